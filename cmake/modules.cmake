@@ -1,0 +1,67 @@
+# The compiler options of limn's own code, and the function that declares a folder of src/.
+
+find_program(LIMN_CCACHE ccache)
+if(LIMN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${LIMN_CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${LIMN_CCACHE})
+endif()
+
+add_library(limn_flags INTERFACE)
+target_include_directories(limn_flags INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(limn_flags INTERFACE LIMN_WITH_CUDA=$<BOOL:${LIMN_WITH_CUDA}>)
+set(limn_cxx_flags -Wall -Wextra -Wshadow -fno-math-errno)
+set(limn_cuda_flags --expt-relaxed-constexpr --use_fast_math -lineinfo
+    -Xcompiler=-Wall,-Wextra,-fno-math-errno)
+if(LIMN_WERROR)
+  list(APPEND limn_cxx_flags -Werror)
+  list(APPEND limn_cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
+endif()
+if(LIMN_SANITIZE)
+  list(APPEND limn_cxx_flags -fsanitize=${LIMN_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(limn_flags INTERFACE -fsanitize=${LIMN_SANITIZE})
+endif()
+target_compile_options(limn_flags INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${limn_cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${limn_cuda_flags}>")
+
+# One entry for each value of limn::VectorSet that this processor family has.
+set(limn_vector_sets Off Bits128)
+set(limn_vector_flags_Off -DHWY_COMPILE_ONLY_SCALAR -fno-tree-vectorize)
+set(limn_vector_flags_Bits128 -DHWY_COMPILE_ONLY_STATIC)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND limn_vector_sets Avx2 Avx512)
+  list(APPEND limn_vector_flags_Bits128 -msse4.2 -maes -mpclmul)
+  set(limn_vector_flags_Avx2 ${limn_vector_flags_Bits128} -mavx2 -mfma -mf16c -mbmi -mbmi2)
+  set(limn_vector_flags_Avx512 ${limn_vector_flags_Avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+endif()
+
+# limn_module(NAME ...) makes the static library limn_NAME.
+#   SOURCES   plain C++
+#   PORTABLE  C++ that launches for_each kernels: nvcc compiles it when there is one
+#   CUDA      left out of a build without CUDA
+#   LANES     compiled once for each vector instruction set
+#   USES      what the module's headers need;  PRIVATE  what only its sources need
+function(limn_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;LANES;USES;PRIVATE")
+  add_library(limn_${name} STATIC ${arg_SOURCES} ${arg_PORTABLE})
+  target_link_libraries(limn_${name} PUBLIC limn_flags ${arg_USES} PRIVATE ${arg_PRIVATE})
+  if(LIMN_WITH_CUDA)
+    target_sources(limn_${name} PRIVATE ${arg_CUDA})
+    if(arg_PORTABLE)
+      set_source_files_properties(${arg_PORTABLE} PROPERTIES LANGUAGE CUDA)
+    endif()
+    if(arg_CUDA OR arg_PORTABLE)
+      target_link_libraries(limn_${name} PRIVATE CUDA::cudart_static)
+    endif()
+  endif()
+  if(arg_LANES)
+    foreach(set IN LISTS limn_vector_sets)
+      set(objects limn_${name}_${set})
+      add_library(${objects} OBJECT ${arg_LANES})
+      target_link_libraries(${objects} PRIVATE limn_flags hwy::hwy)
+      target_compile_definitions(${objects} PRIVATE LIMN_VECTOR_SET=k${set})
+      # Optimised in every build type: see compute/lanes.h.
+      target_compile_options(${objects} PRIVATE -O2 -ffp-contract=fast ${limn_vector_flags_${set}})
+      target_sources(limn_${name} PRIVATE $<TARGET_OBJECTS:${objects}>)
+    endforeach()
+  endif()
+endfunction()

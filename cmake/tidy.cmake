@@ -1,0 +1,16 @@
+# The flags with which scripts/lint has clang-tidy read every .cpp file.
+set(tidy_flags
+  -std=c++20 -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests
+  -DLIMN_WITH_CUDA=$<BOOL:${LIMN_WITH_CUDA}> -DLIMN_VECTOR_SET=kBits128 -DHWY_COMPILE_ONLY_STATIC
+  -DLIMN_VERSION="" -DLIMN_SAMPLE_PATH="" -DLIMN_SOURCE_DIR="" -DGLFW_INCLUDE_NONE
+  ${limn_vector_flags_Bits128})
+foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
+  list(APPEND tidy_flags -isystem${folder})
+endforeach()
+if(LIMN_VIEWER)
+  foreach(target limn_glad limn_imgui)
+    list(APPEND tidy_flags "-isystem$<JOIN:$<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>,\n-isystem>")
+  endforeach()
+endif()
+list(JOIN tidy_flags "\n" tidy_flags)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/tidy/compile_flags.txt CONTENT "${tidy_flags}\n")

@@ -1,0 +1,10 @@
+# Each folder is one target, and uses only the folders before it.
+foreach(folder core compute io operators losses optimizers metrics models train options cli)
+  add_subdirectory(${folder})
+endforeach()
+
+if(LIMN_VIEWER)
+  foreach(folder ui display viewer)
+    add_subdirectory(${folder})
+  endforeach()
+endif()

@@ -1,0 +1,202 @@
+#include <iomanip>
+#include <set>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/progress_bar.h"
+#include "io/image_files.h"
+#include "io/system.h"
+#include "metrics/metrics.h"
+#include "train/trainer.h"
+
+namespace limn {
+namespace {
+
+namespace fs = std::filesystem;
+
+// One input, and where its results go. An empty path is not wanted.
+struct Job {
+  Path input;
+  Path checkpoint;
+  Path picture;
+  Path log;
+};
+
+// out.png becomes out-tag.png.
+Path tagged(Path path, const std::string& tag) {
+  return path.replace_filename(concat(path.stem().string(), "-", tag, path.extension().string()));
+}
+
+std::vector<Job> plan_jobs(const Options& options) {
+  const bool several = options.inputs.size() > 1;
+  const Path& output = options.output;
+  std::error_code failure;
+  const bool to_folder =
+      !output.empty() && (several || !output.has_filename() || fs::is_directory(output, failure));
+  if (!output.empty() && !to_folder && extension_of(output) != ".limn") {
+    throw UsageError("-o takes OUT.limn or a folder, not ", output.string(),
+                     "; for a picture, use --render");
+  }
+  if (several && extension_of(output) == ".limn")
+    throw UsageError("with several inputs, -o takes a folder");
+  if (!options.render.empty()) require_image_extension(options.render);
+  if (to_folder && !fs::create_directories(output, failure) && failure) {
+    throw Error("cannot make the folder ", output.string(), ": ", failure.message());
+  }
+
+  std::vector<Job> jobs;
+  std::set<Path> taken;
+  for (const Path& input : options.inputs) {
+    const std::string stem = input.stem().string();
+    const auto own = [&](const Path& path) {
+      return several && !path.empty() ? tagged(path, stem) : path;
+    };
+    const Job& job = jobs.emplace_back(Job{input, to_folder ? output / (stem + ".limn") : output,
+                                           own(options.render), own(options.log)});
+    for (const Path* path : {&job.checkpoint, &job.picture, &job.log}) {
+      if (path->empty()) continue;
+      if (!taken.insert(fs::weakly_canonical(fs::absolute(*path), failure)).second && !failure) {
+        throw UsageError("two results would go to ", path->string(), "; rename one");
+      }
+      require_writable(*path);
+      if (!fs::exists(*path, failure)) continue;
+      for (const Path& other : options.inputs) {
+        // A checkpoint may be trained further in place.
+        if (path != &job.checkpoint || &other != &input) check_output(*path, other);
+      }
+    }
+  }
+  return jobs;
+}
+
+std::unique_ptr<Trainer> start(const Options& options, Device& device, Input input) {
+  if (std::holds_alternative<Image>(input))
+    return open_trainer(device, std::move(input), options.changes);
+  std::unique_ptr<Trainer> trainer = open_trainer(device, std::move(input));
+  trainer->resume(options.changes.applied_to(trainer->config()));
+  return trainer;
+}
+
+void append_row(std::string& csv, const Measurement& row) {
+  csv += concat(row.step, ",", fixed(row.seconds, 6), ",", row.loss, ",", fixed(row.psnr, 4), "\n");
+}
+
+// Returns the log's rows, if one is wanted.
+std::string train(const Options& options, const Job& job, Trainer& trainer) {
+  ProgressBar bar(!options.quiet);
+  std::string csv;
+  const auto reached = [&](double psnr) {
+    return options.target_psnr && psnr >= *options.target_psnr;
+  };
+  bool done = options.target_psnr && reached(trainer.measure().psnr);
+  while (!done && !trainer.schedule().finished && !was_interrupted()) {
+    std::int64_t steps = options.target_psnr ? 16 : std::numeric_limits<int>::max();
+    const std::int64_t every = options.render_every;
+    if (every > 0) steps = std::min(steps, every - trainer.steps() % every);
+    const std::span<const Measurement> taken = trainer.advance(steps);
+    const Measurement latest = taken.back();
+    if (!job.log.empty()) {
+      for (const Measurement& row : taken) append_row(csv, row);
+    }
+    if (every > 0 && trainer.steps() % every == 0) {
+      save_image(tagged(job.picture, concat(std::setw(6), std::setfill('0'), trainer.steps())),
+                 trainer.render());
+    }
+    done = reached(latest.psnr) && reached(trainer.measure().psnr);
+    bar.update(trainer.schedule().share_done(),
+               concat("step ", with_commas(trainer.steps()), "  ", fixed(latest.psnr, 2), " dB"));
+  }
+  return csv;
+}
+
+void run_job(const Options& options, Device& device, const Job& job, Input input,
+             const Stopwatch& clock) {
+  const std::unique_ptr<Trainer> trainer = start(options, device, std::move(input));
+  const double seconds_before = trainer->seconds();
+  std::string csv = train(options, job, *trainer);
+  if (!job.checkpoint.empty()) save_checkpoint(job.checkpoint, trainer->checkpoint());
+  if (!job.log.empty()) {
+    append_row(csv, trainer->measure());
+    write_file(job.log, "step,seconds,loss,psnr\n" + csv);
+  }
+  const Image picture = trainer->render();
+  if (!job.picture.empty()) save_image(job.picture, picture);
+
+  const Image saved = as_saved(picture);
+  const double decibels = psnr(saved, trainer->target());
+  const double similarity = ssim(saved, trainer->target());
+  const double seconds = trainer->seconds() - seconds_before;
+  const std::string_view model = trainer->config().model().component().otype;
+  print_result(
+      options,
+      {{"input", job.input.string()},
+       {"model", model},
+       {"device", device.id()},
+       {"width", picture.shape.width},
+       {"height", picture.shape.height},
+       {"channels", picture.shape.channels},
+       {"parameters", trainer->parameter_count()},
+       {"steps", trainer->steps()},
+       {"finished", trainer->schedule().finished},
+       {"seconds", seconds},
+       {"total_seconds", clock.seconds()},
+       {"psnr", decibels},
+       {"ssim", similarity}},
+      concat(job.input.string(), ": ", fixed(decibels, 2), " dB, SSIM ", fixed(similarity, 4), " (",
+             model, ", ", with_commas(trainer->parameter_count()), " parameters, ",
+             with_commas(trainer->steps()), " steps, ", readable_seconds(seconds), " on ",
+             device.name(), ")"));
+  if (options.target_psnr && decibels < *options.target_psnr && !was_interrupted()) {
+    options.note(concat("the schedule ended short of ", *options.target_psnr,
+                        " dB; raise model.count or --steps"));
+  }
+  for (const Path& path : {job.checkpoint, job.picture, job.log}) {
+    if (!path.empty()) options.note("wrote " + path.string());
+  }
+}
+
+}  // namespace
+
+int fit(const Options& options) {
+  const std::vector<Job> jobs = plan_jobs(options);
+  std::unique_ptr<Device> device;  // opened late, so that a bad input fails at once
+  int status = 0;
+  for (const Job& job : jobs) {
+    const Stopwatch clock;
+    try {
+      Input input = load_input(job.input);
+      if (std::holds_alternative<Image>(input) && !job.checkpoint.empty())
+        check_output(job.checkpoint, job.input);
+      if (!device) device = options.open_chosen_device();
+      catch_interrupts();
+      run_job(options, *device, job, std::move(input), clock);
+    } catch (const UsageError&) {
+      throw;
+    } catch (const std::exception& failure) {
+      report_error(explain(failure));
+      status = kExitFailure;
+    }
+    if (was_interrupted()) {
+      options.note(job.checkpoint.empty()
+                       ? "interrupted"
+                       : "interrupted; fit the checkpoint to finish its schedule");
+      return kExitInterrupted;
+    }
+  }
+  if (status == 0 && options.output.empty() && options.render.empty()) {
+    options.note("the fit was not saved; add -o OUT.limn or --render OUT.png");
+  }
+  return status;
+}
+
+int fit_sample(const Options& options) {
+  const Stopwatch clock;
+  const Job job{
+      kSampleName, {}, unused_path(fs::absolute(options.output / tagged(kSampleName, "fit"))), {}};
+  require_writable(job.picture);
+  options.note("there is no display, so fitting the built-in sample without a window");
+  run_job(options, *options.open_chosen_device(), job, sample_image(), clock);
+  return 0;
+}
+
+}  // namespace limn

@@ -1,0 +1,90 @@
+#include "compute/cpu_device.h"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+
+#include "core/error.h"
+#include "core/portable.h"
+
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
+
+namespace limn {
+namespace {
+
+constexpr std::align_val_t kVectorAlignment{64};
+
+// A Gaussian's far tail is denormal, and some processors take a hundred cycles over each such
+// value.
+class DenormalsAsZero {
+#ifdef __x86_64__
+ public:
+  DenormalsAsZero() { _mm_setcsr(before_ | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON); }
+  ~DenormalsAsZero() { _mm_setcsr(before_); }
+
+ private:
+  unsigned before_ = _mm_getcsr();
+#endif
+};
+
+}  // namespace
+
+struct CpuDevice::Pool : tbb::task_arena {
+  using tbb::task_arena::task_arena;
+};
+
+CpuDevice::CpuDevice(int threads, VectorSet vectors)
+    : pool_(std::make_unique<Pool>(threads > 0 ? threads : int{Pool::automatic})),
+      vectors_(vectors) {
+  const std::vector<VectorSet> supported = supported_vector_sets();
+  if (std::find(supported.begin(), supported.end(), vectors) == supported.end()) {
+    throw Error("this processor lacks ", name_of(vectors));
+  }
+}
+
+CpuDevice::~CpuDevice() = default;
+
+int CpuDevice::threads() const { return pool_->max_concurrency(); }
+
+std::string CpuDevice::name() const {
+  return concat("CPU, ", threads(), threads() == 1 ? " thread, " : " threads, ", name_of(vectors_));
+}
+
+void* CpuDevice::allocate(std::size_t bytes) {
+  void* memory = ::operator new(bytes, kVectorAlignment, std::nothrow);
+  if (memory == nullptr) {
+    throw Error("out of memory: ", readable_bytes(static_cast<double>(bytes)),
+                " more were needed; use a smaller picture or a lower model.count");
+  }
+  return memory;
+}
+
+void CpuDevice::release(void* memory) noexcept { ::operator delete(memory, kVectorAlignment); }
+
+void CpuDevice::zero(void* memory, std::size_t bytes) {
+  if (bytes > 0) std::memset(memory, 0, bytes);
+}
+
+void CpuDevice::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+}
+
+void CpuDevice::in_parallel(std::int64_t count, std::int64_t grain,
+                            const std::function<void(std::int64_t, std::int64_t)>& body) {
+  pool_->execute([&] {
+    tbb::parallel_for(
+        std::int64_t{0}, divide_up(count, grain),
+        [&](std::int64_t piece) {
+          [[maybe_unused]] const DenormalsAsZero guard;
+          body(piece * grain, std::min(count, (piece + 1) * grain));
+        },
+        tbb::simple_partitioner());
+  });
+}
+
+}  // namespace limn

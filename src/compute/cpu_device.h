@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "compute/device.h"
+#include "compute/vector_set.h"
+
+namespace limn {
+
+class CpuDevice : public Device {
+ public:
+  // Zero threads means one for each core that the process may use.
+  explicit CpuDevice(int threads = 0, VectorSet vectors = supported_vector_sets().back());
+  ~CpuDevice() override;
+
+  static CpuDevice& of(Device& device) { return dynamic_cast<CpuDevice&>(device); }
+
+  [[nodiscard]] bool is_cuda() const override { return false; }
+  [[nodiscard]] std::string id() const override { return "cpu"; }
+  [[nodiscard]] std::string name() const override;
+  [[nodiscard]] void* allocate(std::size_t bytes) override;
+  void release(void* memory) noexcept override;
+  void zero(void* memory, std::size_t bytes) override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void finish() override {}
+
+  [[nodiscard]] int threads() const;
+  [[nodiscard]] VectorSet vectors() const { return vectors_; }
+
+  // Calls `body(begin, end)` for each piece of `grain` indices of [0, count). The pieces do not
+  // depend on the number of threads, and denormal numbers count as zero in them, as on the GPU.
+  void in_parallel(std::int64_t count, std::int64_t grain,
+                   const std::function<void(std::int64_t, std::int64_t)>& body);
+
+ private:
+  struct Pool;
+  std::unique_ptr<Pool> pool_;
+  VectorSet vectors_;
+};
+
+}  // namespace limn

@@ -1,0 +1,155 @@
+#include "compute/cuda_device.h"
+
+#include "core/error.h"
+
+namespace limn {
+namespace {
+
+// Loading it shows whether this build holds code for a GPU, and for which architecture.
+__global__ void probe() {}
+
+std::string version_text(int version) { return concat(version / 1000, ".", version % 1000 / 10); }
+
+int driver_version() {
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version;
+}
+
+std::string cause_and_cure(cudaError_t status) {
+  switch (status) {
+    case cudaErrorInsufficientDriver:
+    case cudaErrorStubLibrary:
+      if (driver_version() == 0) {
+        return "no NVIDIA driver was found; if this machine has an NVIDIA GPU, install its driver";
+      }
+      return concat("the NVIDIA driver supports CUDA ", version_text(driver_version()),
+                    " and this build needs ", version_text(CUDART_VERSION), "; update the driver");
+    case cudaErrorNoDevice:
+      return "no NVIDIA GPU was found; if there is one, check nvidia-smi and CUDA_VISIBLE_DEVICES";
+    case cudaErrorMemoryAllocation:
+      return "the GPU's memory is full; close other programs that use it, or pass --device cpu";
+    case cudaErrorNoKernelImageForDevice:
+    case cudaErrorInvalidDeviceFunction:
+    case cudaErrorUnsupportedPtxVersion:
+      return "this build has no code for this GPU; limn needs sm_75 or later, and a build made on "
+             "this machine or with the release preset";
+    default: return concat("CUDA failed: ", cudaGetErrorString(status));
+  }
+}
+
+}  // namespace
+
+void check_cuda(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();
+  throw Error(cause_and_cure(status));
+}
+
+CudaDevice::CudaDevice(int ordinal, Priority priority) : ordinal_(ordinal) {
+  int count = 0;
+  check_cuda(cudaGetDeviceCount(&count));
+  if (ordinal >= count) {
+    throw Error("there is no cuda:", ordinal, "; the last GPU is cuda:", count - 1);
+  }
+  check_cuda(cudaSetDevice(ordinal));
+  cudaDeviceProp properties{};
+  check_cuda(cudaGetDeviceProperties(&properties, ordinal));
+  name_ = properties.name;
+  multiprocessors_ = properties.multiProcessorCount;
+
+  // Code compiled for an older GPU lacks the instruction that makes an overlap safe.
+  cudaFuncAttributes code{};
+  check_cuda(cudaFuncGetAttributes(&code, probe));
+  overlaps_kernels_ = code.ptxVersion >= 90;
+
+  int lowest = 0;
+  int highest = 0;
+  check_cuda(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  check_cuda(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking,
+                                          priority == Priority::kHigh ? highest : lowest));
+}
+
+CudaDevice::~CudaDevice() { cudaStreamDestroy(stream_); }
+
+std::string CudaDevice::id() const { return concat("cuda:", ordinal_); }
+
+cudaStream_t CudaDevice::stream() const {
+  check_cuda(cudaSetDevice(ordinal_));
+  return stream_;
+}
+
+std::size_t CudaDevice::free_bytes() const {
+  std::size_t available = 0;
+  std::size_t total = 0;
+  check_cuda(cudaSetDevice(ordinal_));
+  check_cuda(cudaMemGetInfo(&available, &total));
+  return available;
+}
+
+void* CudaDevice::allocate(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaSetDevice(ordinal_));
+  const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation) {
+    cudaGetLastError();
+    throw Error("the GPU's memory is full: ", readable_bytes(bytes), " more were needed and ",
+                readable_bytes(free_bytes()),
+                " are free; close other programs that use it, lower model.count, or pass "
+                "--device cpu");
+  }
+  check_cuda(status);
+  return memory;
+}
+
+void CudaDevice::release(void* memory) noexcept {
+  cudaSetDevice(ordinal_);
+  cudaFree(memory);
+}
+
+void CudaDevice::zero(void* memory, std::size_t bytes) {
+  if (bytes > 0) check_cuda(cudaMemsetAsync(memory, 0, bytes, stream()));
+}
+
+void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()));
+  finish();
+}
+
+void CudaDevice::finish() { check_cuda(cudaStreamSynchronize(stream())); }
+
+CudaReport examine_cuda() {
+  CudaReport report;
+  report.toolkit = version_text(CUDART_VERSION);
+  std::vector<std::string> architectures;
+  for (const int arch : {__CUDA_ARCH_LIST__}) architectures.push_back(concat("sm_", arch / 10));
+  report.built_for = join(architectures, ", ");
+  if (driver_version() > 0) report.driver = version_text(driver_version());
+
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    cudaGetLastError();
+    report.fault = cause_and_cure(status);
+    return report;
+  }
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    GpuReport& gpu = report.gpus.emplace_back();
+    try {
+      cudaDeviceProp properties{};
+      check_cuda(cudaGetDeviceProperties(&properties, ordinal));
+      gpu.name = properties.name;
+      gpu.architecture = properties.major * 10 + properties.minor;
+      gpu.memory_bytes = properties.totalGlobalMem;
+      CudaDevice device(ordinal);
+      probe<<<1, 1, 0, device.stream()>>>();
+      check_cuda(cudaGetLastError());
+      device.finish();
+    } catch (const Error& failure) {
+      gpu.fault = failure.what();
+    }
+  }
+  return report;
+}
+
+}  // namespace limn

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "compute/device.h"
+
+namespace limn {
+
+// Throws an Error for a failed CUDA call, after clearing CUDA's own record of it.
+void check_cuda(cudaError_t status);
+
+class CudaDevice final : public Device {
+ public:
+  enum class Priority { kNormal, kHigh };
+
+  explicit CudaDevice(int ordinal, Priority priority = Priority::kNormal);
+  ~CudaDevice() override;
+
+  static CudaDevice& of(Device& device) { return dynamic_cast<CudaDevice&>(device); }
+
+  [[nodiscard]] bool is_cuda() const override { return true; }
+  [[nodiscard]] std::string id() const override;
+  [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] void* allocate(std::size_t bytes) override;
+  void release(void* memory) noexcept override;
+  void zero(void* memory, std::size_t bytes) override;
+  void copy(void* to, const void* from, std::size_t bytes) override;
+  void finish() override;
+
+  // Also makes this GPU the calling thread's current one.
+  [[nodiscard]] cudaStream_t stream() const;
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  [[nodiscard]] std::size_t free_bytes() const;
+  // Whether a kernel may start before the one ahead of it ends; see compute/launch.cuh.
+  [[nodiscard]] bool overlaps_kernels() const { return overlaps_kernels_; }
+
+ private:
+  int ordinal_;
+  std::string name_;
+  int multiprocessors_ = 0;
+  bool overlaps_kernels_ = false;
+  cudaStream_t stream_ = nullptr;
+};
+
+}  // namespace limn

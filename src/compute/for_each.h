@@ -1,0 +1,84 @@
+// Runs a LIMN_HOST_DEVICE function over a range of indices on either device. A file that includes
+// this is listed as PORTABLE in its CMakeLists.txt.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compute/cpu_device.h"
+#include "core/error.h"
+#include "core/portable.h"
+
+#ifdef __CUDACC__
+#include "compute/launch.cuh"
+#elif LIMN_WITH_CUDA && !defined(__clang_analyzer__)
+#error "list this file as PORTABLE, so that nvcc compiles it"
+#endif
+
+namespace limn {
+namespace detail {
+
+inline constexpr int kCpuGrain = 2048;
+
+#ifdef __CUDACC__
+inline constexpr int kThreadsPerBlock = 256;
+
+template <auto kBody, typename... Arguments>
+__global__ void for_each_kernel(std::int64_t count, Arguments... arguments) {
+  const std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
+  if (index < count) kBody(index, arguments...);
+}
+
+template <auto kBody, typename Sums, typename... Arguments>
+__global__ void sum_each_kernel(std::int64_t count, Sums* total, Arguments... arguments) {
+  Sums sums{};
+  for (std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
+       index < count; index += std::int64_t{gridDim.x} * kThreadsPerBlock) {
+    sums += kBody(index, arguments...);
+  }
+  add_block_sums<kThreadsPerBlock>(sums, total);
+}
+#endif
+
+}  // namespace detail
+
+// Calls `kBody(index, arguments...)` for each index of [0, count).
+template <auto kBody, typename... Arguments>
+void for_each(Device& device, std::int64_t count, Arguments... arguments) {
+#ifdef __CUDACC__
+  if (device.is_cuda()) {
+    launch(CudaDevice::of(device),
+           {divide_up(count, detail::kThreadsPerBlock), detail::kThreadsPerBlock},
+           detail::for_each_kernel<kBody, Arguments...>, count, arguments...);
+    return;
+  }
+#endif
+  CpuDevice::of(device).in_parallel(count, detail::kCpuGrain, [&](auto begin, auto end) {
+    for (std::int64_t index = begin; index < end; ++index) kBody(index, arguments...);
+  });
+}
+
+// Likewise, and adds the results to `*total`, a struct of floats in the device's memory. On the CPU
+// the order of the sum is fixed.
+template <auto kBody, typename Sums, typename... Arguments>
+void sum_each(Device& device, std::int64_t count, Sums* total, Arguments... arguments) {
+#ifdef __CUDACC__
+  if (device.is_cuda()) {
+    CudaDevice& gpu = CudaDevice::of(device);
+    const std::int64_t blocks =
+        min(divide_up(count, detail::kThreadsPerBlock), 8 * gpu.multiprocessors());
+    launch(gpu, {blocks, detail::kThreadsPerBlock},
+           detail::sum_each_kernel<kBody, Sums, Arguments...>, count, total, arguments...);
+    return;
+  }
+#endif
+  std::vector<Sums> pieces(divide_up(count, detail::kCpuGrain));
+  CpuDevice::of(device).in_parallel(count, detail::kCpuGrain, [&](auto begin, auto end) {
+    Sums sums{};
+    for (std::int64_t index = begin; index < end; ++index) sums += kBody(index, arguments...);
+    pieces[begin / detail::kCpuGrain] = sums;
+  });
+  for (const Sums& piece : pieces) *total += piece;
+}
+
+}  // namespace limn

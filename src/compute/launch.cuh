@@ -1,0 +1,99 @@
+// Launching kernels, and what the threads of a warp do together.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+#include "compute/cuda_device.h"
+#include "core/portable.h"
+
+namespace limn {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kWholeWarp = 0xffffffff;
+
+// With kEarly a kernel may start while the one ahead of it still runs, which hides the gap between
+// short kernels (programmatic dependent launch, sm_90 and later). It must then call
+// wait_for_previous_kernel() before it touches anything that the other one does.
+enum class Start { kInOrder, kEarly };
+
+struct Grid {
+  std::int64_t blocks;
+  int threads;
+  Start start = Start::kInOrder;
+};
+
+template <typename... Parameters, typename... Arguments>
+void launch(CudaDevice& device, Grid grid, void (*kernel)(Parameters...),
+            const Arguments&... arguments) {
+  if (grid.blocks == 0) return;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t config{};
+  config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
+  config.blockDim = dim3(grid.threads);
+  config.stream = device.stream();
+  config.attrs = &early;
+  config.numAttrs = grid.start == Start::kEarly && device.overlaps_kernels() ? 1 : 0;
+  check_cuda(cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+__device__ inline void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+#endif
+}
+
+// Without this call, the next kernel starts as this one's last block ends.
+__device__ inline void let_next_kernel_start() {
+#if __CUDA_ARCH__ >= 900
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+__device__ inline int lane_index() { return threadIdx.x % kWarpSize; }
+__device__ inline int warp_index() { return threadIdx.x / kWarpSize; }
+
+template <typename T>
+__device__ T warp_sum(T value) {
+#pragma unroll
+  for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+    value += __shfl_xor_sync(kWholeWarp, value, distance);
+  }
+  return value;
+}
+
+// The sum over this lane and those below it.
+template <typename T>
+__device__ T warp_running_sum(T value) {
+#pragma unroll
+  for (int distance = 1; distance < kWarpSize; distance *= 2) {
+    const T below = __shfl_up_sync(kWholeWarp, value, distance);
+    if (lane_index() >= distance) value += below;
+  }
+  return value;
+}
+
+// Adds every thread's `sums`, a struct of floats, to `*total` with one atomic request a block.
+template <int kThreads, typename Sums>
+__device__ void add_block_sums(const Sums& sums, Sums* total) {
+  constexpr int kFields = sizeof(Sums) / sizeof(float);
+  __shared__ float of_warp[kThreads / kWarpSize][kFields];
+  float fields[kFields];
+  memcpy(fields, &sums, sizeof(Sums));
+#pragma unroll
+  for (int field = 0; field < kFields; ++field) {
+    const float sum = warp_sum(fields[field]);
+    if (lane_index() == 0) of_warp[warp_index()][field] = sum;
+  }
+  __syncthreads();
+  if (threadIdx.x >= kFields) return;
+  float sum = 0;
+#pragma unroll
+  for (const auto& warp : of_warp) sum += warp[threadIdx.x];
+  atomicAdd(reinterpret_cast<float*>(total) + threadIdx.x, sum);
+}
+
+}  // namespace limn

@@ -1,0 +1,1 @@
+limn_module(core SOURCES array.cpp error.cpp image.cpp settings.cpp shape.cpp text.cpp)

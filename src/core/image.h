@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "core/portable.h"
+#include "core/shape.h"
+
+namespace limn {
+
+// A picture in host memory: grey, grey and alpha, RGB or RGBA, in its file's own encoding.
+struct Image {
+  Shape shape;
+  int bit_depth = 8;  // 8 or 16 for whole numbers scaled to [0, 1]; 32 for unbounded floats
+  std::vector<float> values;
+
+  // The largest whole number that the file can hold, or 0 for floats.
+  [[nodiscard]] float levels() const {
+    return bit_depth == 32 ? 0.0F : static_cast<float>((1 << bit_depth) - 1);
+  }
+};
+
+// The whole number under which `value` is saved.
+template <typename Real>
+LIMN_HOST_DEVICE Real to_level(Real value, float levels) {
+  return rint(clamp(value, 0.0F, 1.0F) * levels);
+}
+
+// `image` as it would read back from a file of its bit depth.
+Image as_saved(Image image);
+
+}  // namespace limn

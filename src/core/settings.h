@@ -1,0 +1,68 @@
+// One table describes each component's settings. JSON, --set, --help, the sliders and
+// docs/settings.md all come from these tables.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace limn {
+
+enum class SettingType { kNumber, kInteger, kFlag };
+
+// What it takes for a change to act on a running fit, from least to most.
+enum class Effect { kNone, kNextStep, kRedraw, kRebuild };
+
+struct Setting {
+  std::string_view key;
+  SettingType type = SettingType::kNumber;
+  double initial = 0;
+  double least = 0;
+  double most = 1;
+  bool zero_is_automatic = false;
+  Effect effect = Effect::kNextStep;
+  std::string_view help;
+
+  [[nodiscard]] std::string show(double value) const;
+  [[nodiscard]] std::string range() const;  // "a number from 0.4 to 4096, or auto"
+};
+
+// A model, loss, optimiser or operator, as `otype` names it.
+struct Component {
+  std::string_view otype;
+  std::string_view help;
+  std::vector<Setting> table;
+};
+
+// The values of one component's settings, always within their ranges.
+class Settings {
+ public:
+  // `section` is the prefix of its keys, such as "model". Both arguments outlive this.
+  Settings(std::string_view section, const Component& component);
+
+  [[nodiscard]] std::string_view section() const { return section_; }
+  [[nodiscard]] const Component& component() const { return *component_; }
+  [[nodiscard]] const Setting& describe(std::string_view key) const;
+
+  [[nodiscard]] double get(std::string_view key) const { return values_[index_of(key)]; }
+  template <typename T>
+  [[nodiscard]] T as(std::string_view key) const {
+    return static_cast<T>(get(key));
+  }
+
+  // Both throw UsageError for an unknown key or a value out of range.
+  void set(std::string_view key, double value);
+  void parse(std::string_view key, std::string_view text);
+
+  // The largest effect among the differences from `before`.
+  [[nodiscard]] Effect change_from(const Settings& before) const;
+
+ private:
+  [[nodiscard]] std::size_t index_of(std::string_view key) const;
+
+  std::string_view section_;
+  const Component* component_;
+  std::vector<double> values_;
+};
+
+}  // namespace limn

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "display/frame_texture.h"
+#include "ui/application.h"
+
+struct GLFWwindow;
+
+namespace limn {
+
+// A GLFW window with OpenGL and Dear ImGui. A process has one at a time, on its main thread.
+class Window final : public Screen {
+ public:
+  struct Setup {
+    glm::ivec2 size;
+    bool visible;
+    bool wants_interop;
+  };
+
+  // Frames will come from `device`.
+  Window(const Device& device, const Setup& setup);
+  ~Window() override;
+
+  // Sleeps until there is something to show, passes on the input, and draws one frame. Returns
+  // false once the user has quit.
+  bool run_frame(Application& application);
+
+  ShownFrame show(const Frame& frame) override;
+  [[nodiscard]] std::string interop_state() const override { return texture_->interop_state(); }
+  void wake() override;
+  void capture(std::function<void(Image)> receive) override { on_capture_ = std::move(receive); }
+
+  [[nodiscard]] bool uses_interop() const { return texture_->uses_interop(); }
+  [[nodiscard]] static std::string opengl();
+  [[nodiscard]] std::int64_t frames_shown() const { return frames_shown_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Glfw {
+    Glfw();
+    ~Glfw();
+  };
+
+  void listen();
+  void wait_for_events(const Application& application);
+  [[nodiscard]] glm::ivec2 pixels() const;
+
+  Glfw glfw_;
+  GLFWwindow* window_ = nullptr;  // ending GLFW destroys it
+  std::unique_ptr<FrameTexture> texture_;
+  std::vector<KeyPress> keys_;
+  std::vector<Path> dropped_;
+  std::function<void(Image)> on_capture_;
+  std::string title_;
+  Clock::duration frame_period_{};
+  Clock::time_point next_frame_;
+  std::atomic<int> frames_owed_ = 1;  // before it may sleep
+  std::int64_t frames_shown_ = 0;
+};
+
+}  // namespace limn

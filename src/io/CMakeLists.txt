@@ -1,0 +1,8 @@
+limn_module(io
+  SOURCES array_files.cpp checkpoint.cpp codecs.cpp files.cpp image_files.cpp jpeg.cpp png.cpp system.cpp
+  USES limn_core
+  PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
+
+set(sample ${PROJECT_SOURCE_DIR}/assets/coffee.png)
+set_source_files_properties(image_files.cpp PROPERTIES
+  COMPILE_DEFINITIONS LIMN_SAMPLE_PATH="${sample}" OBJECT_DEPENDS ${sample})

@@ -1,0 +1,95 @@
+#include "io/array_files.h"
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "io/binary.h"
+
+namespace limn {
+namespace {
+
+using std::uint16_t;
+using std::uint32_t;
+
+// A ZIP archive of uncompressed .npy files.
+std::string encode_npz(const Arrays& arrays) {
+  std::string archive;
+  std::string directory;
+  for (const auto& [key, array] : arrays) {
+    const std::string name = key + ".npy";
+    const std::string content = encode_npy(array);
+    std::string description;  // the fields that a file's header and the directory share
+    constexpr uint16_t kFirstOfJanuary1980 = 0x21;
+    for (const uint16_t field : std::initializer_list<uint16_t>{20, 0, 0, 0, kFirstOfJanuary1980}) {
+      append_number<uint16_t>(description, field);  // version, flags, method, time, date
+    }
+    append_number<uint32_t>(description, checksum(content));
+    append_number<uint32_t>(description, content.size());  // packed
+    append_number<uint32_t>(description, content.size());  // unpacked
+    append_number<uint16_t>(description, name.size());
+    append_number<uint16_t>(description, 0);  // no extra field
+
+    directory += "PK\1\2";
+    append_number<uint16_t>(directory, 20);
+    directory += description;
+    directory.append(10, '\0');  // no comment, disk or attributes
+    append_number<uint32_t>(directory, archive.size());
+    directory += name;
+    archive.append("PK\3\4").append(description).append(name).append(content);
+  }
+  if (archive.size() > std::numeric_limits<uint32_t>::max()) {
+    throw Error("the arrays pass the 4 GB that limn's .npz can hold; export .safetensors");
+  }
+  const std::size_t directory_start = archive.size();
+  archive.append(directory).append("PK\5\6").append(4, '\0');
+  append_number<uint16_t>(archive, arrays.size());  // on this disk
+  append_number<uint16_t>(archive, arrays.size());  // in all
+  append_number<uint32_t>(archive, directory.size());
+  append_number<uint32_t>(archive, directory_start);
+  append_number<uint16_t>(archive, 0);  // no comment
+  return archive;
+}
+
+std::string encode_safetensors(const Arrays& arrays) {
+  nlohmann::json table;
+  std::string data;
+  for (const auto& [name, array] : arrays) {
+    const std::size_t start = data.size();
+    data += bytes_of<float>(array.values);
+    table[name] = {
+        {"dtype", "F32"}, {"shape", array.shape}, {"data_offsets", {start, data.size()}}};
+  }
+  std::string header = table.dump();
+  header.append(-header.size() % 8, ' ');
+  std::string bytes;
+  append_number<std::uint64_t>(bytes, header.size());
+  return bytes + header + data;
+}
+
+auto encoder_for(const Path& path) {
+  const std::string extension = extension_of(path);
+  if (extension == ".npz") return encode_npz;
+  if (extension == ".safetensors") return encode_safetensors;
+  throw UsageError("cannot export to ", path.string(), "; end the name in .npz or .safetensors");
+}
+
+}  // namespace
+
+std::string encode_npy(const Array& array) {
+  std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (";
+  for (const std::int64_t side : array.shape) header += concat(side, ", ");
+  header += ")}";
+  std::string bytes("\x93NUMPY\1\0", 8);
+  header.append(-(bytes.size() + sizeof(uint16_t) + header.size() + 1) % 64, ' ').append("\n");
+  append_number<uint16_t>(bytes, header.size());
+  return bytes.append(header).append(bytes_of<float>(array.values));
+}
+
+void save_arrays(const Path& path, const Arrays& arrays) {
+  write_file(path, encoder_for(path)(arrays));
+}
+
+void require_arrays_extension(const Path& path) { encoder_for(path); }
+
+}  // namespace limn

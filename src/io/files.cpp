@@ -1,0 +1,109 @@
+#include "io/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "core/error.h"
+
+namespace limn {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_failure() { return std::generic_category().message(errno); }
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+bool write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return fsync(descriptor) == 0;
+}
+
+Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
+
+}  // namespace
+
+std::string read_file(const Path& path) {
+  const auto refuse = [&](const std::string& cause) {
+    return Error("cannot read ", path.string(), ": ", cause);
+  };
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw refuse("it is a folder; name a file");
+  if (fs::is_character_file(path, ignored)) throw refuse("it is a device; name a file");
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0)
+    throw refuse(errno == ENOENT ? "no such file; check the path" : last_failure());
+  std::string bytes;
+  if (const auto size = fs::file_size(path, ignored); !ignored) bytes.reserve(size);
+  std::array<char, 1 << 16> piece;
+  while (const ssize_t got = read(file.get(), piece.data(), piece.size())) {
+    if (got < 0 && errno != EINTR) throw refuse(last_failure());
+    if (got > 0) bytes.append(piece.data(), got);
+  }
+  if (bytes.empty()) throw refuse("the file is empty; copy or download it again");
+  return bytes;
+}
+
+void require_writable(const Path& path) {
+  const auto refuse = [&](const std::string& cause) {
+    return Error("cannot write ", path.string(), ": ", cause);
+  };
+  std::error_code ignored;
+  const Path folder = folder_of(path);
+  if (fs::is_directory(path, ignored)) throw refuse("it is a folder; name a file");
+  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+    throw refuse("it is not an ordinary file");
+  }
+  if (!fs::is_directory(folder, ignored)) {
+    throw refuse("the folder " + folder.string() + " does not exist; create it first");
+  }
+  if (access(folder.c_str(), W_OK | X_OK) != 0)
+    throw refuse(last_failure() + "; choose another folder");
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  require_writable(path);
+  const Path temporary = folder_of(path) / concat(".limn-", std::random_device()(), ".part");
+  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.get() < 0 || !write_all(file.get(), bytes) ||
+      rename(temporary.c_str(), path.c_str()) != 0) {
+    const std::string cause = last_failure();
+    if (file.get() >= 0) unlink(temporary.c_str());
+    throw Error("cannot write ", path.string(), ": ", cause);
+  }
+}
+
+Path unused_path(const Path& path) {
+  Path candidate = path;
+  std::error_code ignored;
+  for (int number = 2; fs::exists(candidate, ignored); ++number) {
+    candidate.replace_filename(
+        concat(path.stem().string(), "-", number, path.extension().string()));
+  }
+  return candidate;
+}
+
+std::string extension_of(const Path& path) { return lowercase(path.extension().string()); }
+
+}  // namespace limn

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "core/image.h"
+#include "io/files.h"
+
+namespace limn {
+
+// The content decides the format: PNG or JPEG.
+Image decode_image(std::string_view bytes);
+Image load_image(const Path& path);
+
+// The extension decides the format: .png, .jpg or .npy.
+void save_image(const Path& path, const Image& image);
+// Throws UsageError unless save_image() knows the extension.
+void require_image_extension(const Path& path);
+
+// The built-in photograph; assets/README.md credits it.
+inline constexpr const char* kSampleName = "coffee.png";
+Image sample_image();
+
+}  // namespace limn

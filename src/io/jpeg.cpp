@@ -1,0 +1,117 @@
+#include <cstdio>  // jpeglib.h needs FILE
+
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "core/error.h"
+#include "io/codecs.h"
+
+namespace limn {
+namespace {
+
+// As with libpng, an exception can pass through libjpeg's frames.
+[[noreturn]] void throw_error(j_common_ptr jpeg) {
+  if (jpeg->err->msg_code == JWRN_JPEG_EOF) {
+    throw Error("the JPEG is truncated; copy or download it again");
+  }
+  std::array<char, JMSG_LENGTH_MAX> message{};
+  jpeg->err->format_message(jpeg, message.data());
+  if (jpeg->is_decompressor == FALSE) throw Error("cannot encode the JPEG: ", message.data());
+  throw Error("the JPEG is damaged or of a kind that limn cannot read (", message.data(),
+              "); copy or export it again");
+}
+
+// libjpeg only warns of lost data, and fills the rest of the picture with grey.
+void throw_if_data_is_lost(j_common_ptr jpeg, int level) {
+  const int code = jpeg->err->msg_code;
+  if (level < 0 && (code == JWRN_JPEG_EOF || code == JWRN_HIT_MARKER ||
+                    code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)) {
+    throw_error(jpeg);
+  }
+}
+
+template <typename Codec>
+struct Session {
+  jpeg_error_mgr errors{};
+  Codec jpeg{};
+
+  Session() {
+    jpeg.err = jpeg_std_error(&errors);
+    errors.error_exit = throw_error;
+    errors.emit_message = throw_if_data_is_lost;
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&jpeg)); }
+};
+
+// JPEG stores inks inverted, as Photoshop began to.
+void append_cmyk_as_rgb(std::span<const std::uint8_t> row, std::vector<std::uint8_t>& samples) {
+  for (std::size_t i = 0; i < row.size(); i += 4) {
+    for (std::size_t c = 0; c < 3; ++c) samples.push_back((row[i + c] * row[i + 3] + 127) / 255);
+  }
+}
+
+}  // namespace
+
+Image decode_jpeg(std::string_view bytes) {
+  Session<jpeg_decompress_struct> session;
+  jpeg_decompress_struct& jpeg = session.jpeg;
+  jpeg_create_decompress(&jpeg);
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_read_header(&jpeg, TRUE);
+  check_picture_size(jpeg.image_width, jpeg.image_height);
+  jpeg_start_decompress(&jpeg);
+
+  const bool is_cmyk = jpeg.out_color_space == JCS_CMYK;
+  const Shape shape{static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height),
+                    is_cmyk ? 3 : jpeg.output_components};
+  if (shape.channels > kMaxChannels)
+    throw Error("the JPEG has ", shape.channels, " channels; limn fits up to 4");
+  std::vector<std::uint8_t> row(static_cast<std::size_t>(shape.width) * jpeg.output_components);
+  std::vector<std::uint8_t> samples;  // grows with the data, whatever the header claims
+  while (jpeg.output_scanline < jpeg.output_height) {
+    JSAMPROW start = row.data();
+    jpeg_read_scanlines(&jpeg, &start, 1);
+    if (is_cmyk) {
+      append_cmyk_as_rgb(row, samples);
+    } else {
+      samples.insert(samples.end(), row.begin(), row.end());
+    }
+  }
+  return unpack_samples(samples, shape, 8);
+}
+
+std::string encode_jpeg(const Image& image) {
+  const Shape shape = image.shape;
+  if (shape.channels % 2 == 0) throw Error("JPEG cannot hold transparency; write a PNG");
+  struct Output {
+    unsigned char* bytes = nullptr;
+    unsigned long size = 0;
+    ~Output() { std::free(bytes); }
+  } output;
+  Session<jpeg_compress_struct> session;
+  jpeg_compress_struct& jpeg = session.jpeg;
+  jpeg_create_compress(&jpeg);
+  jpeg_mem_dest(&jpeg, &output.bytes, &output.size);
+  jpeg.image_width = shape.width;
+  jpeg.image_height = shape.height;
+  jpeg.input_components = shape.channels;
+  jpeg.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(&jpeg);
+  jpeg_set_quality(&jpeg, 95, TRUE);
+  jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;  // full-size chroma
+  jpeg_start_compress(&jpeg, TRUE);
+  std::vector<std::uint8_t> samples = pack_samples(image, 8);
+  for (int y = 0; y < shape.height; ++y) {
+    JSAMPROW row = &samples[shape.index(0, y)];
+    jpeg_write_scanlines(&jpeg, &row, 1);
+  }
+  jpeg_finish_compress(&jpeg);
+  return {output.bytes, output.bytes + output.size};
+}
+
+}  // namespace limn

@@ -1,0 +1,47 @@
+// Processes, signals and the terminal. With files.cpp, this is all that is particular to Linux.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/files.h"
+
+namespace limn {
+
+Path executable_folder();
+bool has_display();
+bool stderr_is_terminal();
+bool is_on_path(const std::string& program);
+
+// From here on, Ctrl-C and SIGTERM only set was_interrupted().
+void catch_interrupts();
+bool was_interrupted();
+
+// No shell sees `command`. Returns only by throwing.
+[[noreturn]] void replace_process(const std::vector<std::string>& command);
+
+// Another program, whose standard output is collected. It is ended if this is destroyed first.
+class ChildProcess {
+ public:
+  struct Result {
+    int status;  // -1 if a signal ended it
+    std::string output;
+  };
+
+  explicit ChildProcess(const std::vector<std::string>& command);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess();
+
+  // Empty while it still runs after `milliseconds`.
+  std::optional<Result> poll(int milliseconds = 0);
+  Result wait();
+
+ private:
+  int id_ = -1;
+  int pipe_ = -1;
+  std::string output_;
+};
+
+}  // namespace limn

@@ -1,0 +1,1 @@
+limn_module(losses PORTABLE loss.cpp USES limn_compute)

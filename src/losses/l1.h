@@ -1,0 +1,19 @@
+#pragma once
+
+#include "losses/loss_sample.h"
+
+namespace limn {
+
+// The gradient at zero error is +1, as in tiny-cuda-nn.
+struct L1 {
+  static constexpr const char* kName = "L1";
+  static constexpr const char* kHelp = "Absolute error, which gives outliers less say.";
+
+  template <typename Real>
+  LIMN_HOST_DEVICE LossSample<Real> operator()(Real prediction, Real target) const {
+    const Real error = prediction - target;
+    return {.value = abs(error), .gradient = copysign(Real(1.0F), error)};
+  }
+};
+
+}  // namespace limn

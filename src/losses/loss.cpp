@@ -1,0 +1,62 @@
+#include "losses/loss.h"
+
+#include <array>
+
+#include "compute/for_each.h"
+
+namespace limn {
+namespace {
+
+struct PixelComparison {
+  Objective objective;
+  const float* prediction;
+  float* gradient;
+  float* residual;
+};
+
+template <typename Formula>
+LIMN_HOST_DEVICE ErrorSums<float> compare_pixel(std::int64_t pixel, PixelComparison job) {
+  const Objective& objective = job.objective;
+  const float weight = objective.weights != nullptr ? objective.weights[pixel] : 1.0F;
+  ErrorSums<float> sums;
+  for (int channel = 0; channel < objective.shape.channels; ++channel) {
+    const std::int64_t i = pixel * objective.shape.channels + channel;
+    const Mismatch<float> mismatch =
+        compare(Formula{}, job.prediction[i], objective.target[i], weight, objective.levels);
+    if (job.gradient != nullptr) job.gradient[i] = mismatch.gradient;
+    if (job.residual != nullptr) job.residual[i] = mismatch.residual;
+    sums += mismatch.sums;
+  }
+  return sums;
+}
+
+template <typename... Formulas>
+std::vector<Component> describe(LossChoice<Formulas...> /*unused*/) {
+  return {Component{Formulas::kName, Formulas::kHelp, {}}...};
+}
+
+template <typename... Formulas>
+void compare_pixels(Device& device, LossChoice<Formulas...> loss, const PixelComparison& job,
+                    ErrorSums<float>* sums) {
+  const std::array launchers{
+      &sum_each<compare_pixel<Formulas>, ErrorSums<float>, PixelComparison>...};
+  launchers.at(loss.index)(device, job.objective.shape.pixels(), sums, job);
+}
+
+}  // namespace
+
+const std::vector<Component>& loss_components() {
+  static const std::vector<Component> components = describe(Loss{});
+  return components;
+}
+
+Loss make_loss(const Settings& settings) {
+  return {static_cast<int>(&settings.component() - loss_components().data())};
+}
+
+void evaluate_loss(Device& device, const Objective& objective, const float* prediction,
+                   float* gradient, float* residual, ErrorSums<float>* sums) {
+  compare_pixels(device, objective.loss, {objective, prediction, gradient, residual}, sums);
+}
+
+}  // namespace limn

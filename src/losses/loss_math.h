@@ -1,0 +1,73 @@
+#pragma once
+
+#include "core/image.h"
+#include "losses/l1.h"
+#include "losses/l2.h"
+
+namespace limn {
+
+// One of `Formulas`, chosen at run time.
+template <typename... Formulas>
+struct LossChoice {
+  int index = 0;
+
+  // Calls `body(formula)`. Put the loop inside `body`, so that the choice is made once.
+  template <typename Body>
+  LIMN_HOST_DEVICE void visit(Body&& body) const {
+    int position = 0;
+    ((position++ == index ? body(Formulas{}) : void()), ...);
+  }
+
+  static constexpr int kCount = sizeof...(Formulas);
+};
+
+// To add a loss, write its formula in a file like l2.h and list it here. The first is the default.
+using Loss = LossChoice<L2, L1>;
+
+// Sums over the values of a picture.
+template <typename Real>
+struct ErrorSums {
+  Real loss{};
+  Real squared_residual{};
+  Real squared_gradient{};
+  Real
+      squared_saved_error{};  // of the picture as it would be saved, unweighted: what PSNR measures
+
+  LIMN_HOST_DEVICE ErrorSums& operator+=(const ErrorSums& other) {
+    loss += other.loss;
+    squared_residual += other.squared_residual;
+    squared_gradient += other.squared_gradient;
+    squared_saved_error += other.squared_saved_error;
+    return *this;
+  }
+};
+
+template <typename Real>
+struct Mismatch {
+  Real residual;  // weight * (prediction - target)
+  Real gradient;  // of the weighted loss
+  ErrorSums<Real> sums;
+};
+
+// `levels` is Image::levels() of the target.
+template <typename Formula, typename Real>
+LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, Real prediction, Real target, Real weight,
+                                        float levels) {
+  Real saved_error = prediction - target;
+  if (levels > 0) {
+    saved_error = (to_level(prediction, levels) - rint(target * levels)) * (1.0F / levels);
+    // Saving clamps, so overshooting black or white is free.
+    const auto beyond =
+        (target <= 0.0F && prediction <= 0.0F) || (target >= 1.0F && prediction >= 1.0F);
+    weight = select(beyond, Real(0.0F), weight);
+  }
+  const LossSample<Real> sample = formula(prediction, target);
+  const Real residual = weight * (prediction - target);
+  const Real gradient = weight * sample.gradient;
+  return {
+      residual,
+      gradient,
+      {weight * sample.value, residual * residual, gradient * gradient, saved_error * saved_error}};
+}
+
+}  // namespace limn

@@ -1,0 +1,1 @@
+limn_module(metrics SOURCES metrics.cpp USES limn_compute)

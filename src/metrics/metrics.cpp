@@ -1,0 +1,160 @@
+#include "metrics/metrics.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "compute/cpu_device.h"
+#include "core/error.h"
+
+namespace limn {
+namespace {
+
+constexpr int kWindow = 11;
+
+void require_same_shape(const Image& a, const Image& b) {
+  if (a.shape != b.shape) {
+    throw Error("the pictures differ in shape: ", to_string(a.shape), " and ", to_string(b.shape));
+  }
+}
+
+std::vector<double> window_taps(int side) {
+  std::vector<double> taps(std::min(side, kWindow));
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    const double offset = static_cast<double>(i) - static_cast<double>(taps.size() - 1) / 2;
+    taps[i] = std::exp(-offset * offset / (2 * 1.5 * 1.5));
+  }
+  const double total = std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap /= total;
+  return taps;
+}
+
+struct Similarity {
+  double whole = 0;
+  double structure = 0;  // without the luminance term
+};
+
+// Sums over the windows whose top row is `top`, for each channel.
+std::vector<Similarity> compare_row(const Image& a, const Image& b, int top,
+                                    const std::vector<double>& across,
+                                    const std::vector<double>& down) {
+  enum Moment { kA, kB, kSquares, kProduct, kMoments };
+  const std::size_t channels = a.shape.channels;
+  const std::size_t length = a.shape.width * channels;
+  std::vector<std::array<double, kMoments>> columns(length);
+  for (std::size_t tap = 0; tap < down.size(); ++tap) {
+    const std::size_t row = (top + tap) * length;
+    for (std::size_t i = 0; i < length; ++i) {
+      const double x = a.values[row + i];
+      const double y = b.values[row + i];
+      columns[i][kA] += down[tap] * x;
+      columns[i][kB] += down[tap] * y;
+      columns[i][kSquares] += down[tap] * (x * x + y * y);
+      columns[i][kProduct] += down[tap] * x * y;
+    }
+  }
+  constexpr double kC1 = 0.01 * 0.01;
+  constexpr double kC2 = 0.03 * 0.03;
+  std::vector<Similarity> sums(channels);
+  for (std::size_t i = 0; i + (across.size() - 1) * channels < length; ++i) {
+    std::array<double, kMoments> mean{};
+    for (std::size_t tap = 0; tap < across.size(); ++tap) {
+      for (int k = 0; k < kMoments; ++k) mean[k] += across[tap] * columns[i + tap * channels][k];
+    }
+    const double product = mean[kA] * mean[kB];
+    const double squares = mean[kA] * mean[kA] + mean[kB] * mean[kB];
+    const double structure =
+        (2 * (mean[kProduct] - product) + kC2) / (mean[kSquares] - squares + kC2);
+    sums[i % channels].whole += structure * (2 * product + kC1) / (squares + kC1);
+    sums[i % channels].structure += structure;
+  }
+  return sums;
+}
+
+std::vector<Similarity> channel_similarities(const Image& a, const Image& b) {
+  const std::vector<double> across = window_taps(a.shape.width);
+  const std::vector<double> down = window_taps(a.shape.height);
+  std::vector<std::vector<Similarity>> rows(a.shape.height - down.size() + 1);
+  CpuDevice().in_parallel(std::ssize(rows), 1, [&](std::int64_t top, std::int64_t /*end*/) {
+    rows[top] = compare_row(a, b, static_cast<int>(top), across, down);
+  });
+  const auto windows = static_cast<double>(rows.size() * (a.shape.width - across.size() + 1));
+  std::vector<Similarity> means(a.shape.channels);
+  for (const std::vector<Similarity>& row : rows) {
+    for (std::size_t channel = 0; channel < means.size(); ++channel) {
+      means[channel].whole += row[channel].whole / windows;
+      means[channel].structure += row[channel].structure / windows;
+    }
+  }
+  return means;
+}
+
+Image halved(const Image& image) {
+  const Shape from = image.shape;
+  Image half{{from.width / 2, from.height / 2, from.channels}, image.bit_depth, {}};
+  half.values.reserve(half.shape.values());
+  for (int y = 0; y + 1 < from.height; y += 2) {
+    for (int x = 0; x + 1 < from.width; x += 2) {
+      const float* upper = &image.values[from.index(x, y)];
+      const float* lower = &image.values[from.index(x, y + 1)];
+      for (int c = 0; c < from.channels; ++c) {
+        const int right = c + from.channels;
+        half.values.push_back((upper[c] + upper[right] + lower[c] + lower[right]) / 4);
+      }
+    }
+  }
+  return half;
+}
+
+}  // namespace
+
+double psnr_from_error(double squared_error, std::int64_t values) {
+  if (squared_error == 0) return std::numeric_limits<double>::infinity();
+  return 10 * std::log10(static_cast<double>(values) / squared_error);
+}
+
+double psnr(const Image& a, const Image& b) {
+  require_same_shape(a, b);
+  double squared_error = 0;
+  for (std::size_t i = 0; i < a.values.size(); ++i) {
+    const double error = static_cast<double>(a.values[i]) - b.values[i];
+    squared_error += error * error;
+  }
+  return psnr_from_error(squared_error, a.shape.values());
+}
+
+double ssim(const Image& a, const Image& b) {
+  require_same_shape(a, b);
+  double total = 0;
+  for (const Similarity& channel : channel_similarities(a, b)) total += channel.whole;
+  return total / a.shape.channels;
+}
+
+double ms_ssim(const Image& a, const Image& b) {
+  require_same_shape(a, b);
+  constexpr std::array kWeights{0.0448, 0.2856, 0.3001, 0.2363, 0.1333};
+  int scales = 1;
+  while (scales < std::ssize(kWeights) &&
+         std::min(a.shape.width, a.shape.height) >> scales >= kWindow) {
+    ++scales;
+  }
+  const double used = std::accumulate(kWeights.begin(), kWeights.begin() + scales, 0.0);
+
+  std::vector<double> products(a.shape.channels, 1.0);
+  std::array<Image, 2> smaller;
+  for (int scale = 0; scale < scales; ++scale) {
+    const Image& x = scale == 0 ? a : smaller[0];
+    const Image& y = scale == 0 ? b : smaller[1];
+    const std::vector<Similarity> channels = channel_similarities(x, y);
+    for (std::size_t c = 0; c < channels.size(); ++c) {
+      const double term = scale + 1 == scales ? channels[c].whole : channels[c].structure;
+      products[c] *= std::pow(std::max(term, 0.0), kWeights[scale] / used);
+    }
+    smaller = {halved(x), halved(y)};
+  }
+  return std::accumulate(products.begin(), products.end(), 0.0) / a.shape.channels;
+}
+
+}  // namespace limn

@@ -1,0 +1,24 @@
+// How alike two pictures are. Values run from 0 to 1, and the shapes must be equal.
+#pragma once
+
+#include <cstdint>
+
+#include "core/image.h"
+
+namespace limn {
+
+// Infinite for no error.
+double psnr_from_error(double squared_error, std::int64_t values);
+
+// From one mean square error over all channels.
+double psnr(const Image& a, const Image& b);
+
+// Wang et al. 2004: an 11x11 Gaussian window of sigma 1.5 wherever it fits whole, averaged over the
+// channels. The window shrinks to fit a side under 11 pixels.
+double ssim(const Image& a, const Image& b);
+
+// Wang et al. 2003: five scales. A picture under 176 pixels a side uses the scales that it has,
+// with their weights renormalised.
+double ms_ssim(const Image& a, const Image& b);
+
+}  // namespace limn

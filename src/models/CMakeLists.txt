@@ -1,0 +1,20 @@
+limn_module(models
+  SOURCES
+    box_grid.cpp
+    model.cpp
+    splats/fused_cpu.cpp
+    splats/population.cpp
+    splats/rasterizer_cpu.cpp
+  PORTABLE
+    splats/rasterizer.cpp
+    splats/renderer.cpp
+    splats/splat_model.cpp
+  CUDA
+    box_grid_cuda.cu
+    splats/fused_cuda.cu
+    splats/population_cuda.cu
+    splats/rasterizer_cuda.cu
+  LANES
+    splats/fused_lanes.cpp
+    splats/rasterizer_lanes.cpp
+  USES limn_losses limn_optimizers)

@@ -1,0 +1,68 @@
+// GSASR's convention: the picture spans -1 to 1 from its first pixel's centre to its last one's,
+// and a splat's shape is (sigma x, sigma y, rho).
+#pragma once
+
+#include "models/splats/gaussian_math.h"
+
+namespace limn {
+
+// One side of a picture. The only pixel of a one-pixel side lies at 0.
+struct GsasrAxis {
+  float middle;
+  float pixels_per_unit;
+
+  LIMN_HOST_DEVICE static GsasrAxis of(int pixels) {
+    const float half = 0.5F * static_cast<float>(pixels - 1);
+    return {half, pixels > 1 ? half : 1.0F};
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE float to_pixels(float coordinate) const {
+    return coordinate * pixels_per_unit + middle;
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE float to_units(float pixel) const {
+    return (pixel - middle) / pixels_per_unit;
+  }
+};
+
+inline Clip gsasr_clip(int width, int height, float dmax, float cutoff) {
+  return {width, height, dmax * GsasrAxis::of(width).pixels_per_unit,
+          dmax * GsasrAxis::of(height).pixels_per_unit, Clip::limit_for(cutoff)};
+}
+
+// A splat's shape in pixels, held just short of degenerate so that every result is finite.
+struct GsasrShape {
+  float sigma_x;
+  float sigma_y;
+  float rho;
+  float spread;  // sqrt(1 - rho^2)
+
+  LIMN_HOST_DEVICE static GsasrShape of(const float* sigmas, GsasrAxis x, GsasrAxis y) {
+    const auto tame = [](float sigma) { return copysign(clamp(abs(sigma), 1e-4F, 1e12F), sigma); };
+    const float rho = clamp(sigmas[2], -0.9999999F, 0.9999999F);
+    return {tame(sigmas[0] * x.pixels_per_unit), tame(sigmas[1] * y.pixels_per_unit), rho,
+            sqrt((1 - rho) * (1 + rho))};
+  }
+
+  [[nodiscard]] LIMN_HOST_DEVICE Gaussian<float> at(float x, float y) const {
+    return {x, y, rho * sigma_x / sigma_y, kUnit / (sigma_x * spread), kUnit / sigma_y};
+  }
+
+  // `sums` are the Moments; the results are per unit of the picture, not per pixel.
+  LIMN_HOST_DEVICE void gradients(const float* sums, GsasrAxis x, GsasrAxis y, float* to_sigmas,
+                                  float* to_coords) const {
+    const float u = sums[kSumU] / kUnit;
+    const float v = sums[kSumV] / kUnit;
+    const float uu = sums[kSumUU] / (kUnit * kUnit);
+    const float vv = sums[kSumVV] / (kUnit * kUnit);
+    const float uv = sums[kSumUV] / (kUnit * kUnit);
+    const float lean = rho / spread;
+    const float per_x = x.pixels_per_unit / sigma_x;
+    const float per_y = y.pixels_per_unit / sigma_y;
+    to_coords[0] = u / spread * per_x;
+    to_coords[1] = (v - lean * u) * per_y;
+    to_sigmas[0] = (uu + lean * uv) * per_x;
+    to_sigmas[1] = (vv - lean * uv) * per_y;
+    to_sigmas[2] = (uv - lean * uu) / spread;
+  }
+};
+
+}  // namespace limn

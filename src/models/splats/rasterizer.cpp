@@ -1,0 +1,58 @@
+#include "models/splats/rasterizer.h"
+
+#include "compute/for_each.h"
+
+namespace limn {
+namespace {
+
+LIMN_HOST_DEVICE void find_box(std::int64_t index, Scene scene, Box* boxes) {
+  boxes[index] = Outline::of(scene.gaussians[index], scene.clip).box;
+}
+
+template <typename Body>
+void for_each_pass(const Scene& scene, const BoxGridView& grid, int channels, Body body) {
+  for (int first = 0; first < channels; first += kMaxChannels) {
+    Pass pass{scene, grid, first, min(channels - first, kMaxChannels), channels};
+    if (scene.count > 0) pass.scene.colors += first;
+    body(pass);
+  }
+}
+
+}  // namespace
+
+Rasterizer::Rasterizer(Device& device)
+    : device_(device), boxes_(device), grid_(device), gradient_blocks_(device), moments_(device) {}
+
+BoxGridView Rasterizer::bin(const Scene& scene) {
+  boxes_.resize(scene.count);
+  for_each<find_box>(device_, scene.count, scene, boxes_.data());
+  return grid_.build({scene.clip.width, scene.clip.height}, boxes_.span());
+}
+
+void Rasterizer::draw(const Scene& scene, int channels, Color background, float* picture) {
+  for_each_pass(scene, bin(scene), channels, [&](const Pass& pass) {
+    const Color under = pass.first_channel == 0 ? background : Color{};
+#if LIMN_WITH_CUDA
+    if (device_.is_cuda()) return draw_on_gpu(device_, pass, under, picture);
+#endif
+    draw_on_cpu(device_, pass, under, picture);
+  });
+}
+
+const float* Rasterizer::gather(const Scene& scene, int channels, const float* gradient) {
+  moments_.resize(static_cast<std::size_t>(scene.count) * (kSumColor + channels));
+  // The grid is only for its order, which keeps the gradient in the caches.
+  for_each_pass(scene, bin(scene), channels, [&](const Pass& pass) {
+    const Shape shape{scene.clip.width, scene.clip.height, pass.channels};
+    const BlockLayout layout = device_.is_cuda() ? gpu_blocks(shape) : cpu_blocks(shape);
+    to_blocks(device_, gradient + pass.first_channel, channels, layout, gradient_blocks_);
+    const BlockedPicture blocks{gradient_blocks_.data(), layout};
+#if LIMN_WITH_CUDA
+    if (device_.is_cuda()) return gather_on_gpu(device_, pass, blocks, moments_.data());
+#endif
+    gather_on_cpu(device_, pass, blocks, moments_.data());
+  });
+  return moments_.data();
+}
+
+}  // namespace limn

@@ -1,0 +1,345 @@
+#include "models/splats/splat_model.h"
+
+#include <algorithm>
+
+#include "compute/for_each.h"
+#include "models/splats/fused.h"
+#include "models/splats/gsasr_math.h"
+#include "models/splats/population.h"
+#include "optimizers/adam.h"
+
+namespace limn {
+namespace {
+
+constexpr double kMaxSigma = 65536;
+
+// Maps a picture's pixel centres to a viewport's.
+struct AxisMap {
+  float zoom;
+  float offset;
+  float blur;  // the variance that antialiases a shrunken picture
+
+  static AxisMap of(double corner, double zoom) {
+    return {static_cast<float>(zoom), static_cast<float>((0.5 - corner) * zoom - 0.5),
+            static_cast<float>(0.45 * 0.45 * std::max(1 - zoom * zoom, 0.0))};
+  }
+};
+
+// A blurred Gaussian is a wider, fainter Gaussian, so antialiasing is exact and free.
+LIMN_HOST_DEVICE void place_splat(std::int64_t row, const float* parameters, int channels,
+                                  AxisMap x, AxisMap y, Gaussian<float>* gaussians, float* colors) {
+  const float* splat = parameters + row * (kColor + channels);
+  const Covariance<float> own = covariance_of(splat);
+  const float xx = own.xx * x.zoom * x.zoom;
+  const float yy = own.yy * y.zoom * y.zoom;
+  const float area = splat[kA] * splat[kB] * x.zoom * y.zoom;
+  const float blurred_area = sqrt(area * area + x.blur * yy + y.blur * (xx + x.blur));
+  gaussians[row] = gaussian_of(splat[kX] * x.zoom + x.offset, splat[kY] * y.zoom + y.offset,
+                               yy + y.blur, own.xy * x.zoom * y.zoom, blurred_area);
+  for (int c = 0; c < channels; ++c) {
+    colors[row * channels + c] = splat[kColor + c] * (area / blurred_area);
+  }
+}
+
+template <int kChannels>
+LIMN_HOST_DEVICE void differentiate_splat(std::int64_t row, const float* parameters,
+                                          const float* moments, Pace pace,
+                                          const ErrorSums<float>* errors, float* memories,
+                                          float* gradients, float* energies) {
+  constexpr int kWidth = kColor + kChannels;
+  Moments<float, kChannels> sums;
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = moments[row * sums.size() + i];
+  const auto gradient =
+      own_frame_gradient<kChannels>(parameters + row * kWidth, sums, Tempo::of(pace, *errors));
+  for (int i = 0; i < kWidth; ++i) gradients[row * kWidth + i] = gradient.row[i];
+  energies[row] = gradient.energy;
+  remember(memories + row * kMemoryFields, gradient.energy);
+}
+
+template <int kChannels>
+LIMN_HOST_DEVICE void step_splat(std::int64_t row, float* parameters, const float* steps,
+                                 const float* energies, Pace pace, const ErrorSums<float>* errors) {
+  constexpr int kWidth = kColor + kChannels;
+  SplatRow<float, kChannels> step;
+  for (int i = 0; i < kWidth; ++i) step[i] = steps[row * kWidth + i];
+  move_splat<kChannels>(parameters + row * kWidth, step, energies[row], Tempo::of(pace, *errors));
+}
+
+// One splat to about 39 pixels, to two digits: 10,000 for a picture of 768x512. Small pictures get
+// more than that.
+int automatic_count(Shape picture) {
+  const auto pixels = static_cast<double>(picture.pixels());
+  const double count = std::clamp(pixels / 39, std::min(pixels, 256.0), 4e6);
+  const double unit = std::pow(10, std::max(std::floor(std::log10(count)) - 1, 0.0));
+  return static_cast<int>(std::round(count / unit) * unit);
+}
+
+class SplatModel final : public Model {
+ public:
+  SplatModel(Device& device, const Settings& settings, Shape picture)
+      : device_(device),
+        picture_(picture),
+        settings_(settings),
+        population_(
+            device, picture,
+            settings.get("count") > 0 ? settings.as<int>("count") : automatic_count(picture)),
+        gaussians_(device, population_.count()),
+        colors_(device, static_cast<std::size_t>(population_.count()) * picture.channels),
+        energies_(device, population_.count()),
+        rasterizer_(device) {
+    configure(settings);
+  }
+
+  [[nodiscard]] ParameterLayout layout() const override {
+    return {population_.count(), population_.row_width()};
+  }
+  [[nodiscard]] std::int64_t active_parameters() const override {
+    return std::int64_t{population_.alive()} * population_.row_width();
+  }
+
+  [[nodiscard]] Settings resolved_settings() const override {
+    Settings resolved = settings_;
+    resolved.set("count", population_.count());
+    if (resolved.get("sigma") == 0) resolved.set("sigma", max_sigma_);
+    return resolved;
+  }
+
+  void configure(const Settings& settings) override {
+    settings_ = settings;
+    const double spacing = std::sqrt(static_cast<double>(picture_.pixels()) / population_.count());
+    const double sigma = settings.get("sigma") > 0 ? settings.get("sigma") : 6 * spacing;
+    max_sigma_ = static_cast<float>(std::clamp<double>(sigma, kMinSigma, kMaxSigma));
+    clip_ = gsasr_clip(picture_.width, picture_.height, settings.as<float>("dmax"), kFitCutoff);
+    use_pyramid_ = settings.as<bool>("pyramid");
+  }
+
+  void initialize(const Image& picture, std::uint32_t seed, std::span<float> parameters) override {
+    std::array<double, kMaxChannels> sums{};
+    for (std::size_t i = 0; i < picture.values.size(); i += picture_.channels) {
+      for (int c = 0; c < picture_.channels; ++c) sums[c] += picture.values[i + c];
+    }
+    for (int c = 0; c < picture_.channels; ++c) {
+      background_[c] = static_cast<float>(sums[c] / static_cast<double>(picture_.pixels()));
+    }
+    population_.initialize(picture, background_, max_sigma_, Random(seed).fork(0), parameters);
+  }
+
+  void load(const Arrays& state, std::span<float> parameters) override {
+    const Array& splats =
+        require_array(state, "splats.parameters", {layout().rows, layout().row_width});
+    const Array& background = require_array(state, "splats.background", {picture_.channels});
+    population_.load(state);
+    for (std::int64_t at = 0; at < active_parameters(); at += layout().row_width) {
+      const auto [least, most] = std::minmax(splats.values[at + kA], splats.values[at + kB]);
+      if (least < kMinSigma || most > kMaxSigma)
+        throw Error("a saved splat has an impossible size");
+    }
+    std::copy(background.values.begin(), background.values.end(), background_.begin());
+    device_.copy(parameters.data(), splats.values.data(), parameters.size_bytes());
+  }
+
+  std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
+                           std::span<float> parameters) override {
+    const auto& old = dynamic_cast<const SplatModel&>(source);
+    background_ = old.background_;
+    return population_.inherit(old.population_, source_parameters, parameters);
+  }
+
+  void save(std::span<const float> parameters, Arrays& state) const override {
+    state["splats.parameters"] = {{layout().rows, layout().row_width},
+                                  download(device_, parameters)};
+    state["splats.background"] = background_array();
+    population_.save(state);
+  }
+
+  [[nodiscard]] Arrays export_arrays(std::span<const float> parameters) const override {
+    const std::vector<float> splats = download(device_, parameters.first(active_parameters()));
+    const GsasrAxis x = GsasrAxis::of(picture_.width);
+    const GsasrAxis y = GsasrAxis::of(picture_.height);
+    Array coords{{population_.alive(), 2}, {}};
+    Array sigmas{{population_.alive(), 3}, {}};
+    Array colors{{population_.alive(), picture_.channels}, {}};
+    for (std::size_t at = 0; at < splats.size(); at += layout().row_width) {
+      const float* splat = &splats[at];
+      const std::array<double, kColor> precise{splat[kX], splat[kY], splat[kA], splat[kB],
+                                               splat[kAngle]};
+      const auto [xx, xy, yy] = covariance_of(precise.data());
+      coords.values.insert(coords.values.end(), {x.to_units(splat[kX]), y.to_units(splat[kY])});
+      for (const double value :
+           {sqrt(xx) / x.pixels_per_unit, sqrt(yy) / y.pixels_per_unit, xy / sqrt(xx * yy)}) {
+        sigmas.values.push_back(static_cast<float>(value));
+      }
+      colors.values.insert(colors.values.end(), splat + kColor, splat + layout().row_width);
+    }
+    return {
+        {"coords", coords},
+        {"sigmas", sigmas},
+        {"colors", colors},
+        {"background", background_array()},
+        {"dmax", {{1}, {settings_.as<float>("dmax")}}},
+        {"cutoff", {{1}, {kFitCutoff}}},
+        {"size", {{2}, {static_cast<float>(picture_.height), static_cast<float>(picture_.width)}}}};
+  }
+
+  void draw(std::span<const float> parameters, const Viewport& viewport,
+            std::span<float> picture) override {
+    rasterizer_.draw(place(parameters, viewport), picture_.channels, background_, picture.data());
+  }
+
+  void begin_schedule() override { population_.begin_schedule(); }
+
+  std::span<const int> adapt(std::span<float> parameters, const Feedback& feedback,
+                             Progress progress) override {
+    const Renewal renewal = population_.plan(progress, max_sigma_);
+    if (!renewal.any()) return {};
+    return population_.renew(renewal, {feedback.residual, BlockLayout::plain(picture_)},
+                             parameters);
+  }
+
+  void backward(std::span<const float> parameters, const Feedback& feedback, Progress progress,
+                std::span<float> gradients) override {
+    const float* moments = rasterizer_.gather(place(parameters, Viewport::whole(picture_)),
+                                              picture_.channels, feedback.gradient);
+    with_channels(picture_.channels, [&](auto channels) {
+      for_each<differentiate_splat<channels()>>(
+          device_, population_.alive(), parameters.data(), moments, pace(progress), feedback.sums,
+          population_.memories(), gradients.data(), energies_.data());
+    });
+  }
+
+  void apply(std::span<float> parameters, const Feedback& feedback, Progress progress,
+             std::span<const float> step) override {
+    with_channels(picture_.channels, [&](auto channels) {
+      for_each<step_splat<channels()>>(device_, population_.alive(), parameters.data(), step.data(),
+                                       energies_.data(), pace(progress), feedback.sums);
+    });
+  }
+
+  std::unique_ptr<TrainingStep> fuse(const Objective& objective, Optimizer& optimizer,
+                                     std::span<float> parameters) override {
+    auto* adam = dynamic_cast<Adam*>(&optimizer);
+    if (adam == nullptr) return nullptr;
+    auto make_kernels = make_cpu_kernels;
+#if LIMN_WITH_CUDA
+    if (device_.is_cuda()) make_kernels = make_gpu_kernels;
+#endif
+    return std::make_unique<Fused>(*this, *adam, parameters,
+                                   make_kernels(device_, objective, population_.count()));
+  }
+
+ private:
+  class Fused final : public TrainingStep {
+   public:
+    Fused(SplatModel& model, Adam& adam, std::span<float> parameters,
+          std::unique_ptr<FusedSplatKernels> kernels)
+        : model_(model), adam_(adam), parameters_(parameters), kernels_(std::move(kernels)) {}
+
+    void invalidate() override { prepared_ = false; }
+
+    void run(Progress progress, ErrorSums<float>* sums) override {
+      Population& population = model_.population_;
+      SplatFit fit{parameters_.data(),    population.memories(), adam_.view(),
+                   population.alive(),    model_.background_,    model_.clip_,
+                   model_.pace(progress), model_.use_pyramid_,   sums};
+      if (!std::exchange(prepared_, true)) kernels_->prepare(fit);
+      const Renewal renewal = population.plan(progress, model_.max_sigma_);
+      const Residual residual = kernels_->render(fit, renewal.any());
+      if (renewal.any()) population.renew(renewal, residual, parameters_);
+      fit.alive = population.alive();
+      kernels_->update(fit, renewal.any());
+    }
+
+   private:
+    SplatModel& model_;
+    Adam& adam_;
+    std::span<float> parameters_;
+    std::unique_ptr<FusedSplatKernels> kernels_;
+    bool prepared_ = false;
+  };
+
+  [[nodiscard]] Pace pace(Progress progress) const {
+    return {.rate = std::min(1.0F, std::pow((1 - progress.fraction) / 0.84F, 0.25F)),
+            .penalty = 0.37F * std::clamp((0.67F - progress.fraction) * 10, 0.0F, 1.0F),
+            .max_sigma = max_sigma_,
+            .count = static_cast<float>(population_.count()),
+            .width = static_cast<float>(picture_.width),
+            .height = static_cast<float>(picture_.height)};
+  }
+
+  [[nodiscard]] Array background_array() const {
+    return {{picture_.channels}, {background_.begin(), background_.begin() + picture_.channels}};
+  }
+
+  Scene place(std::span<const float> parameters, const Viewport& viewport) {
+    const AxisMap x = AxisMap::of(viewport.left, viewport.zoom_x);
+    const AxisMap y = AxisMap::of(viewport.top, viewport.zoom_y);
+    for_each<place_splat>(device_, population_.alive(), parameters.data(), picture_.channels, x, y,
+                          gaussians_.data(), colors_.data());
+    return {gaussians_.data(),
+            colors_.data(),
+            picture_.channels,
+            population_.alive(),
+            {viewport.width, viewport.height, clip_.dmax_x * x.zoom, clip_.dmax_y * y.zoom,
+             clip_.limit}};
+  }
+
+  Device& device_;
+  Shape picture_;
+  Settings settings_;
+  float max_sigma_ = 0;
+  Clip clip_{};
+  bool use_pyramid_ = true;
+  Color background_{};
+  Population population_;
+  Buffer<Gaussian<float>> gaussians_;
+  Buffer<float> colors_;
+  Buffer<float> energies_;  // from backward() to apply()
+  Rasterizer rasterizer_;
+};
+
+}  // namespace
+
+Component describe_splats() {
+  return {"splats",
+          "A sum of coloured Gaussians over the picture's mean colour.",
+          {{.key = "count",
+            .type = SettingType::kInteger,
+            .least = 1,
+            .most = 1 << 24,
+            .zero_is_automatic = true,
+            .effect = Effect::kRebuild,
+            .help = "The number of splats. Automatic is one to about 39 pixels. Lowering it keeps "
+                    "the strongest."},
+           {.key = "sigma",
+            .least = 0.4,
+            .most = kMaxSigma,
+            .zero_is_automatic = true,
+            .help = "The largest standard deviation that a splat may have, in pixels. Automatic is "
+                    "six times their mean spacing."},
+           {.key = "dmax",
+            .initial = 100,
+            .least = 1e-6,
+            .most = 1e6,
+            .effect = Effect::kRedraw,
+            .help = "A splat adds nothing beyond this distance along x or y. The picture spans -1 "
+                    "to 1, as in GSASR."},
+           {.key = "pyramid",
+            .type = SettingType::kFlag,
+            .initial = 1,
+            .help = "Lets wide splats read 2x2 and 4x4 sums of the gradient in the fused step, "
+                    "which is faster."}}};
+}
+
+std::vector<std::pair<std::string_view, double>> splat_optimizer_defaults() {
+  return {{"learning_rate", 1},
+          {"beta1", 0.875},
+          {"beta2", 0.88},
+          {"epsilon", 1e-10},
+          {"max_update", 3}};
+}
+
+std::unique_ptr<Model> make_splat_model(Device& device, const Settings& settings, Shape picture) {
+  return std::make_unique<SplatModel>(device, settings, picture);
+}
+
+}  // namespace limn

@@ -1,0 +1,1 @@
+limn_module(operators SOURCES operator.cpp USES limn_compute)

@@ -1,0 +1,1 @@
+limn_module(optimizers SOURCES optimizer.cpp PORTABLE adam.cpp USES limn_compute)

@@ -1,0 +1,233 @@
+#include "options/options.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "core/error.h"
+#include "core/shape.h"
+
+namespace limn {
+namespace {
+
+// Such as 1920x1080 or 0,0,64,64.
+std::vector<double> parse_numbers(const std::string& text, char separator, std::size_t count,
+                                  const std::string& usage) {
+  std::vector<double> numbers;
+  std::istringstream parts(lowercase(text) + separator);
+  for (std::string part; std::getline(parts, part, separator);) {
+    numbers.push_back(parse_number(part).value_or(NAN));
+  }
+  if (numbers.size() != count ||
+      std::any_of(numbers.begin(), numbers.end(), [](double x) { return std::isnan(x); })) {
+    throw UsageError(usage, ", not '", text, "'");
+  }
+  return numbers;
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "limn " LIMN_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.fallthrough();
+    add_common(app_);
+    add_viewer();
+    add_fit();
+    add_render();
+
+    CLI::App& exporter =
+        add(Command::kExport, "export", "Write a checkpoint's parameters for other programs");
+    exporter.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
+    exporter.add_option("-o,--output", options_.output, "OUT.npz or OUT.safetensors")->required();
+    add(Command::kCompare, "compare", "PSNR, SSIM and MS-SSIM of two images")
+        .add_option("IMAGES", inputs_, "Two images of one shape")
+        ->required()
+        ->expected(2);
+    add(Command::kInfo, "info", "What an image or a checkpoint holds")
+        .add_option("FILE", inputs_, "An image or a checkpoint")
+        ->required()
+        ->expected(1);
+    CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
+    bench.add_option("NAME", options_.benchmarks,
+                     "splats, renderer, memory, viewer, cpu; by default all that apply");
+    bench.add_option(
+        "--data", options_.data,
+        "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");
+    add(Command::kDoctor, "doctor", "Check the GPU, its driver, OpenGL and interop");
+  }
+
+  // Empty once --help or --version has been answered.
+  std::optional<Options> parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& failure) {
+      if (failure.get_exit_code() != 0) {
+        const auto chosen = app_.get_subcommands();
+        throw UsageError(failure.what(), "; see `limn ",
+                         chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`");
+      }
+      app_.exit(failure);
+      return std::nullopt;
+    }
+    options_.arguments.assign(argv + 1, argv + argc);
+    if (options_.command == Command::kView) {
+      check_viewer_files();
+      inputs_ = viewer_files_;
+    } else if (!viewer_files_.empty()) {
+      throw UsageError("unexpected argument '", viewer_files_.front(), "'");
+    }
+    options_.inputs.assign(inputs_.begin(), inputs_.end());
+    collect_assignments();
+    static_cast<void>(options_.changes.applied_to({}));  // a bad setting fails before any work
+    return options_;
+  }
+
+ private:
+  CLI::App& add(Command command, const std::string& name, const std::string& help) {
+    CLI::App& subcommand = *app_.add_subcommand(name, help);
+    subcommand.parse_complete_callback([this, command] { options_.command = command; });
+    add_common(subcommand);
+    return subcommand;
+  }
+
+  void add_common(CLI::App& app) {
+    app.add_option("--device", options_.device, "auto, cpu, cuda or cuda:N");
+    app.add_flag("--json", options_.json, "Print results as JSON");
+    app.add_flag("-q,--quiet", options_.quiet, "No progress bar and no notes");
+  }
+
+  void add_settings(CLI::App& app) {
+    app.add_option("--model", model_, "The kind of model: splats");
+    app.add_option("--config", options_.changes.file, "A JSON file of settings")->type_name("FILE");
+    app.add_option("--set", sets_, "One setting; repeatable")
+        ->type_name("KEY=VALUE")
+        ->allow_extra_args(false);
+    app.footer(settings_help);
+  }
+
+  CLI::Option* add_size(CLI::App& app, const std::string& help) {
+    const auto parse_size = [this](const std::string& text) {
+      const std::string usage =
+          concat("--size takes whole numbers from 1 to ", kMaxSide, " as WxH");
+      for (const double side : parse_numbers(text, 'x', 2, usage)) {
+        if (side < 1 || side > kMaxSide || side != std::floor(side))
+          throw UsageError(usage, ", not '", text, "'");
+        options_.size.push_back(static_cast<int>(side));
+      }
+    };
+    return app.add_option_function<std::string>("--size", parse_size, help)->type_name("WxH");
+  }
+
+  void add_viewer() {
+    app_.add_option("FILE", viewer_files_,
+                    "An image or a checkpoint for the viewer; by default the sample");
+    add_settings(app_);
+    add_size(app_, "The window's size");
+    app_.add_option("--output-dir", options_.output,
+                    "Where the viewer saves; by default the current folder")
+        ->type_name("DIR");
+    app_.add_flag("--no-interop", options_.no_interop,
+                  "Copy frames through the host, not by CUDA-OpenGL interop");
+    app_.add_flag("--probe", options_.probe)->group("");
+    app_.add_flag("--measure-pace", options_.measure_pace)->group("");
+  }
+
+  void add_fit() {
+    CLI::App& fit =
+        add(Command::kFit, "fit", "Fit images, or train checkpoints further, without a window");
+    fit.add_option("INPUT", inputs_, "Images or checkpoints")->required();
+    fit.add_option("-o,--output", options_.output,
+                   "OUT.limn, or a folder when there are several inputs");
+    add_settings(fit);
+    fit.add_option("--steps", steps_, "The schedule's length; 1000 by default")->type_name("N");
+    fit.add_option("--seconds", seconds_, "Its length in seconds of training")->type_name("S");
+    fit.add_option("--target-psnr", options_.target_psnr, "Stop early on reaching this")
+        ->type_name("DB");
+    fit.add_option("--seed", seed_, "Decides where splats are born")->type_name("N");
+    CLI::Option* render =
+        fit.add_option("--render", options_.render, "Also write the picture: .png, .jpg or .npy");
+    fit.add_option("--render-every", options_.render_every, "And a numbered picture every N steps")
+        ->check(CLI::Range(1, 1 << 30))
+        ->needs(render);
+    fit.add_option("--log", options_.log, "Write each step's loss and PSNR as CSV")
+        ->type_name("FILE");
+  }
+
+  void add_render() {
+    CLI::App& render = add(Command::kRender, "render", "Draw a checkpoint at any size");
+    render.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
+    render.add_option("-o,--output", options_.output, "OUT.png, OUT.jpg or OUT.npy")->required();
+    render.add_option("--scale", options_.scale, "Output pixels to one of the fit's")
+        ->excludes(add_size(render, "The output's size"));
+    const auto parse_crop = [this](const std::string& text) {
+      options_.crop = parse_numbers(text, ',', 4, "--crop takes four numbers as X,Y,W,H");
+    };
+    render
+        .add_option_function<std::string>("--crop", parse_crop,
+                                          "The part to draw, in the fit's pixels")
+        ->type_name("X,Y,W,H");
+  }
+
+  void check_viewer_files() {
+    if (viewer_files_.size() <= 1) return;
+    std::error_code ignored;
+    if (std::filesystem::exists(viewer_files_.front(), ignored)) {
+      throw UsageError("the viewer opens one file; `limn fit` takes several");
+    }
+    std::vector<std::string> names;
+    for (const CLI::App* subcommand : app_.get_subcommands({}))
+      names.push_back(subcommand->get_name());
+    throw UsageError("unknown command '", viewer_files_.front(), "'; ",
+                     suggest(viewer_files_.front(), names));
+  }
+
+  void collect_assignments() {
+    std::vector<std::string>& assignments = options_.changes.assignments;
+    if (model_) assignments.push_back("model.otype=" + *model_);
+    if (steps_ || seconds_) {  // either replaces both lengths of a checkpoint or a config file
+      assignments.push_back("train.steps=" + steps_.value_or("auto"));
+      assignments.push_back("train.seconds=" + seconds_.value_or("auto"));
+    }
+    if (seed_) assignments.push_back("train.seed=" + *seed_);
+    assignments.insert(assignments.end(), sets_.begin(), sets_.end());
+  }
+
+  CLI::App app_{"Fits an image with Gaussian splats. With no command, opens the viewer.", "limn"};
+  Options options_;
+  std::vector<std::string> inputs_;
+  std::vector<std::string> viewer_files_;
+  std::vector<std::string> sets_;
+  std::optional<std::string> model_;
+  std::optional<std::string> steps_;
+  std::optional<std::string> seconds_;
+  std::optional<std::string> seed_;
+};
+
+}  // namespace
+
+void Options::note(const std::string& message) const {
+  if (!quiet) std::cerr << "limn: " << message << '\n';
+}
+
+std::unique_ptr<Device> Options::open_chosen_device() const {
+  OpenedDevice opened = open_device(device);
+  if (!opened.why_not_gpu.empty()) note("running on the CPU: " + opened.why_not_gpu);
+  return std::move(opened.device);
+}
+
+void report_error(const std::string& message) { std::cerr << "limn: error: " << message << '\n'; }
+
+int run_program(int argc, char** argv, int (*body)(const Options&)) {
+  try {
+    const std::optional<Options> options = Parser().parse(argc, argv);
+    return options ? body(*options) : 0;
+  } catch (const UsageError& failure) {
+    report_error(failure.what());
+    return kExitUsage;
+  } catch (const std::exception& failure) {
+    report_error(explain(failure));
+    return kExitFailure;
+  }
+}
+
+}  // namespace limn

@@ -1,0 +1,5 @@
+limn_module(train
+  SOURCES config.cpp general_step.cpp run.cpp schedule.cpp sections.cpp trainer.cpp
+  PORTABLE frame.cpp
+  USES limn_io limn_metrics limn_models limn_operators Threads::Threads
+  PRIVATE nlohmann_json::nlohmann_json)

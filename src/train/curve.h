@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "train/trainer.h"
+
+namespace limn {
+
+// A fit's history in bounded memory: when it fills, every second point goes.
+class Curve {
+ public:
+  static constexpr std::size_t kMaxPoints = 1024;
+
+  void add(const Measurement& point) {
+    if (!points_.empty() && point.step < points_.back().step + stride_) return;
+    points_.push_back(point);
+    if (points_.size() < kMaxPoints) return;
+    for (std::size_t i = 0; i < kMaxPoints / 2; ++i) points_[i] = points_[2 * i];
+    points_.resize(kMaxPoints / 2);
+    stride_ *= 2;
+  }
+
+  [[nodiscard]] const std::vector<Measurement>& points() const { return points_; }
+
+ private:
+  std::vector<Measurement> points_;
+  std::int64_t stride_ = 1;
+};
+
+}  // namespace limn

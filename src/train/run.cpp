@@ -1,0 +1,203 @@
+#include "train/run.h"
+
+#include <cmath>
+
+namespace limn {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+// The longest that a command waits for the steps ahead of it.
+constexpr double kBatchSeconds = 0.004;
+
+}  // namespace
+
+Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news)
+    : device_(std::move(device)),
+      on_news_(std::move(on_news)),
+      frames_([this] {
+        return Frame{{}, Buffer<std::uint32_t>(*device_)};
+      }),
+      thread_([this] { loop(); }) {}
+
+Run::~Run() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+void Run::send(std::function<void()> command) {
+  {
+    const std::lock_guard lock(mutex_);
+    commands_.push_back(std::move(command));
+    status_.settled = false;
+  }
+  wake_.notify_one();
+}
+
+void Run::open(std::string name, Input input, ConfigChanges changes) {
+  send([this, name = std::move(name), input = std::move(input),
+        changes = std::move(changes)]() mutable {
+    try {
+      trainer_ = open_trainer(*device_, std::move(input), changes);
+    } catch (const std::exception& failure) {
+      throw Error("cannot fit ", name, ": ", explain(failure));
+    }
+    draft_.name = name;
+    draft_.curve = {};
+    draft_.steps_per_second = 0;
+    ++draft_.fits_opened;
+  });
+}
+
+void Run::set(const std::string& key, double value) {
+  {
+    const std::lock_guard lock(mutex_);
+    pending_settings_[key] = value;
+  }
+  send([this] { apply_settings(); });
+}
+
+void Run::apply_settings() {
+  std::unique_lock lock(mutex_);
+  const std::map<std::string, double> settings = std::exchange(pending_settings_, {});
+  lock.unlock();
+  for (const auto& setting : settings) {
+    attempt([&] {
+      trainer().reconfigure(Config(trainer().config()).set(setting.first, setting.second));
+      trainer().begin_schedule();
+    });
+  }
+}
+
+void Run::control(const RunControls& controls) {
+  send([this, controls] {
+    controls_ = controls;
+    next_step_ = {};
+  });
+}
+
+void Run::step_once() {
+  send([this] { train(1); });
+}
+
+void Run::restart() {
+  send([this] {
+    trainer().restart();
+    draft_.curve = {};
+  });
+}
+
+void Run::look(const View& view) {
+  send([this, view] { view_ = view; });
+}
+
+RunStatus Run::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+std::vector<std::string> Run::take_errors() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(errors_, {});
+}
+
+Trainer& Run::trainer() {
+  if (!trainer_) throw Error("there is no fit yet; open an image first");
+  return *trainer_;
+}
+
+bool Run::attempt(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const std::exception& failure) {
+    const std::lock_guard lock(mutex_);
+    errors_.push_back(explain(failure));
+    return false;
+  }
+}
+
+bool Run::wants_to_train() const {
+  return trainer_ && !failed_ && !controls_.paused &&
+         (controls_.keep_training || !trainer_->schedule().finished);
+}
+
+void Run::loop() {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto has_commands = [this] { return stopping_ || !commands_.empty(); };
+    if (!wants_to_train()) {
+      wake_.wait(lock, has_commands);
+      rate_since_ = Clock::now();
+      rate_steps_ = 0;
+    } else if (Clock::now() < next_step_) {
+      wake_.wait_until(lock, next_step_, has_commands);
+    }
+    const auto commands = std::exchange(commands_, {});
+    const bool stopping = stopping_;
+    lock.unlock();
+
+    for (const auto& command : commands) attempt(command);
+    if (stopping) return;
+    if (!commands.empty()) failed_ = false;
+    const bool slowed = controls_.speed_limit > 0;
+    if (wants_to_train() && Clock::now() >= next_step_) {
+      const double batch = slowed ? std::ceil(controls_.speed_limit / 60) : 1e9;
+      failed_ = !attempt([&] { train(static_cast<std::int64_t>(batch)); });
+    }
+    // While it trains at full speed, it paints only as fast as the window takes frames.
+    const bool frame_is_due = slowed || (!frames_.unread() && Clock::now() >= next_frame_);
+    if (!commands.empty() || !wants_to_train() || frame_is_due) publish();
+  }
+}
+
+void Run::train(std::int64_t max_steps) {
+  const Clock::time_point began = Clock::now();
+  const std::span<const Measurement> taken = trainer().advance(max_steps, kBatchSeconds);
+  for (const Measurement& measurement : taken) draft_.curve.add(measurement);
+  draft_.latest = taken.back();
+  draft_.latest.step = trainer_->steps();  // its errors are a step old, which saves a drawing
+  if (controls_.speed_limit > 0) {
+    const Seconds due(static_cast<double>(taken.size()) / controls_.speed_limit);
+    next_step_ = began + std::chrono::duration_cast<Clock::duration>(due);
+  }
+
+  rate_steps_ += std::ssize(taken);
+  const double span = Seconds(std::max(Clock::now(), next_step_) - rate_since_).count();
+  if (controls_.paused) return;  // a single step says nothing of the pace
+  if (span >= 0.5 || draft_.steps_per_second == 0 || (!wants_to_train() && span >= kBatchSeconds)) {
+    draft_.steps_per_second = static_cast<double>(std::exchange(rate_steps_, 0)) / span;
+    rate_since_ = std::max(Clock::now(), next_step_);
+  }
+}
+
+void Run::publish() {
+  if (trainer_) {
+    const Clock::time_point began = Clock::now();
+    draft_.training = wants_to_train();
+    attempt([&] {
+      if (!draft_.training || draft_.curve.points().empty()) draft_.latest = trainer_->measure();
+      if (view_.viewport.width == 0) return;
+      paint_frame(*trainer_, view_, frames_.draft());
+      frames_.post();
+    });
+    // Painting gets a quarter of the time at most, which matters on the CPU.
+    next_frame_ = began + 4 * (Clock::now() - began);
+    draft_.shape = trainer_->target().shape;
+    draft_.config = trainer_->resolved_config();
+    draft_.parameters = trainer_->parameter_count();
+    draft_.schedule = trainer_->schedule();
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    status_ = draft_;
+    status_.settled = commands_.empty();
+  }
+  on_news_();
+}
+
+}  // namespace limn

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <future>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "train/curve.h"
+#include "train/frame.h"
+#include "train/mailbox.h"
+
+namespace limn {
+
+struct RunControls {
+  bool paused = false;
+  bool keep_training = false;  // past the schedule's end
+  double speed_limit = 0;      // steps a second; 0 for none
+
+  bool operator==(const RunControls&) const = default;
+};
+
+// A copy of how a run stands.
+struct RunStatus {
+  int fits_opened = 0;  // nothing below means anything while this is 0
+  std::string name;
+  Shape shape;
+  Config config;  // resolved
+  std::int64_t parameters = 0;
+  Schedule schedule;
+  Measurement latest;
+  Curve curve;
+  double steps_per_second = 0;  // by the clock, while it trains
+  bool training = false;
+  bool settled = true;  // every command so far has been applied, and shows in a frame
+};
+
+// A Trainer on a thread of its own. Commands return at once and apply between steps; a command
+// that fails leaves the fit as it was and adds to take_errors(). An idle run uses no processor.
+class Run {
+ public:
+  // The run's thread calls `on_news` when there is a new frame, status or error.
+  Run(std::unique_ptr<Device> device, std::function<void()> on_news);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();  // applies the commands that are left
+
+  void open(std::string name, Input input, ConfigChanges changes);
+  // Starts a new schedule from the parameters in hand.
+  void set(const std::string& key, double value);
+  void control(const RunControls& controls);
+  void step_once();
+  void restart();
+  void look(const View& view);
+
+  // Calls `question` on the run's thread. The future carries what it throws.
+  template <typename Question>
+  auto ask(Question question) {
+    using Answer = std::invoke_result_t<Question, Trainer&>;
+    auto task = std::make_shared<std::packaged_task<Answer()>>(
+        [this, question] { return question(trainer()); });
+    send([task] { (*task)(); });
+    return task->get_future();
+  }
+
+  [[nodiscard]] RunStatus status() const;
+  std::vector<std::string> take_errors();
+  // For one thread only. Null if there is no new frame; it lasts until the next call.
+  const Frame* take_frame() { return frames_.take(); }
+  // For its kind and name only: the run's thread is the one that uses it.
+  [[nodiscard]] const Device& device() const { return *device_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void send(std::function<void()> command);
+  void loop();
+  bool attempt(const std::function<void()>& work);
+  Trainer& trainer();
+  [[nodiscard]] bool wants_to_train() const;
+  void apply_settings();
+  void train(std::int64_t max_steps);
+  void publish();
+
+  // Only the run's thread touches these.
+  std::unique_ptr<Device> device_;
+  std::function<void()> on_news_;
+  std::unique_ptr<Trainer> trainer_;
+  RunControls controls_;
+  View view_;
+  RunStatus draft_;
+  bool failed_ = false;  // a step threw, so wait for a command before the next
+  Clock::time_point next_step_;
+  Clock::time_point next_frame_;
+  Clock::time_point rate_since_;
+  std::int64_t rate_steps_ = 0;
+
+  Mailbox<Frame> frames_;
+
+  mutable std::mutex mutex_;  // guards the rest
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> commands_;
+  std::map<std::string, double> pending_settings_;  // a drag sends more values than get applied
+  RunStatus status_;
+  std::vector<std::string> errors_;
+  bool stopping_ = false;
+
+  std::thread thread_;
+};
+
+}  // namespace limn

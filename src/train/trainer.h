@@ -1,0 +1,102 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "io/checkpoint.h"
+#include "models/model.h"
+#include "operators/operator.h"
+#include "train/config.h"
+#include "train/schedule.h"
+
+namespace limn {
+
+// How the fit stood after `step` steps and `seconds` of training.
+struct Measurement {
+  std::int64_t step = 0;
+  double seconds = 0;
+  double loss = 0;  // the mean over all values
+  double psnr = 0;  // of the picture as it would be saved
+};
+
+// One fit on one device. It starts no thread, and each call returns with its work done.
+class Trainer {
+ public:
+  // `weights` has one for each pixel, or is empty.
+  Trainer(Device& device, Image target, const Config& config,
+          const std::vector<float>& weights = {});
+  Trainer(Device& device, Checkpoint checkpoint);
+  Trainer(const Trainer&) = delete;
+  Trainer& operator=(const Trainer&) = delete;
+  ~Trainer();
+
+  // Takes at least one step, and stops at either limit or at the schedule's end. Past the end it
+  // trains at a constant rate. Returns how the fit stood before each step.
+  std::span<const Measurement> advance(std::int64_t max_steps, double max_seconds = 0.02);
+  // Runs the rest of the schedule.
+  void finish();
+
+  // Changes settings and keeps what has been learnt. If it throws, nothing has changed.
+  void reconfigure(const Config& config);
+  // Starts a whole schedule from the parameters in hand.
+  void begin_schedule();
+  // What `limn fit` does with a checkpoint: an unfinished schedule goes on, and a finished one is
+  // followed by another, which with unchanged settings never ends in a worse fit.
+  void resume(const Config& config);
+  // Forgets what has been learnt.
+  void restart();
+
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] Config resolved_config() const;  // with the model's automatic settings as numbers
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
+  [[nodiscard]] double seconds() const { return seconds_; }
+  [[nodiscard]] std::int64_t parameter_count() const;
+  [[nodiscard]] const Image& target() const { return target_; }
+  [[nodiscard]] std::span<const float> device_target() const { return device_target_.span(); }
+
+  Measurement measure();
+  // Not clamped. The span is in the device's memory and lasts until the next call of any of these.
+  std::span<const float> draw(const Viewport& viewport);
+  Image render(const Viewport& viewport);
+  Image render() { return render(Viewport::whole(target_.shape)); }
+
+  [[nodiscard]] Checkpoint checkpoint() const;
+  [[nodiscard]] Arrays export_arrays() const;
+
+ private:
+  struct Learner;
+
+  Trainer(Device& device, Image target, const Config& config, const std::vector<float>& weights,
+          std::nullptr_t);
+  [[nodiscard]] std::unique_ptr<Learner> make_learner(const Config& config);
+  [[nodiscard]] Objective objective(const Config& config) const;
+  [[nodiscard]] Measurement summarize(const ErrorSums<float>& sums, std::int64_t step,
+                                      double seconds) const;
+  void keep_the_better_fit();
+
+  Device& device_;
+  Image target_;
+  Config config_;
+  Buffer<float> device_target_;
+  Buffer<float> weights_;
+  std::unique_ptr<Operator> measure_;
+  std::unique_ptr<Learner> learner_;
+  Schedule schedule_;
+  std::int64_t steps_ = 0;
+  double seconds_ = 0;
+  double step_seconds_ = 0;  // lately; 0 until known
+  Arrays previous_;          // the finished fit that resume() set out to improve
+  double previous_psnr_ = 0;
+  Buffer<float> picture_;
+  Buffer<ErrorSums<float>> sums_;
+  std::vector<Measurement> measurements_;
+};
+
+// A new fit of an image, or a saved fit, which is resumed if `changes` change anything.
+std::unique_ptr<Trainer> open_trainer(Device& device, Input input,
+                                      const ConfigChanges& changes = {});
+
+}  // namespace limn

@@ -1,0 +1,149 @@
+#include "ui/application.h"
+
+#include <algorithm>
+
+#include "io/array_files.h"
+#include "io/image_files.h"
+#include "ui/panels.h"
+
+namespace limn {
+
+Application::Application(Screen& screen, std::unique_ptr<Device> device, Setup setup)
+    : screen_(screen),
+      setup_(std::move(setup)),
+      run_(std::move(device), [&screen] { screen.wake(); }),
+      files_([&screen] { screen.wake(); }) {
+  state_.device = run_.device().name();
+}
+
+Application::~Application() {
+  files_.finish();
+  for (const Message& message : files_.take_messages()) setup_.on_message(message);
+}
+
+void Application::start(const std::string& name, Input input) {
+  run_.open(name, std::move(input), setup_.changes);
+}
+
+void Application::open(const Path& path) {
+  std::erase_if(state_.messages, [](const Message& message) { return message.is_error; });
+  state_.loading = path.filename().string();
+  files_.add([this, path] {
+    Input input = load_input(path);
+    const ConfigChanges changes =
+        std::holds_alternative<Image>(input) ? setup_.changes : ConfigChanges{};
+    run_.open(path.filename().string(), std::move(input), changes);
+    return "";
+  });
+}
+
+void Application::press(KeyPress key) {
+  if (ImGui::GetIO().WantTextInput || chooser_.is_browsing()) return;
+  if (const std::optional<Action> action = action_for(key)) state_.actions.push_back(*action);
+}
+
+void Application::tell(Message message) {
+  constexpr std::size_t kMostMessages = 4;
+  setup_.on_message(message);
+  message.posted = ImGui::GetTime();
+  std::erase_if(state_.messages, [&](const Message& old) { return old.text == message.text; });
+  if (state_.messages.size() == kMostMessages) state_.messages.erase(state_.messages.begin());
+  state_.messages.push_back(std::move(message));
+}
+
+void Application::draw() {
+  receive_news();
+  draw_panels(state_);
+  if (const std::optional<Path> choice = chooser_.update(state_)) open(*choice);
+  for (const Action action : std::exchange(state_.actions, {})) perform(action);
+  send_changes();
+  settled_ = settled_ && files_.idle() && run_.status().settled && state_.shown.view == sent_view_;
+}
+
+double Application::idle_seconds() const {
+  // Text fields blink, and the desktop's dialog is polled.
+  double seconds = chooser_.waits_for_desktop() || ImGui::GetIO().WantTextInput ? 0.1 : 1e6;
+  for (const Message& message : state_.messages) {
+    if (!message.is_error)
+      seconds = std::min(seconds, message.posted + Message::kSecondsShown - ImGui::GetTime());
+  }
+  return std::max(seconds, 0.01);
+}
+
+void Application::receive_news() {
+  const bool files_are_done = files_.idle();
+  if (files_are_done) state_.loading.clear();
+  const int fits_before = state_.status.fits_opened;
+  state_.status = run_.status();
+  settled_ = files_are_done && state_.status.settled;
+  if (state_.status.fits_opened != fits_before) state_.camera.show_all();
+  if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
+  state_.interop = screen_.interop_state();
+  for (Message& message : files_.take_messages()) tell(std::move(message));
+  for (std::string& error : run_.take_errors()) tell({std::move(error), true});
+}
+
+void Application::send_changes() {
+  for (const auto& [key, value] : std::exchange(state_.settings, {})) run_.set(key, value);
+  if (state_.controls != sent_controls_) run_.control(sent_controls_ = state_.controls);
+  const View view{state_.status.fits_opened > 0 ? state_.camera.viewport() : Viewport{},
+                  state_.mode};
+  if (view != sent_view_) run_.look(sent_view_ = view);
+}
+
+// Files are named after the fit, and numbered so that none is ever replaced.
+template <typename Get, typename Write>
+void Application::save(const std::string& suffix, Get get, Write write) {
+  const Path wanted = setup_.output_folder / (Path(state_.status.name).stem().string() + suffix);
+  files_.add([=] {
+    const Path path = unused_path(std::filesystem::absolute(wanted));
+    write(path, get());
+    return "saved " + path.string();
+  });
+}
+
+void Application::perform(Action action) {
+  // Asks now, so that a file holds the fit as it stood at the key press.
+  const auto from_fit = [this](auto question) {
+    return [answer = run_.ask(question).share()] { return answer.get(); };
+  };
+  const auto export_as = [&](const std::string& extension) {
+    save("-fit" + extension, from_fit([](Trainer& trainer) { return trainer.export_arrays(); }),
+         save_arrays);
+  };
+  RunControls& controls = state_.controls;
+  switch (action) {
+    case Action::kOpen: return chooser_.begin();
+    case Action::kSavePicture:
+      return save("-fit.png", from_fit([](Trainer& trainer) { return trainer.render(); }),
+                  save_image);
+    case Action::kSaveWindow:
+      return screen_.capture([this](const Image& image) {
+        save(
+            "-window.png", [image] { return image; }, save_image);
+      });
+    case Action::kSaveCheckpoint:
+      return save("-fit.limn", from_fit([](Trainer& trainer) { return trainer.checkpoint(); }),
+                  save_checkpoint);
+    case Action::kExportNpz: return export_as(".npz");
+    case Action::kExportSafetensors: return export_as(".safetensors");
+    case Action::kQuit: wants_to_quit_ = true; return;
+    case Action::kPause: controls.paused = !controls.paused; return;
+    case Action::kStep:
+      controls.paused = true;
+      send_changes();
+      return run_.step_once();
+    case Action::kRestart: return run_.restart();
+    case Action::kKeepTraining: controls.keep_training = !controls.keep_training; return;
+    case Action::kSlowMotion:
+      controls.speed_limit = controls.speed_limit > 0 ? 0 : state_.slow_motion_speed;
+      return;
+    case Action::kShowFit: state_.mode = ViewMode::kFit; return;
+    case Action::kShowTarget: state_.mode = ViewMode::kTarget; return;
+    case Action::kShowError: state_.mode = ViewMode::kError; return;
+    case Action::kZoomToFit: return state_.camera.show_all();
+    case Action::kZoomToPixels: return state_.camera.zoom_to(1);
+  }
+}
+
+}  // namespace limn

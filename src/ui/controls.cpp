@@ -1,0 +1,164 @@
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <iomanip>
+
+#include "ui/panels.h"
+
+namespace limn {
+namespace {
+
+// A slider spans the useful part of its setting's range; Ctrl+click types any value.
+struct Slider {
+  const char* label;
+  const char* key;
+  float least;
+  float most;
+  const char* format;
+};
+
+void heading(const char* text) {
+  ImGui::Spacing();
+  ImGui::Separator();
+  ImGui::TextDisabled("%s", text);
+}
+
+void tooltip(const std::string& text) {
+  if (!ImGui::IsItemHovered() || ImGui::IsItemActive()) return;
+  ImGui::BeginTooltip();
+  ImGui::PushTextWrapPos(22 * ImGui::GetFontSize());
+  ImGui::TextUnformatted(text.c_str());
+  ImGui::PopTextWrapPos();
+  ImGui::EndTooltip();
+}
+
+// The name and the value stand above the track, where the grab cannot hide them.
+bool draw_track(UiState& state, const Slider& slider, float& value) {
+  ImGui::TextUnformatted(slider.label);
+  char text[32];
+  std::snprintf(text, sizeof(text), slider.format, value);
+  ImGui::SameLine();
+  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + ImGui::GetContentRegionAvail().x -
+                       ImGui::CalcTextSize(text).x);
+  ImGui::TextUnformatted(text);
+  ImGui::SetCursorPosY(ImGui::GetCursorPosY() - 4);
+
+  ImGui::SetNextItemWidth(-1);
+  ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {8, 1});
+  // The format also sets the resolution of a logarithmic slider. "##" hides the rest of it.
+  const bool changed =
+      ImGui::SliderFloat(concat("##", slider.label).c_str(), &value, slider.least, slider.most,
+                         "##%.6g", ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_NoRoundToFormat);
+  ImGui::PopStyleVar();
+  mark(state, slider.label);
+  return changed;
+}
+
+double to_digits(double value, int digits) {
+  return parse_number(concat(std::setprecision(digits), value)).value_or(value);
+}
+
+void draw_setting(UiState& state, const Slider& slider) {
+  const Setting& setting = state.status.config.describe(slider.key);
+  const auto held =
+      state.sliders.try_emplace(slider.key, state.status.config.get(slider.key)).first;
+  float& value = held->second;
+  // A typed number acts only once it is entered: a count of 1, on the way to 10000, would prune the
+  // fit.
+  const bool dragged =
+      draw_track(state, slider, value) && ImGui::IsMouseDown(ImGuiMouseButton_Left);
+  if (dragged || ImGui::IsItemDeactivatedAfterEdit()) {
+    double wanted = std::clamp(to_digits(value, dragged ? 3 : 6), setting.least, setting.most);
+    if (setting.type == SettingType::kInteger) wanted = std::round(wanted);
+    value = static_cast<float>(wanted);
+    if (wanted != state.status.config.get(slider.key) || !state.status.settled)
+      state.settings[slider.key] = wanted;
+  }
+  if (!ImGui::IsItemActive() && state.status.settled && !state.settings.contains(slider.key))
+    state.sliders.erase(held);
+  tooltip(concat(slider.key, ": ", setting.help, " Ctrl+click to type a value."));
+}
+
+void draw_figures(const UiState& state) {
+  const RunStatus& status = state.status;
+  const double psnr = status.latest.psnr;
+  ImGui::TextColored(kAccentColor, "PSNR %s",
+                     std::isinf(psnr) ? "exact" : (fixed(psnr, 2) + " dB").c_str());
+  ImGui::SameLine();
+  ImGui::TextDisabled("in %s", readable_seconds(status.latest.seconds).c_str());
+  draw_curve(status, {ImGui::GetContentRegionAvail().x, 150});
+  const char* activity = state.controls.paused ? "paused"
+                         : status.training     ? "training"
+                                               : "finished";
+  ImGui::Text("Step %s, %s", with_commas(status.latest.step).c_str(), activity);
+  ImGui::TextDisabled("%s steps a second",
+                      with_commas(std::llround(status.steps_per_second)).c_str());
+  ImGui::TextDisabled("%s parameters", with_commas(status.parameters).c_str());
+}
+
+// A row of equal buttons, lit when their action is on.
+void draw_buttons(UiState& state, std::initializer_list<std::pair<const char*, Action>> buttons) {
+  const auto count = static_cast<float>(buttons.size());
+  const float width =
+      (ImGui::GetContentRegionAvail().x - (count - 1) * ImGui::GetStyle().ItemSpacing.x) / count;
+  for (const auto& [label, action] : buttons) {
+    if (action != buttons.begin()->second) ImGui::SameLine();
+    ImGui::PushStyleColor(ImGuiCol_Text, is_checked(state, action)
+                                             ? kAccentColor
+                                             : ImGui::GetStyleColorVec4(ImGuiCol_Text));
+    if (ImGui::Button(label, {width, 0})) state.actions.push_back(action);
+    ImGui::PopStyleColor();
+    mark(state, label);
+  }
+}
+
+void draw_checkbox(UiState& state, const char* label, Action action, const std::string& help) {
+  bool checked = is_checked(state, action);
+  if (ImGui::Checkbox(label, &checked)) state.actions.push_back(action);
+  mark(state, label);
+  tooltip(help);
+}
+
+}  // namespace
+
+void draw_controls(UiState& state) {
+  if (state.status.fits_opened == 0) return ImGui::TextDisabled("No fit yet");
+  draw_figures(state);
+
+  heading("Settings");
+  const float most_splats =
+      std::clamp(static_cast<float>(state.status.shape.pixels()) / 2, 100.0F, 4e6F);
+  for (const Slider& slider :
+       {Slider{"sigma", "model.sigma", 0.4F, 256, "%.3g px"},
+        Slider{"dmax", "model.dmax", 0.001F, 100, "%.3g"},
+        Slider{"learning rate", "optimizer.learning_rate", 0.01F, 10, "%.3g"},
+        Slider{"count", "model.count", 10, most_splats, "%.0f"}}) {
+    draw_setting(state, slider);
+  }
+
+  heading("Training");
+  draw_buttons(state, {{state.controls.paused ? "Resume" : "Pause", Action::kPause},
+                       {"Step", Action::kStep},
+                       {"Restart", Action::kRestart}});
+  draw_checkbox(state, "Keep training", Action::kKeepTraining,
+                "Runs on past the schedule's end, at a constant rate.");
+  ImGui::SameLine();
+  draw_checkbox(state, "Slow motion", Action::kSlowMotion,
+                "Limits the steps a second. Restart to watch a fit from its beginning.");
+  if (state.controls.speed_limit > 0) {
+    auto speed = static_cast<float>(state.slow_motion_speed);
+    if (draw_track(state, {"steps a second", "", 1, 2000, "%.0f"}, speed)) {
+      state.controls.speed_limit = state.slow_motion_speed =
+          std::clamp(std::round(speed), 1.0F, 1e6F);
+    }
+  }
+
+  heading("View");
+  draw_buttons(
+      state,
+      {{"Fit", Action::kShowFit}, {"Target", Action::kShowTarget}, {"Error", Action::kShowError}});
+  if (state.mode == ViewMode::kError)
+    ImGui::TextDisabled("Black is exact; white is %.0f/255 off", 255 * kFullError);
+}
+
+}  // namespace limn

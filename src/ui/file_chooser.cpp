@@ -1,0 +1,127 @@
+#include "ui/file_chooser.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "ui/panels.h"
+
+namespace limn {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kTitle = "Open an image or a checkpoint";
+constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".limn"};
+
+// Empty if the desktop has no dialog.
+std::vector<std::string> dialog_command(const Path& folder) {
+  const char* desktop = std::getenv("XDG_CURRENT_DESKTOP");
+  const bool is_kde =
+      desktop != nullptr && std::string_view(desktop).find("KDE") != std::string_view::npos;
+  const std::string patterns = "*.png *.jpg *.jpeg *.limn *.PNG *.JPG *.JPEG";
+  if (is_on_path("kdialog") && (is_kde || !is_on_path("zenity"))) {
+    return {"kdialog", "--title", kTitle, "--getopenfilename", folder.string(), patterns};
+  }
+  if (!is_on_path("zenity")) return {};
+  return {"zenity",
+          "--file-selection",
+          concat("--title=", kTitle),
+          "--filename=" + (folder / "").string(),
+          "--file-filter=Images and checkpoints | " + patterns,
+          "--file-filter=All files | *"};
+}
+
+}  // namespace
+
+void FileChooser::begin() {
+  if (dialog_ || browsing_) return;
+  std::error_code ignored;
+  folder_ = fs::weakly_canonical(fs::absolute(folder_, ignored), ignored);
+  const std::vector<std::string> command = dialog_command(folder_);
+  try {
+    if (!command.empty()) dialog_ = std::make_unique<ChildProcess>(command);
+  } catch (const Error&) {
+    dialog_ = nullptr;  // the browser below serves as well
+  }
+  if (!dialog_) browse(folder_);
+}
+
+std::optional<Path> FileChooser::update(UiState& state) {
+  std::optional<Path> choice = dialog_     ? poll_desktop()
+                               : browsing_ ? draw_browser(state)
+                                           : std::nullopt;
+  if (choice) folder_ = choice->parent_path();
+  return choice;
+}
+
+std::optional<Path> FileChooser::poll_desktop() {
+  std::optional<ChildProcess::Result> result = dialog_->poll();
+  if (!result) return std::nullopt;
+  dialog_ = nullptr;
+  constexpr int kCancelled = 1;
+  if (result->status != 0 && result->status != kCancelled) browse(folder_);
+  if (result->output.ends_with('\n')) result->output.pop_back();
+  if (result->status != 0 || result->output.empty()) return std::nullopt;
+  return result->output;
+}
+
+void FileChooser::browse(const Path& folder) {
+  std::error_code failure;
+  folder_ = fs::weakly_canonical(folder, failure);
+  browsing_ = true;
+  typed_ = {};
+  entries_ = {{"..", true}};
+  for (fs::directory_iterator entry(folder_, failure); entry != fs::directory_iterator();
+       entry.increment(failure)) {
+    const std::string name = entry->path().filename().string();
+    const bool is_folder = entry->is_directory(failure);
+    const bool opens = std::count(kExtensions.begin(), kExtensions.end(), extension_of(name)) > 0;
+    if (!name.starts_with('.') && (is_folder || opens)) entries_.push_back({name, is_folder});
+  }
+  std::sort(entries_.begin() + 1, entries_.end(), [](const Entry& a, const Entry& b) {
+    return std::pair(!a.is_folder, lowercase(a.name)) < std::pair(!b.is_folder, lowercase(b.name));
+  });
+}
+
+std::optional<Path> FileChooser::draw_browser(UiState& state) {
+  const ImVec2 window = ImGui::GetIO().DisplaySize;
+  if (!ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
+  ImGui::SetNextWindowPos({window.x / 2, window.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
+  ImGui::SetNextWindowSize({std::min(640.0F, window.x), std::min(480.0F, window.y)});
+  if (!ImGui::BeginPopupModal(kTitle, nullptr, ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove))
+    return std::nullopt;
+
+  std::optional<Path> choice;
+  ImGui::TextDisabled("%s", folder_.c_str());
+  ImGui::BeginChild("entries", {0, -ImGui::GetFrameHeightWithSpacing()});
+  for (const Entry& entry : entries_) {
+    // A name is drawn as text, because a label would lose whatever follows "##".
+    const ImVec2 start = ImGui::GetCursorPos();
+    ImGui::PushID(&entry);
+    if (ImGui::Selectable("##entry")) choice = folder_ / entry.name;
+    ImGui::PopID();
+    if (ImGui::IsItemVisible()) mark(state, "browser/" + entry.name);
+    ImGui::SetCursorPos(start);
+    ImGui::Text("%s%s", entry.name.c_str(), entry.is_folder ? "/" : "");
+  }
+  ImGui::EndChild();
+
+  ImGui::SetNextItemWidth(-90);
+  if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
+  if (ImGui::InputTextWithHint("##path", "or type a path and press Enter", typed_.data(),
+                               typed_.size(), ImGuiInputTextFlags_EnterReturnsTrue)) {
+    choice = folder_ / typed_.data();
+  }
+  ImGui::SameLine();
+  if (ImGui::Button("Cancel", {-1, 0})) browsing_ = false;
+  mark(state, "Cancel");
+
+  std::error_code ignored;
+  if (choice && fs::is_directory(*choice, ignored)) browse(*std::exchange(choice, std::nullopt));
+  if (choice) browsing_ = false;
+  if (!browsing_) ImGui::CloseCurrentPopup();
+  ImGui::EndPopup();
+  return choice;
+}
+
+}  // namespace limn

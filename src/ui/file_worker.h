@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "ui/state.h"
+
+namespace limn {
+
+// Loads and saves files in order, off the window's thread.
+class FileWorker {
+ public:
+  // The worker's thread calls `on_done` after each job.
+  explicit FileWorker(std::function<void()> on_done);
+  FileWorker(const FileWorker&) = delete;
+  FileWorker& operator=(const FileWorker&) = delete;
+  ~FileWorker() { finish(); }
+
+  // What `job` returns or throws becomes a message, unless it is empty.
+  void add(std::function<std::string()> job);
+  // Runs the jobs that are left, and ends the thread.
+  void finish();
+
+  std::vector<Message> take_messages();
+  [[nodiscard]] bool idle() const;
+
+ private:
+  void loop();
+
+  std::function<void()> on_done_;
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<std::string()>> jobs_;  // the running one stays at the front
+  std::vector<Message> messages_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace limn

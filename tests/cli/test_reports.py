@@ -1,0 +1,25 @@
+import json
+
+
+def test_help_lists_the_settings_and_version_is_a_number(limn):
+    assert "model.count=auto" in limn.run("fit", "--help").stdout
+    assert limn.run("--version").stdout.startswith("limn 0.")
+
+
+def test_common_flags_go_before_or_after_the_command(limn, photo):
+    result = limn.run("--json", "--device", "cpu", "fit", photo, "--steps", 1)
+    assert json.loads(result.stdout)["device"] == "cpu"
+
+
+def test_doctor_gives_a_cure_for_a_missing_display(limn):
+    report = limn.json("doctor")
+    assert report["cpu"]["ok"]
+    assert not report["opengl"]["ok"]
+    assert "set DISPLAY" in report["opengl"]["detail"]
+
+
+def test_bench_fits_the_images_of_a_folder(limn, photo):
+    result = limn.run("bench", "splats", "--data", photo.parent, "--set", "train.steps=2", "--json")
+    rows = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [row["images"] for row in rows] == [1, 1, 1]
+    assert all(row["psnr"] > 5 and row["seconds"] > 0 for row in rows)

@@ -1,0 +1,116 @@
+#include "io/image_files.h"
+#include "support/support.h"
+#include "train/trainer.h"
+
+namespace limn::test {
+namespace {
+
+// A fit on the CPU, stopped after `steps` of its 100.
+Checkpoint halfway(const Image& target, Config config, int steps,
+                   const std::vector<float>& weights = {}) {
+  const auto cpu = open_device("cpu").device;
+  Trainer trainer(*cpu, target, config.set("train.steps", 100).set("model.pyramid", 0), weights);
+  while (trainer.steps() < steps) trainer.advance(1);
+  return trainer.checkpoint();
+}
+
+struct Stepped {
+  Measurement before;
+  Arrays state;
+};
+
+Stepped step_once(Device& device, const Checkpoint& checkpoint, bool fused) {
+  Trainer trainer(device, checkpoint);
+  trainer.reconfigure(Config(trainer.config()).set("train.fused", fused ? 1 : 0));
+  return {trainer.advance(1).front(), trainer.checkpoint().state};
+}
+
+// The share of entries that differ by more than `tolerance`, relative to their row's largest.
+double share_apart(const Array& actual, const Array& expected, double tolerance) {
+  const std::size_t width = expected.shape.back();
+  double apart = 0;
+  for (std::size_t i = 0; i < expected.values.size(); ++i) {
+    double scale = 0;
+    for (std::size_t k = i - i % width; k < i - i % width + width; ++k)
+      scale = std::max<double>(scale, std::abs(expected.values[k]));
+    if (!(std::abs(actual.values.at(i) - expected.values[i]) <= tolerance * scale)) ++apart;
+  }
+  return apart / static_cast<double>(expected.values.size());
+}
+
+// The reference is the general step on the CPU. The GPU's gradient is rounded to half precision,
+// and a pixel on the edge of a cutoff can fall either way, so a few entries may differ.
+void check_step(Device& device, const Checkpoint& checkpoint) {
+  const Stepped expected = step_once(*open_device("cpu").device, checkpoint, false);
+  for (const bool fused : {true, false}) {
+    CAPTURE(fused);
+    const Stepped actual = step_once(device, checkpoint, fused);
+    CHECK(actual.before.loss == doctest::Approx(expected.before.loss).epsilon(1e-3).scale(0));
+    CHECK(actual.before.psnr == doctest::Approx(expected.before.psnr).epsilon(1e-3));
+    CHECK(actual.state.at("splats.alive") == expected.state.at("splats.alive"));
+    CHECK(share_apart(actual.state.at("adam.ages"), expected.state.at("adam.ages"), 0) < 0.01);
+    CHECK(share_apart(actual.state.at("splats.memory"), expected.state.at("splats.memory"), 1e-3) <
+          0.01);
+    CHECK(share_apart(actual.state.at("adam.means"), expected.state.at("adam.means"), 1e-2) < 0.01);
+    CHECK(share_apart(actual.state.at("adam.squares"), expected.state.at("adam.squares"), 1e-2) <
+          0.01);
+    CHECK(share_apart(actual.state.at("splats.parameters"), expected.state.at("splats.parameters"),
+                      1e-4) < 0.01);
+  }
+}
+
+double fitted_psnr(Device& device, const Image& target, const Config& config) {
+  Trainer trainer(device, target, config);
+  trainer.finish();
+  return trainer.measure().psnr;
+}
+
+}  // namespace
+
+DEVICE_TEST("the fused step equals the general step") {
+  for (int channels = 1; channels <= kMaxChannels; ++channels) {
+    // Step 25 grows and moves splats, step 53 only moves them, and step 56 does neither.
+    for (const int steps : {24, 52, 55}) {
+      INFO(channels, " channels, after ", steps, " steps");
+      check_step(device,
+                 halfway(photograph({77, 45, channels}), Config().set("model.count", 400), steps));
+    }
+  }
+}
+
+DEVICE_TEST("the fused step equals the general step with L1, weights or a dmax box") {
+  const Image target = photograph({70, 41, 3});
+  Config config = Config().set("model.count", 300);
+  check_step(device, halfway(target, Config(config).parse("loss.otype", "L1"), 24));
+  check_step(device, halfway(target, config, 24, Dice(1).uniforms(target.shape.pixels(), 0, 2)));
+  check_step(device, halfway(target, config.set("model.dmax", 0.12), 24));
+}
+
+DEVICE_TEST("the fused step equals the general step when a tile's list overflows") {
+  Checkpoint crowded = halfway(photograph({400, 200, 1}), Config().set("model.count", 1500), 55);
+  Dice dice(1);
+  std::vector<float>& splats = crowded.state.at("splats.parameters").values;
+  for (std::size_t at = 0; at < splats.size(); at += 6) {
+    splats[at] = dice.uniform(30, 40);
+    splats[at + 1] = dice.uniform(30, 40);
+    splats[at + 5] *= 0.01F;
+  }
+  check_step(device, crowded);
+}
+
+DEVICE_TEST("the pyramid costs no quality") {
+  const Image target = photograph({250, 150, 3});
+  Config config = Config().set("model.count", 250).set("train.steps", 100);
+  const double with_pyramid = fitted_psnr(device, target, config);
+  CHECK(with_pyramid > 25);
+  CHECK(std::abs(with_pyramid - fitted_psnr(device, target, config.set("model.pyramid", 0))) < 0.5);
+}
+
+GPU_TEST("a whole fit on the GPU ends where the CPU's does") {
+  const Image target = sample_image();
+  const Config config = Config().set("train.steps", 300);
+  CHECK(std::abs(fitted_psnr(*open_gpu(), target, config) -
+                 fitted_psnr(*open_device("cpu").device, target, config)) < 0.1);
+}
+
+}  // namespace limn::test

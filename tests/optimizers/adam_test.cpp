@@ -1,0 +1,51 @@
+#include "optimizers/optimizer.h"
+#include "support/support.h"
+
+namespace limn::test {
+
+DEVICE_TEST("Adam matches the textbook, and a new row starts afresh") {
+  Settings settings("optimizer", optimizer_components().front());
+  settings.set("learning_rate", 0.5);
+  settings.set("beta2", 0.99);
+  const auto adam = make_optimizer(device, settings, {2, 3});
+  Dice dice(1);
+  std::vector<double> means(6);
+  std::vector<double> squares(6);
+  int ages[] = {0, 0};
+  for (int round = 0; round < 12; ++round) {
+    if (round == 5) {
+      adam->follow(*adam, Buffer<int>(device, std::vector<int>{0, kNewRow}).span());
+      ages[1] = 0;
+      for (int i = 3; i < 6; ++i) means[i] = squares[i] = 0;
+    }
+    const std::vector<float> gradients = dice.uniforms(6, -1, 1);
+    for (int& age : ages) ++age;
+    std::vector<double> expected;
+    for (int i = 0; i < 6; ++i) {
+      means[i] = 0.9 * means[i] + 0.1 * gradients[i];
+      squares[i] = 0.99 * squares[i] + 0.01 * gradients[i] * gradients[i];
+      expected.push_back(-0.5 * means[i] / (1 - std::pow(0.9, ages[i / 3])) /
+                         std::sqrt(squares[i] / (1 - std::pow(0.99, ages[i / 3]))));
+    }
+    Buffer<float> step(device, 6);
+    adam->compute_step(Buffer<float>(device, gradients).span(), step.span());
+    CHECK(relative_gap(step.download(), expected) < 1e-4);
+  }
+}
+
+DEVICE_TEST("Adam's state follows rows into another optimiser, and max_update limits a step") {
+  Settings settings("optimizer", optimizer_components().front());
+  settings.set("max_update", 0.25);
+  const auto three = make_optimizer(device, settings, {3, 1});
+  Buffer<float> step(device, 3);
+  three->compute_step(Buffer<float>(device, std::vector<float>{10, 20, -30}).span(), step.span());
+  CHECK(relative_gap(step.download(), std::vector{-0.25e-3, -0.25e-3, 0.25e-3}) < 1e-6);
+
+  const auto two = make_optimizer(device, settings, {2, 1});
+  two->follow(*three, Buffer<int>(device, std::vector<int>{2, 0}).span());
+  Arrays state;
+  two->save(state);
+  CHECK(relative_gap(state.at("adam.means").values, std::vector{-3.0, 1.0}) < 1e-6);
+}
+
+}  // namespace limn::test

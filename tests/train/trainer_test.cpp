@@ -1,0 +1,211 @@
+#include "train/trainer.h"
+
+#include "compute/cpu_device.h"
+#include "metrics/metrics.h"
+#include "support/support.h"
+
+namespace limn::test {
+namespace {
+
+const Shape kShape{96, 64, 3};
+
+Config steps(int count) { return Config().set("train.steps", count).set("model.count", 300); }
+
+Checkpoint reopened(const Trainer& trainer) {
+  return decode_checkpoint(encode_checkpoint(trainer.checkpoint()));
+}
+
+// The CPU, until told to refuse memory as a full GPU does.
+class FillableDevice final : public CpuDevice {
+ public:
+  int allocations_left = 1 << 30;
+
+  void* allocate(std::size_t bytes) override {
+    if (allocations_left-- <= 0) throw Error("the memory is full");
+    return CpuDevice::allocate(bytes);
+  }
+};
+
+}  // namespace
+
+DEVICE_TEST("a fit runs its schedule, and reports the PSNR of the saved picture") {
+  Trainer trainer(device, photograph(kShape), steps(100));
+  const double first = trainer.advance(1).front().psnr;
+  trainer.finish();
+  CHECK(trainer.steps() == 100);
+  CHECK(trainer.parameter_count() == 300 * 8);
+  CHECK(first < 20);
+  const double last = trainer.measure().psnr;
+  CHECK(last > 33);
+  CHECK(last == doctest::Approx(psnr(as_saved(trainer.render()), trainer.target())).epsilon(1e-4));
+  CHECK(trainer.advance(1).front().psnr == doctest::Approx(last).epsilon(1e-4));
+}
+
+DEVICE_TEST("every schedule ends with all splats alive") {
+  for (const Config& config : {steps(1), steps(2), steps(0).set("train.seconds", 1e-4),
+                               steps(0).set("train.seconds", 0.03)}) {
+    Trainer trainer(device, photograph(kShape), config);
+    trainer.finish();
+    CHECK(trainer.parameter_count() == 300 * 8);
+    CHECK(trainer.seconds() > 0);
+  }
+}
+
+DEVICE_TEST("each loss gives the fit that is best by its own measure") {
+  Image speckled = photograph(kShape);
+  Dice dice(1);
+  for (float& value : speckled.values) value = dice.uniform(0, 1) < 0.1F ? 250.0F / 255 : value;
+  const auto loss_of = [&](const char* trained_with, const char* measured_with) {
+    Trainer trainer(device, speckled, steps(100).parse("loss.otype", trained_with));
+    trainer.finish();
+    trainer.reconfigure(steps(100).parse("loss.otype", measured_with));
+    return trainer.measure().loss;
+  };
+  CHECK(loss_of("L1", "L1") < 0.9 * loss_of("L2", "L1"));
+  CHECK(loss_of("L2", "L2") < 0.95 * loss_of("L1", "L2"));
+}
+
+DEVICE_TEST("pixels of zero weight do not steer the fit") {
+  const Image clean = photograph(kShape);
+  Image damaged = clean;
+  std::vector<float> weights(kShape.pixels(), 1);
+  for (std::size_t pixel = 0; pixel < weights.size(); pixel += 7) {
+    weights[pixel] = 0;
+    damaged.values[3 * pixel + 1] = 1;
+  }
+  Trainer trainer(device, damaged, steps(100), weights);
+  trainer.finish();
+  CHECK(psnr(as_saved(trainer.render()), clean) > 31);
+}
+
+DEVICE_TEST("changing the count keeps what has been learnt") {
+  Trainer trainer(device, photograph(kShape), steps(100));
+  trainer.finish();
+  const double before = trainer.measure().psnr;
+  trainer.reconfigure(steps(100).set("model.count", 900));
+  CHECK(trainer.measure().psnr == doctest::Approx(before).epsilon(1e-4));
+  trainer.begin_schedule();
+  trainer.finish();
+  CHECK(trainer.parameter_count() == 900 * 8);
+  CHECK(trainer.measure().psnr > before + 3);
+
+  trainer.reconfigure(steps(100).set("model.count", 800));
+  CHECK(trainer.parameter_count() == 800 * 8);
+  CHECK(trainer.measure().psnr > before);
+}
+
+DEVICE_TEST("a fit recovers from a wild learning rate") {
+  Trainer trainer(device, photograph(kShape), steps(100).set("optimizer.learning_rate", 30));
+  trainer.finish();
+  trainer.reconfigure(steps(300));
+  trainer.begin_schedule();
+  trainer.finish();
+  CHECK(trainer.measure().psnr > 30);
+}
+
+DEVICE_TEST("training a finished fit further never makes it worse") {
+  Trainer first(device, photograph(kShape), steps(100));
+  first.finish();
+  const double before = first.measure().psnr;
+  for (const int more : {1, 3, 20, 400}) {
+    CAPTURE(more);
+    Trainer further(device, reopened(first));
+    further.resume(steps(more));
+    further.advance(1);
+    Trainer interrupted(device, reopened(further));
+    interrupted.finish();
+    CHECK(interrupted.steps() == 100 + more);
+    CHECK(interrupted.measure().psnr > before + (more == 400 ? 0.1 : -1e-3));
+  }
+}
+
+TEST_CASE("a further schedule that ends worse gives back the fit that it started from") {
+  CpuDevice cpu;
+  Trainer good(cpu, photograph(kShape), steps(100));
+  good.finish();
+  Checkpoint saved = good.checkpoint();
+  saved.config = steps(100).set("optimizer.learning_rate", 50).to_json();
+  Trainer wild(cpu, saved);
+  wild.resume(Config(wild.config()).set("train.steps", 10));
+  wild.advance(1);
+  REQUIRE(wild.measure().psnr < good.measure().psnr - 3);
+  Trainer interrupted(cpu, reopened(wild));
+  interrupted.finish();
+  CHECK(interrupted.export_arrays() == good.export_arrays());
+}
+
+TEST_CASE("a CPU fit is the same on any number of threads, and across a checkpoint") {
+  CpuDevice one(1);
+  CpuDevice two(2);
+  Trainer whole(one, photograph(kShape), steps(60));
+  whole.finish();
+  Trainer first_half(two, photograph(kShape), steps(60));
+  while (first_half.steps() < 21) first_half.advance(1);
+  Trainer second_half(two, reopened(first_half));
+  second_half.resume(second_half.config());
+  second_half.finish();
+  CHECK(second_half.steps() == 60);
+  CHECK(second_half.checkpoint().state == whole.checkpoint().state);
+
+  Trainer reseeded(two, photograph(kShape), steps(60).set("train.seed", 2));
+  reseeded.finish();
+  CHECK(reseeded.export_arrays() != whole.export_arrays());
+}
+
+GPU_TEST("a checkpoint moves between the devices and trains on") {
+  const auto gpu = open_gpu();
+  CpuDevice cpu;
+  Trainer first(*gpu, photograph(kShape), steps(150));
+  while (first.steps() < 50) first.advance(1);
+  Trainer second(cpu, reopened(first));
+  CHECK(second.measure().psnr == doctest::Approx(first.measure().psnr).epsilon(1e-4));
+  while (second.steps() < 100) second.advance(1);
+  Trainer third(*gpu, reopened(second));
+  third.finish();
+  CHECK(third.steps() == 150);
+  CHECK(third.measure().psnr > 33);
+}
+
+TEST_CASE("running out of memory at any point of a change leaves the fit as it was") {
+  FillableDevice device;
+  Trainer trainer(device, photograph(kShape), steps(30));
+  trainer.finish();
+  const Arrays before = trainer.checkpoint().state;
+  int failures = 0;
+  for (;; ++failures) {
+    device.allocations_left = failures;
+    if (error_of([&] { trainer.reconfigure(steps(30).set("model.count", 600)); }).empty()) break;
+    CHECK(trainer.config().get("model.count") == 300);
+    CHECK(trainer.checkpoint().state == before);
+  }
+  CHECK(failures > 5);
+}
+
+TEST_CASE("the trainer names what is wrong with its input") {
+  CpuDevice cpu;
+  CHECK_ERROR(Trainer(cpu, {{2, 2, 5}, 8, std::vector<float>(20)}, {}), "1 to 4 channels");
+  CHECK_ERROR(Trainer(cpu, {{2, 2, 1}, 8, {0, 0}}, {}), "holds 2 values");
+  CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 32, {NAN}}, {}), "not finite");
+  CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 8, {0}}, {}, {-1}), "weights");
+
+  const Checkpoint good = Trainer(cpu, photograph(kShape), steps(5)).checkpoint();
+  const auto opened_after = [&](const std::function<void(Checkpoint&)>& damage) {
+    Checkpoint bad = good;
+    damage(bad);
+    const Trainer trainer(cpu, bad);
+  };
+  CHECK_ERROR(opened_after([](Checkpoint& bad) { bad.state.erase("adam.means"); }),
+              "lacks the array adam.means");
+  CHECK_ERROR(
+      opened_after([](Checkpoint& bad) { bad.config = steps(5).set("model.count", 7).to_json(); }),
+      "does not match");
+  CHECK_ERROR(opened_after([](Checkpoint& bad) { bad.state["splats.alive"].values[0] = 301; }),
+              "living splats");
+  CHECK_ERROR(opened_after([](Checkpoint& bad) { bad.state["splats.parameters"].values[2] = 0; }),
+              "impossible size");
+  CHECK_ERROR(opened_after([](Checkpoint& bad) { bad.state["splats.parameters"].values[0] = NAN; }),
+              "not finite");
+  CHECK_ERROR(opened_after([](Checkpoint& bad) { bad.progress["steps"] = -1; }), "usable steps");
+}
+
+}  // namespace limn::test

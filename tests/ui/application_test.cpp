@@ -1,0 +1,179 @@
+#include <cstdlib>
+
+#include "io/image_files.h"
+#include "metrics/metrics.h"
+#include "ui/windowless.h"
+
+namespace limn::test {
+namespace {
+
+// Hides the desktop's dialogs, or offers a stand-in for one.
+class OnlyProgramsIn {
+ public:
+  explicit OnlyProgramsIn(const Path& folder) { setenv("PATH", folder.c_str(), 1); }
+  ~OnlyProgramsIn() { setenv("PATH", before_.c_str(), 1); }
+
+ private:
+  std::string before_ = std::getenv("PATH");
+};
+
+}  // namespace
+
+TEST_CASE("each slider sets its setting and wakes a finished fit") {
+  Windowless viewer;
+  REQUIRE(viewer.status().latest.step == 30);
+  const std::pair<const char*, const char*> sliders[] = {
+      {"sigma", "model.sigma"},
+      {"dmax", "model.dmax"},
+      {"learning rate", "optimizer.learning_rate"},
+      {"count", "model.count"}};
+  for (const auto& slider : sliders) {
+    INFO(std::string(slider.first));
+    const double before = viewer.status().config.get(slider.second);
+    const std::int64_t steps = viewer.status().latest.step;
+    viewer.drag(viewer.point_on(slider.first, 0.2F), viewer.point_on(slider.first, 0.38F));
+    viewer.settle();
+    CHECK(viewer.status().config.get(slider.second) < before);
+    CHECK(viewer.status().latest.step >= steps + 30);
+  }
+  CHECK(viewer.status().parameters == 8 * viewer.status().config.get("model.count"));
+  CHECK(viewer.state().messages.empty());
+}
+
+TEST_CASE("a typed value acts only once it is entered, and its keys are not shortcuts") {
+  Windowless viewer;
+  viewer.hold_control(true);
+  viewer.click("count");
+  viewer.hold_control(false);
+  viewer.type("2345");
+  viewer.settle();
+  CHECK(viewer.status().config.get("model.count") == 100);
+  CHECK(viewer.state().mode == ViewMode::kFit);
+  viewer.press_enter();
+  viewer.settle();
+  CHECK(viewer.status().config.get("model.count") == 2345);
+}
+
+TEST_CASE("pause, step, restart, slow motion and keep training") {
+  Windowless viewer;
+  viewer.click("Pause");
+  viewer.click("Restart");
+  viewer.settle();
+  CHECK(viewer.status().latest.step == 0);
+  viewer.click("Step");
+  viewer.press('n');
+  viewer.settle();
+  CHECK(viewer.status().latest.step == 2);
+
+  viewer.click("Slow motion");
+  viewer.drag(viewer.point_on("steps a second"), viewer.point_on("steps a second", 0));
+  CHECK(viewer.state().controls.speed_limit == 1);
+  viewer.click("Resume");
+  viewer.run_until([&] { return viewer.status().latest.step > 2; });
+  CHECK(viewer.status().latest.step < 30);
+
+  viewer.click("Slow motion");
+  viewer.click("Keep training");
+  viewer.run_until([&] { return viewer.status().latest.step > 100; });
+  viewer.press('k');
+  viewer.settle();
+  CHECK(viewer.application().idle_seconds() > 1000);
+}
+
+TEST_CASE("views change the frame, and zoom and pan draw it afresh at screen resolution") {
+  Windowless viewer;
+  const std::vector<std::uint32_t> fit = viewer.pixels;
+  viewer.click("Target");
+  viewer.settle();
+  const std::vector<std::uint32_t> target = viewer.pixels;
+  viewer.press('3');
+  viewer.settle();
+  CHECK((fit != target && viewer.pixels != target && viewer.pixels != fit));
+
+  viewer.press('1');
+  const double zoom = viewer.state().camera.zoom();
+  const glm::vec2 middle = viewer.point_on("picture");
+  viewer.move_to(middle);
+  viewer.scroll(5);
+  viewer.settle();
+  const Viewport zoomed = viewer.state().shown.view.viewport;
+  CHECK(zoomed.zoom_x == doctest::Approx(zoom * std::pow(1.25, 5)));
+  CHECK(zoomed.width == 960);
+  viewer.drag(middle, middle + glm::vec2(100, 0));
+  viewer.settle();
+  CHECK(viewer.state().shown.view.viewport.left ==
+        doctest::Approx(zoomed.left - 100 / zoomed.zoom_x));
+  viewer.press('f');
+  viewer.settle();
+  CHECK(viewer.pixels == fit);
+}
+
+TEST_CASE("keys and menus save files, and never replace one") {
+  Windowless viewer;
+  for (const char key : {'p', 'p', 'w', 's'}) viewer.press(key);
+  for (const char* item : {"Export/Parameters as .npz", "Export/Parameters as .safetensors"}) {
+    viewer.click("Export");
+    viewer.click(item);
+  }
+  viewer.settle();
+  for (const char* name :
+       {"photo-fit-2.png", "photo-window.png", "photo-fit.npz", "photo-fit.safetensors"}) {
+    CHECK(std::filesystem::exists(viewer.folder / name));
+  }
+  CHECK(psnr(load_image(viewer.folder / "photo-fit.png"), photograph({60, 40, 3})) ==
+        doctest::Approx(viewer.status().latest.psnr));
+
+  viewer.application().open(viewer.folder / "photo-fit.limn");
+  viewer.settle();
+  CHECK(viewer.status().name == "photo-fit.limn");
+  CHECK(viewer.status().latest.step == 30);
+}
+
+TEST_CASE("a bad file gives a message, and the fit in hand goes on") {
+  Windowless viewer;
+  write_file(viewer.folder / "notes.png", "not a picture");
+  viewer.press('k');
+  viewer.application().open(viewer.folder / "notes.png");
+  viewer.run_until([&] { return !viewer.state().messages.empty(); });
+  CHECK(viewer.state().messages[0].text.find("notes.png: it is not a PNG or JPEG") !=
+        std::string::npos);
+  const std::int64_t steps = viewer.status().latest.step;
+  viewer.run_until([&] { return viewer.status().latest.step > steps; });
+  CHECK(viewer.status().name == "photo.png");
+  viewer.click("messages");
+  CHECK(viewer.state().messages.empty());
+}
+
+TEST_CASE("without a desktop dialog, Ctrl+O browses folders") {
+  Windowless viewer;
+  const OnlyProgramsIn none(viewer.folder.path());
+  std::filesystem::create_directory(viewer.folder / "inner");
+  save_image(viewer.folder / "inner/a ## b.png", photograph({20, 10, 1}));
+  viewer.press('o', true);
+  viewer.type(viewer.folder.path().string());
+  viewer.press_enter();
+  viewer.click("browser/inner");
+  viewer.click("browser/a ## b.png");
+  viewer.settle();
+  CHECK(viewer.status().name == "a ## b.png");
+  CHECK(viewer.status().shape == Shape{20, 10, 1});
+}
+
+TEST_CASE("with a desktop dialog, Ctrl+O opens what it answers") {
+  Windowless viewer;
+  save_image(viewer.folder / "chosen.png", photograph({20, 10, 3}));
+  write_file(viewer.folder / "zenity",
+             concat("#!/bin/sh\necho ", viewer.folder / "chosen.png", "\n"));
+  std::filesystem::permissions(viewer.folder / "zenity", std::filesystem::perms::owner_all);
+  const OnlyProgramsIn stand_in(viewer.folder.path());
+  viewer.press('o', true);
+  viewer.run_until([&] { return viewer.status().name == "chosen.png"; });
+  CHECK_FALSE(viewer.state().landmarks.contains("Cancel"));
+}
+
+TEST_CASE("a tiny window still runs the fit") {
+  const Windowless viewer({40, 30});
+  CHECK(viewer.status().latest.step == 30);
+}
+
+}  // namespace limn::test
