@@ -12,7 +12,7 @@ from Xlib.protocol import event
 
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.05)
@@ -119,20 +119,23 @@ class Viewer:
                 window=target, client_type=atom(kind), data=(32, [source.id, *data])
             )
             target.send_event(message)
-        server.flush()
-        request = wait_for(
-            lambda: server.pending_events()
-            and (got := server.next_event()).type == X.SelectionRequest
-            and got,
-            "the viewer to ask for the file",
-        )
+
+        def receive(kind):
+            def poll():
+                server.flush()
+                news = server.pending_events() and server.next_event()
+                return news if news and news.type == kind else None
+
+            return wait_for(poll, "the viewer to take the drop")
+
+        request = receive(X.SelectionRequest)
         target.change_property(request.property, request.target, 8, f"{path.as_uri()}\r\n".encode())
         fields = {
             name: getattr(request, name)
             for name in ("time", "requestor", "selection", "target", "property")
         }
         target.send_event(event.SelectionNotify(**fields))
-        server.sync()
+        receive(X.ClientMessage)  # XdndFinished
         server.close()
 
 
