@@ -19,7 +19,7 @@
 #define LIMN_LANES_ENTRY __attribute__((flatten))
 
 namespace limn {
-namespace {  // NOLINT(cert-dcl59-cpp): each instruction set needs its own Lanes
+namespace {  // each instruction set needs its own Lanes
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -40,8 +40,8 @@ struct Lanes {
   Vector all;
 
   Lanes() : all(hn::Zero(LaneTag())) {}
-  Lanes(float value) : all(hn::Set(LaneTag(), value)) {}  // NOLINT(google-explicit-constructor)
-  Lanes(Vector vector) : all(vector) {}                   // NOLINT(google-explicit-constructor)
+  Lanes(float value) : all(hn::Set(LaneTag(), value)) {}
+  Lanes(Vector vector) : all(vector) {}
 
   static Lanes load(const float* from) { return hn::LoadU(LaneTag(), from); }
   void store(float* to) const { hn::StoreU(all, LaneTag(), to); }

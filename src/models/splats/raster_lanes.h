@@ -6,7 +6,7 @@
 #include "models/splats/rasterizer.h"
 
 namespace limn {
-namespace {  // NOLINT(cert-dcl59-cpp): see compute/lanes.h
+namespace {  // see compute/lanes.h
 
 inline constexpr int kBlockSide = 4;
 inline constexpr int kBlockPixels = kBlockSide * kBlockSide;
