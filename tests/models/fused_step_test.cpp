@@ -106,11 +106,18 @@ DEVICE_TEST("the pyramid costs no quality") {
   CHECK(std::abs(with_pyramid - fitted_psnr(device, target, config.set("model.pyramid", 0))) < 0.5);
 }
 
-GPU_TEST("a whole fit on the GPU ends where the CPU's does") {
+// Rounding decides which splats move, so two fits differ as those of two seeds do, by about 0.05
+// dB.
+GPU_TEST("whole fits on the GPU end where the CPU's do") {
+  constexpr int kSeeds = 8;
   const Image target = sample_image();
-  const Config config = Config().set("train.steps", 300);
-  CHECK(std::abs(fitted_psnr(*open_gpu(), target, config) -
-                 fitted_psnr(*open_device("cpu").device, target, config)) < 0.1);
+  double gap = 0;
+  for (int seed = 0; seed < kSeeds; ++seed) {
+    const Config config = Config().set("train.steps", 300).set("train.seed", seed);
+    gap += fitted_psnr(*open_gpu(), target, config) -
+           fitted_psnr(*open_device("cpu").device, target, config);
+  }
+  CHECK(std::abs(gap / kSeeds) < 0.1);
 }
 
 }  // namespace limn::test

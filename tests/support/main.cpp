@@ -2,6 +2,9 @@
 #include <doctest/doctest.h>
 
 #include <cstdlib>
+#include <iostream>
+
+#include "compute/device.h"
 
 namespace {
 
@@ -25,6 +28,12 @@ int main(int argc, char** argv) {
   setenv("RC_PARAMS", "seed=1", /*replace=*/0);  // RapidCheck's property tests repeat
   doctest::Context context(argc, argv);
   context.addFilter("reporters", "counting");
+  // Asked here and not in a decorator, because CUDA cannot be used before main(). A GPU that is
+  // present but faulty fails its tests.
+  if (const limn::CudaReport cuda = limn::examine_cuda(); cuda.gpus.empty()) {
+    std::cout << "GPU tests are skipped: " << cuda.fault << '\n';
+    context.addFilter("test-suite-exclude", "gpu");
+  }
   const int status = context.run();
   return status == 0 && none_ran ? 77 : status;
 }

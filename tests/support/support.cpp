@@ -8,11 +8,6 @@
 
 namespace limn::test {
 
-bool has_gpu() {
-  static const bool found = open_device("auto").device->is_cuda();
-  return found;
-}
-
 std::unique_ptr<Device> open_gpu() { return open_device("cuda").device; }
 
 Path data_path(const Path& relative) {

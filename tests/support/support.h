@@ -13,7 +13,6 @@
 
 namespace limn::test {
 
-bool has_gpu();
 std::unique_ptr<Device> open_gpu();
 
 // A file under $LIMN_TEST_DATA, which defaults to ../shared.
@@ -29,16 +28,14 @@ void on_each_cpu(const std::function<void(Device&)>& body);
   TEST_CASE(name " on the CPU" * doctest::test_suite(suite) * doctest::skip(!(runnable))) { \
     ::limn::test::on_each_cpu(body);                                                        \
   }                                                                                         \
-  TEST_CASE(name " on the GPU" * doctest::test_suite("gpu") *                               \
-            doctest::skip(!(runnable) || !::limn::test::has_gpu())) {                       \
+  TEST_CASE(name " on the GPU" * doctest::test_suite("gpu") * doctest::skip(!(runnable))) { \
     body(*::limn::test::open_gpu());                                                        \
   }                                                                                         \
   static void body(::limn::Device& device)
 #define DEVICE_TEST(name) DEVICE_TEST_NAMED(DOCTEST_ANONYMOUS(device_test_), name, "cpu", true)
 #define DEVICE_DATA_TEST(name, file) \
   DEVICE_TEST_NAMED(DOCTEST_ANONYMOUS(device_test_), name, "data", ::limn::test::has_data(file))
-#define GPU_TEST(name) \
-  TEST_CASE(name* doctest::test_suite("gpu") * doctest::skip(!::limn::test::has_gpu()))
+#define GPU_TEST(name) TEST_CASE(name* doctest::test_suite("gpu"))
 #define DATA_TEST(name, file) \
   TEST_CASE(name* doctest::test_suite("data") * doctest::skip(!::limn::test::has_data(file)))
 
