@@ -8,14 +8,12 @@
 #include "models/splats/raster.cuh"
 
 namespace limn {
-int knob(const char* name, int fallback) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : fallback;
-}  // TUNE
 namespace {
 
 constexpr int kRenderWarps = 4;
 constexpr int kRenderThreads = kRenderWarps * kWarpSize;
+constexpr int kUpdateThreads = 256;
+constexpr int kUpdateBlocksAtOnce = 4;  // on a multiprocessor
 
 // Two halves in a word. nvcc moves plain words as vectors, and __half2 one by one.
 using HalfPair = std::uint32_t;
@@ -59,7 +57,6 @@ struct Workspace {
   int* list_lengths;  // for each tile; may pass the capacity, and the list is then ignored
   int* lists;
   int list_capacity;
-  int early_trigger;  // TUNE
 
   [[nodiscard]] __device__ int quads_across(int level) const {
     return tiles.across * (kQuadsAcrossTile >> level);
@@ -134,7 +131,7 @@ __global__ void __launch_bounds__(kRenderThreads, 6)
   const int index = painter.y * work.quads_across(0) + painter.x / kQuadPixels;
   const Quad<kChannels> target = work.target[index];
   wait_for_previous_kernel();
-  if (work.early_trigger & 1) let_next_kernel_start();
+  let_next_kernel_start();
 
   ErrorSums<float> sums;
   if (has_tile) {
@@ -178,10 +175,10 @@ __device__ Record& record_at(float* table, int row) {
 }
 
 // Writes the owners' sprites and enters them in the lists of their tiles. The whole block calls it.
-template <int kThreads, int kChannels>
+template <int kChannels>
 __device__ void enlist(const Workspace<kChannels>& work, const Clip& clip, bool is_owner,
                        const SplatRow<float, kChannels>& splat) {
-  __shared__ Teams<kThreads> teams;
+  __shared__ Teams<kUpdateThreads> teams;
   __shared__ Outline outlines[kMaxJobs];
   const auto tiles_of = [](const Box& box) {
     return Box{box.left / GpuTiling::kWidth, box.top / GpuTiling::kHeight,
@@ -199,7 +196,7 @@ __device__ void enlist(const Workspace<kChannels>& work, const Clip& clip, bool 
     teams.share(items);
   }
   __syncthreads();
-  if (work.early_trigger & 2) let_next_kernel_start();
+  let_next_kernel_start();
 
   const Team team = teams.mine();
   if (team.idle()) return;
@@ -215,25 +212,26 @@ __device__ void enlist(const Workspace<kChannels>& work, const Clip& clip, bool 
   });
 }
 
-template <int kThreads, int kChannels>
-__global__ void __launch_bounds__(kThreads) enlist_splats(SplatFit fit, Workspace<kChannels> work) {
+template <int kChannels>
+__global__ void __launch_bounds__(kUpdateThreads)
+    enlist_splats(SplatFit fit, Workspace<kChannels> work) {
   const int row = row_of_job(lane_index());
   const bool is_owner = warp_index() == 0 && row < fit.alive;
   SplatRow<float, kChannels> splat{};
   if (is_owner) splat = record_at<decltype(splat)>(fit.parameters, row);
-  enlist<kThreads>(work, fit.clip, is_owner, splat);
+  enlist(work, fit.clip, is_owner, splat);
 }
 
-template <int kThreads, int kChannels>
-__global__ void __launch_bounds__(kThreads, 1024 / kThreads)
+template <int kChannels>
+__global__ void __launch_bounds__(kUpdateThreads, kUpdateBlocksAtOnce)
     update_splats(SplatFit fit, Workspace<kChannels> work) {
   using Row = SplatRow<float, kChannels>;
   using Memory = std::array<float, kMemoryFields>;
-  __shared__ Teams<kThreads> teams;
+  __shared__ Teams<kUpdateThreads> teams;
   __shared__ Walk<kChannels> walks[kMaxJobs];
   __shared__ int levels[kMaxJobs];
   __shared__ SplatState<float, kChannels> states[kMaxJobs];
-  __shared__ float slots[kSumColor + kChannels][Teams<kThreads>::kSumSlots];
+  __shared__ float slots[kSumColor + kChannels][Teams<kUpdateThreads>::kSumSlots];
   const int row = row_of_job(lane_index());
   const bool is_owner = warp_index() == 0 && row < fit.alive;
 
@@ -283,7 +281,7 @@ __global__ void __launch_bounds__(kThreads, 1024 / kThreads)
     record_at<Row>(fit.adam.squares, row) = state.squares;
     fit.adam.ages[row] = state.adam_age;
   }
-  enlist<kThreads>(work, fit.clip, is_owner, state.splat);
+  enlist(work, fit.clip, is_owner, state.splat);
 }
 
 template <int kChannels>
@@ -308,12 +306,11 @@ class GpuKernels final : public FusedSplatKernels {
               sprites_.data(),
               list_lengths_.data(),
               lists_.data(),
-              list_capacity(count),
-              knob("K_TRIGGER", 1)} {}
+              list_capacity(count)} {}
 
   void prepare(const SplatFit& fit) override {
     list_lengths_.zero();
-    launch(gpu_, {blocks(fit), 256}, enlist_splats<256, kChannels>, fit, work_);
+    launch(gpu_, {blocks(fit), kUpdateThreads}, enlist_splats<kChannels>, fit, work_);
   }
 
   Residual render(const SplatFit& fit, bool wants_residual) override {
@@ -327,13 +324,8 @@ class GpuKernels final : public FusedSplatKernels {
 
   void update(const SplatFit& fit, bool after_births) override {
     // It reads its splats before it waits, and births write them.
-    const Start start =
-        after_births || !(work_.early_trigger & 5) ? Start::kInOrder : Start::kEarly;
-    launch(gpu_, {blocks(fit), threads_, start},
-           threads_ == 256   ? update_splats<256, kChannels>
-           : threads_ == 128 ? update_splats<128, kChannels>
-                             : update_splats<512, kChannels>,
-           fit, work_);
+    const Start start = after_births ? Start::kInOrder : Start::kEarly;
+    launch(gpu_, {blocks(fit), kUpdateThreads, start}, update_splats<kChannels>, fit, work_);
   }
 
  private:
@@ -343,10 +335,9 @@ class GpuKernels final : public FusedSplatKernels {
     return divide_up(wanted, kWarpSize) * kWarpSize;
   }
   [[nodiscard]] int blocks(const SplatFit& fit) const {
-    return blocks_for_splats(fit.alive, per_sm_ * gpu_.multiprocessors());
+    return blocks_for_splats(fit.alive, kUpdateBlocksAtOnce * gpu_.multiprocessors());
   }
 
-  int threads_ = knob("K_THREADS", 256), per_sm_ = knob("K_PER_SM", 4);  // TUNE
   CudaDevice& gpu_;
   BlockedObjective objective_;
   GpuTiling tiles_;
