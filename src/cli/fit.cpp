@@ -73,12 +73,24 @@ std::unique_ptr<Trainer> start(const Options& options, Device& device, Input inp
   if (std::holds_alternative<Image>(input))
     return open_trainer(device, std::move(input), options.changes);
   std::unique_ptr<Trainer> trainer = open_trainer(device, std::move(input));
-  trainer->resume(options.changes.applied_to(trainer->config()));
+  const Config config = options.changes.applied_to(trainer->config());
+  const bool good_enough = options.target_psnr && trainer->measure().psnr >= *options.target_psnr;
+  good_enough ? trainer->reconfigure(config) : trainer->resume(config);
   return trainer;
 }
 
 void append_row(std::string& csv, const Measurement& row) {
   csv += concat(row.step, ",", fixed(row.seconds, 6), ",", row.loss, ",", fixed(row.psnr, 4), "\n");
+}
+
+// The header, and the rows of an earlier log that end where a resumed fit begins.
+std::string log_so_far(const Path& path, std::int64_t step) {
+  const std::string header = "step,seconds,loss,psnr\n";
+  std::error_code failure;
+  if (step == 0 || fs::file_size(path, failure) == 0 || failure) return header;
+  const std::string old = read_file(path);
+  const std::size_t end = old.rfind(concat("\n", step, ","));
+  return old.starts_with(header) && end != std::string::npos ? old.substr(0, end + 1) : header;
 }
 
 // Returns the log's rows, if one is wanted.
@@ -99,8 +111,10 @@ std::string train(const Options& options, const Job& job, Trainer& trainer) {
       for (const Measurement& row : taken) append_row(csv, row);
     }
     if (every > 0 && trainer.steps() % every == 0) {
-      save_image(tagged(job.picture, concat(std::setw(6), std::setfill('0'), trainer.steps())),
-                 trainer.render());
+      const Path path =
+          tagged(job.picture, concat(std::setw(6), std::setfill('0'), trainer.steps()));
+      for (const Path& input : options.inputs) check_output(path, input);
+      save_image(path, trainer.render());
     }
     done = reached(latest.psnr) && reached(trainer.measure().psnr);
     bar.update(trainer.schedule().share_done(),
@@ -113,11 +127,21 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
              const Stopwatch& clock) {
   const std::unique_ptr<Trainer> trainer = start(options, device, std::move(input));
   const double seconds_before = trainer->seconds();
-  std::string csv = train(options, job, *trainer);
-  if (!job.checkpoint.empty()) save_checkpoint(job.checkpoint, trainer->checkpoint());
+  if (!job.picture.empty()) require_image_channels(job.picture, trainer->target().shape.channels);
+  const auto save = [&] {
+    if (!job.checkpoint.empty()) save_checkpoint(job.checkpoint, trainer->checkpoint());
+  };
+  std::string csv = log_so_far(job.log, trainer->steps());
+  try {
+    csv += train(options, job, *trainer);
+  } catch (const Error&) {
+    save();
+    throw;
+  }
+  save();
   if (!job.log.empty()) {
     append_row(csv, trainer->measure());
-    write_file(job.log, "step,seconds,loss,psnr\n" + csv);
+    write_file(job.log, csv);
   }
   const Image picture = trainer->render();
   if (!job.picture.empty()) save_image(job.picture, picture);

@@ -1,6 +1,7 @@
 #include "io/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -42,6 +43,19 @@ bool write_all(int descriptor, std::string_view bytes) {
 
 Path folder_of(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
+// Saving through a symbolic link replaces the file, not the link.
+Path behind_links(const Path& path) {
+  std::error_code failure;
+  const Path file = fs::is_symlink(path, failure) ? fs::canonical(path, failure) : path;
+  return failure ? path : file;
+}
+
+bool copy_permissions(const Path& path, int descriptor) {
+  struct stat old {};
+  return stat(path.c_str(), &old) != 0 || fchmod(descriptor, old.st_mode & ACCESSPERMS) == 0 ||
+         errno == EPERM;  // some file systems have no permissions
+}
+
 }  // namespace
 
 std::string read_file(const Path& path) {
@@ -70,10 +84,13 @@ void require_writable(const Path& path) {
     return Error("cannot write ", path.string(), ": ", cause);
   };
   std::error_code ignored;
-  const Path folder = folder_of(path);
+  const Path folder = folder_of(behind_links(path));
   if (fs::is_directory(path, ignored)) throw refuse("it is a folder; name a file");
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
     throw refuse("it is not an ordinary file");
+  }
+  if ((fs::status(path, ignored).permissions() & fs::perms::owner_write) == fs::perms::none) {
+    throw refuse("it is read-only; choose another name");
   }
   if (!fs::is_directory(folder, ignored)) {
     throw refuse("the folder " + folder.string() + " does not exist; create it first");
@@ -84,10 +101,11 @@ void require_writable(const Path& path) {
 
 void write_file(const Path& path, std::string_view bytes) {
   require_writable(path);
-  const Path temporary = folder_of(path) / concat(".limn-", std::random_device()(), ".part");
+  const Path destination = behind_links(path);
+  const Path temporary = folder_of(destination) / concat(".limn-", std::random_device()(), ".part");
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.get() < 0 || !write_all(file.get(), bytes) ||
-      rename(temporary.c_str(), path.c_str()) != 0) {
+  if (file.get() < 0 || !copy_permissions(destination, file.get()) ||
+      !write_all(file.get(), bytes) || rename(temporary.c_str(), destination.c_str()) != 0) {
     const std::string cause = last_failure();
     if (file.get() >= 0) unlink(temporary.c_str());
     throw Error("cannot write ", path.string(), ": ", cause);

@@ -52,6 +52,10 @@ void save_image(const Path& path, const Image& image) {
 
 void require_image_extension(const Path& path) { encoder_for(path); }
 
+void require_image_channels(const Path& path, int channels) {
+  encoder_for(path)({{1, 1, channels}, 8, std::vector<float>(channels)});
+}
+
 Image sample_image() {
   // The linker places the two symbols; to the compiler they are unrelated arrays.
   const auto size = reinterpret_cast<std::uintptr_t>(limn_sample_end) -

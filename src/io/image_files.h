@@ -15,6 +15,8 @@ Image load_image(const Path& path);
 void save_image(const Path& path, const Image& image);
 // Throws UsageError unless save_image() knows the extension.
 void require_image_extension(const Path& path);
+// Throws unless that format can hold so many channels.
+void require_image_channels(const Path& path, int channels);
 
 // The built-in photograph; assets/README.md credits it.
 inline constexpr const char* kSampleName = "coffee.png";

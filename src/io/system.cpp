@@ -59,8 +59,12 @@ void catch_interrupts() {
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) { interrupted = true; };
   action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction before {};
+    sigaction(signal, nullptr, &before);
+    const bool under_nohup = signal == SIGHUP && before.sa_handler == SIG_IGN;
+    if (!under_nohup) sigaction(signal, &action, nullptr);
+  }
 }
 
 bool was_interrupted() { return interrupted; }

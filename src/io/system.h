@@ -14,7 +14,7 @@ bool has_display();
 bool stderr_is_terminal();
 bool is_on_path(const std::string& program);
 
-// From here on, Ctrl-C and SIGTERM only set was_interrupted().
+// From here on, Ctrl-C, SIGTERM and a closed terminal only set was_interrupted().
 void catch_interrupts();
 bool was_interrupted();
 

@@ -142,7 +142,8 @@ class Parser {
     fit.add_option("--steps", steps_, "The schedule's length; 1000 by default")->type_name("N");
     fit.add_option("--seconds", seconds_, "Its length in seconds of training")->type_name("S");
     fit.add_option("--target-psnr", options_.target_psnr, "Stop early on reaching this")
-        ->type_name("DB");
+        ->type_name("DB")
+        ->check([](const std::string& text) { return parse_number(text) ? "" : "not a number"; });
     fit.add_option("--seed", seed_, "Decides where splats are born")->type_name("N");
     CLI::Option* render =
         fit.add_option("--render", options_.render, "Also write the picture: .png, .jpg or .npy");
@@ -169,15 +170,17 @@ class Parser {
   }
 
   void check_viewer_files() {
-    if (viewer_files_.size() <= 1) return;
+    if (viewer_files_.empty()) return;
     std::error_code ignored;
-    if (std::filesystem::exists(viewer_files_.front(), ignored)) {
+    const bool is_word = viewer_files_.front().find_first_of("./") == std::string::npos;
+    if (!is_word || std::filesystem::exists(viewer_files_.front(), ignored)) {
+      if (viewer_files_.size() == 1) return;
       throw UsageError("the viewer opens one file; `limn fit` takes several");
     }
     std::vector<std::string> names;
     for (const CLI::App* subcommand : app_.get_subcommands({}))
       names.push_back(subcommand->get_name());
-    throw UsageError("unknown command '", viewer_files_.front(), "'; ",
+    throw UsageError("unknown command or file '", viewer_files_.front(), "'; ",
                      suggest(viewer_files_.front(), names));
   }
 

@@ -218,12 +218,12 @@ void Trainer::resume(const Config& config) {
   if (!schedule_.finished) return;
   // Go on as if one long schedule had been planned: a fresh start would first undo the fine work.
   const Schedule more = Schedule::of(config.train());
-  const double start = more.steps > 0
-                           ? static_cast<double>(steps_) / static_cast<double>(steps_ + more.steps)
-                           : seconds_ / (seconds_ + more.seconds);
   previous_psnr_ = measure().psnr;
   previous_ = learner_->save();
-  schedule_ = Schedule::of(config.train(), start);
+  if (more.steps > 0) config_.set("train.steps", static_cast<double>(steps_ + more.steps));
+  if (more.seconds > 0) config_.set("train.seconds", seconds_ + more.seconds);
+  schedule_ = Schedule::of(config_.train());
+  schedule_.record(steps_, seconds_, false);
 }
 
 void Trainer::keep_the_better_fit() {

@@ -38,8 +38,9 @@ void Application::open(const Path& path) {
 }
 
 void Application::press(KeyPress key) {
-  if (ImGui::GetIO().WantTextInput || chooser_.is_browsing()) return;
-  if (const std::optional<Action> action = action_for(key)) state_.actions.push_back(*action);
+  const std::optional<Action> action = action_for(key);
+  const bool is_typing = ImGui::GetIO().WantTextInput || chooser_.is_browsing();
+  if (action && (!is_typing || action == Action::kQuit)) state_.actions.push_back(*action);
 }
 
 void Application::tell(Message message) {
@@ -76,7 +77,10 @@ void Application::receive_news() {
   const int fits_before = state_.status.fits_opened;
   state_.status = run_.status();
   settled_ = files_are_done && state_.status.settled;
-  if (state_.status.fits_opened != fits_before) state_.camera.show_all();
+  if (state_.status.fits_opened != fits_before) {
+    state_.camera.show_all();
+    state_.controls.paused = false;
+  }
   if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
   state_.interop = screen_.interop_state();
   for (Message& message : files_.take_messages()) tell(std::move(message));

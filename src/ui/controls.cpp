@@ -1,3 +1,6 @@
+#include <imgui.h>
+#include <imgui_internal.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -58,11 +61,19 @@ double to_digits(double value, int digits) {
   return parse_number(concat(std::setprecision(digits), value)).value_or(value);
 }
 
+// ImGui drops a typed comma, which would turn 0,5 into 5.
+void accept_decimal_comma(const Slider& slider) {
+  if (ImGui::GetActiveID() != ImGui::GetID(concat("##", slider.label).c_str())) return;
+  ImVector<ImWchar>& typed = ImGui::GetIO().InputQueueCharacters;
+  std::replace(typed.begin(), typed.end(), ImWchar{','}, ImWchar{'.'});
+}
+
 void draw_setting(UiState& state, const Slider& slider) {
   const Setting& setting = state.status.config.describe(slider.key);
   const auto held =
       state.sliders.try_emplace(slider.key, state.status.config.get(slider.key)).first;
   float& value = held->second;
+  if (setting.type == SettingType::kNumber) accept_decimal_comma(slider);
   // A typed number acts only once it is entered: a count of 1, on the way to 10000, would prune the
   // fit.
   const bool dragged =
@@ -128,11 +139,10 @@ void draw_controls(UiState& state) {
   heading("Settings");
   const float most_splats =
       std::clamp(static_cast<float>(state.status.shape.pixels()) / 2, 100.0F, 4e6F);
-  for (const Slider& slider :
-       {Slider{"sigma", "model.sigma", 0.4F, 256, "%.3g px"},
-        Slider{"dmax", "model.dmax", 0.001F, 100, "%.3g"},
-        Slider{"learning rate", "optimizer.learning_rate", 0.01F, 10, "%.3g"},
-        Slider{"count", "model.count", 10, most_splats, "%.0f"}}) {
+  for (const Slider& slider : {Slider{"sigma", "model.sigma", 0.4F, 256, "%.3g px"},
+                               Slider{"dmax", "model.dmax", 0.001F, 100, "%.3g"},
+                               Slider{"learning rate", "optimizer.learning_rate", 0.01F, 3, "%.3g"},
+                               Slider{"count", "model.count", 10, most_splats, "%.0f"}}) {
     draw_setting(state, slider);
   }
 

@@ -31,6 +31,20 @@ std::vector<std::string> dialog_command(const Path& folder) {
           "--file-filter=All files | *"};
 }
 
+Path with_home(const std::string& typed) {
+  const char* home = std::getenv("HOME");
+  return home != nullptr && (typed == "~" || typed.starts_with("~/")) ? home + typed.substr(1)
+                                                                      : typed;
+}
+
+bool escape_was_pressed() {
+#if IMGUI_VERSION_NUM < 18700
+  return ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape));
+#else
+  return ImGui::IsKeyPressed(ImGuiKey_Escape);
+#endif
+}
+
 }  // namespace
 
 void FileChooser::begin() {
@@ -110,10 +124,10 @@ std::optional<Path> FileChooser::draw_browser(UiState& state) {
   if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
   if (ImGui::InputTextWithHint("##path", "or type a path and press Enter", typed_.data(),
                                typed_.size(), ImGuiInputTextFlags_EnterReturnsTrue)) {
-    choice = folder_ / typed_.data();
+    choice = folder_ / with_home(typed_.data());
   }
   ImGui::SameLine();
-  if (ImGui::Button("Cancel", {-1, 0})) browsing_ = false;
+  if (ImGui::Button("Cancel", {-1, 0}) || escape_was_pressed()) browsing_ = false;
   mark(state, "Cancel");
 
   std::error_code ignored;

@@ -48,7 +48,9 @@ def test_a_checkpoint_trains_further_in_place_and_never_gets_worse(limn, photo):
         fit = limn.json("fit", "a.limn", "--steps", more, "-o", "a.limn")
         assert fit["steps"] == total
         assert fit["psnr"] > best - 1e-3
+        assert limn.json("info", "a.limn")["config"]["train"]["steps"] == total
         best = fit["psnr"]
+    assert limn.json("fit", "a.limn", "--target-psnr", 10, "-o", "a.limn")["finished"]
     larger = limn.json("fit", "a.limn", "--set", "model.count=600")
     assert larger["parameters"] == 600 * 8
     assert larger["psnr"] > best + 1
@@ -75,6 +77,33 @@ def test_log_and_numbered_pictures(limn, photo):
     assert len(list(limn.folder.glob("out*.png"))) == 3
 
 
+def test_the_log_of_a_resumed_fit_goes_on(limn, photo):
+    for source in (photo, "a.limn"):
+        limn.run("fit", source, "--steps", 5, "-o", "a.limn", "--log", "log.csv")
+    rows = csv.DictReader((limn.folder / "log.csv").read_text().splitlines())
+    assert [int(row["step"]) for row in rows] == list(range(11))
+
+
+def test_a_numbered_picture_spares_the_input_and_its_failure_spares_the_fit(limn, photo):
+    source = photo.rename(limn.folder / "p-000002.png")
+    before = source.read_bytes()
+    limn.run("fit", source, "--render", "p.png", "--render-every", 2, "-o", "a.limn", status=2)
+    assert source.read_bytes() == before
+    assert limn.json("info", "a.limn")["steps"] == 2
+
+
+def test_saving_keeps_links_and_permissions(limn, photo):
+    real, link = limn.folder / "real.limn", limn.folder / "link.limn"
+    limn.run("fit", photo, "--steps", 2, "-o", real)
+    real.chmod(0o600)
+    link.symlink_to(real)
+    limn.run("fit", link, "--steps", 2, "-o", link)
+    assert link.is_symlink()
+    assert (limn.json("info", real)["steps"], real.stat().st_mode & 0o777) == (4, 0o600)
+    real.chmod(0o400)
+    assert "read-only" in limn.run("fit", photo, "-o", real, status=1).stderr
+
+
 def test_several_inputs_go_to_a_folder_and_a_bad_one_does_not_stop_the_rest(limn, photo):
     odd = limn.folder / 'caf\u00e9 "1".jpg'
     Image.open(photo).save(odd)
@@ -86,7 +115,8 @@ def test_several_inputs_go_to_a_folder_and_a_bad_one_does_not_stop_the_rest(limn
     assert sorted(path.stem for path in (limn.folder / "fits").iterdir()) == [odd.stem, "photo"]
 
 
-def test_ctrl_c_saves_a_checkpoint_that_finishes_its_own_schedule(limn, photo):
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_ctrl_c_saves_a_checkpoint_that_finishes_its_own_schedule(limn, photo, ending):
     steps = ["--device", "cpu", "--steps", 3000]
     whole = limn.json("fit", photo, *steps)
     with limn.start(
@@ -94,7 +124,7 @@ def test_ctrl_c_saves_a_checkpoint_that_finishes_its_own_schedule(limn, photo):
     ) as process:
         while process.poll() is None and not (limn.folder / "p-000003.png").exists():
             time.sleep(0.002)
-        process.send_signal(signal.SIGINT)
+        process.send_signal(ending)
         assert process.wait() == 130
     assert not limn.json("info", "a.limn")["finished"]
     resumed = limn.json("fit", "a.limn", "--device", "cpu")

@@ -94,6 +94,19 @@ DEVICE_TEST("changing the count keeps what has been learnt") {
   CHECK(trainer.measure().psnr > before);
 }
 
+DEVICE_TEST("a far higher count does not crush the wide splats in hand") {
+  Trainer first(device, photograph(kShape), steps(100).set("model.count", 30));
+  first.finish();
+  const double before = first.measure().psnr;
+  first.reconfigure(steps(1000).set("model.count", 3000).set("optimizer.learning_rate", 0.01));
+  first.begin_schedule();
+  Trainer saved(device, reopened(first));
+  for (Trainer* trainer : {&first, &saved}) {
+    trainer->advance(1);
+    CHECK(trainer->measure().psnr > before - 1);  // the step also gives birth
+  }
+}
+
 DEVICE_TEST("a fit recovers from a wild learning rate") {
   Trainer trainer(device, photograph(kShape), steps(100).set("optimizer.learning_rate", 30));
   trainer.finish();

@@ -54,6 +54,20 @@ TEST_CASE("a typed value acts only once it is entered, and its keys are not shor
   CHECK(viewer.status().config.get("model.count") == 2345);
 }
 
+TEST_CASE("a typed comma is a decimal point, except in a whole number") {
+  Windowless viewer;
+  for (const auto& [slider, text] : {std::pair{"learning rate", "0,5"}, {"count", "1,200"}}) {
+    viewer.hold_control(true);
+    viewer.click(slider);
+    viewer.hold_control(false);
+    viewer.type(text);
+    viewer.press_enter();
+    viewer.settle();
+  }
+  CHECK(viewer.status().config.get("optimizer.learning_rate") == 0.5);
+  CHECK(viewer.status().config.get("model.count") == 1200);
+}
+
 TEST_CASE("pause, step, restart, slow motion and keep training") {
   Windowless viewer;
   viewer.click("Pause");

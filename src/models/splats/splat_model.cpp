@@ -107,7 +107,8 @@ class SplatModel final : public Model {
   void configure(const Settings& settings) override {
     settings_ = settings;
     const double spacing = std::sqrt(static_cast<double>(picture_.pixels()) / population_.count());
-    const double sigma = settings.get("sigma") > 0 ? settings.get("sigma") : 6 * spacing;
+    const double sigma =
+        settings.get("sigma") > 0 ? settings.get("sigma") : std::max(6 * spacing, widest_adopted_);
     max_sigma_ = static_cast<float>(std::clamp<double>(sigma, kMinSigma, kMaxSigma));
     clip_ = gsasr_clip(picture_.width, picture_.height, settings.as<float>("dmax"), kFitCutoff);
     use_pyramid_ = settings.as<bool>("pyramid");
@@ -136,13 +137,16 @@ class SplatModel final : public Model {
     }
     std::copy(background.values.begin(), background.values.end(), background_.begin());
     device_.copy(parameters.data(), splats.values.data(), parameters.size_bytes());
+    make_room_for(splats.values);
   }
 
   std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
                            std::span<float> parameters) override {
     const auto& old = dynamic_cast<const SplatModel&>(source);
     background_ = old.background_;
-    return population_.inherit(old.population_, source_parameters, parameters);
+    std::vector<int> rows = population_.inherit(old.population_, source_parameters, parameters);
+    make_room_for(download<float>(device_, parameters));
+    return rows;
   }
 
   void save(std::span<const float> parameters, Arrays& state) const override {
@@ -257,6 +261,15 @@ class SplatModel final : public Model {
     bool prepared_ = false;
   };
 
+  // The automatic sigma falls as the count rises, which would crush the wide splats in hand.
+  void make_room_for(const std::vector<float>& splats) {
+    widest_adopted_ = 0;
+    for (std::int64_t at = 0; at < active_parameters(); at += layout().row_width) {
+      widest_adopted_ = std::max<double>({widest_adopted_, splats[at + kA], splats[at + kB]});
+    }
+    configure(settings_);
+  }
+
   [[nodiscard]] Pace pace(Progress progress) const {
     return {.rate = std::min(1.0F, std::pow((1 - progress.fraction) / 0.84F, 0.25F)),
             .penalty = 0.37F * std::clamp((0.67F - progress.fraction) * 10, 0.0F, 1.0F),
@@ -286,6 +299,7 @@ class SplatModel final : public Model {
   Device& device_;
   Shape picture_;
   Settings settings_;
+  double widest_adopted_ = 0;
   float max_sigma_ = 0;
   Clip clip_{};
   bool use_pyramid_ = true;
@@ -315,7 +329,7 @@ Component describe_splats() {
             .most = kMaxSigma,
             .zero_is_automatic = true,
             .help = "The largest standard deviation that a splat may have, in pixels. Automatic is "
-                    "six times their mean spacing."},
+                    "six times their mean spacing, or the widest splat in hand."},
            {.key = "dmax",
             .initial = 100,
             .least = 1e-6,
