@@ -17,7 +17,8 @@ if(LIMN_WERROR)
   list(APPEND limn_cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
 endif()
 if(LIMN_SANITIZE)
-  list(APPEND limn_cxx_flags -fsanitize=${LIMN_SANITIZE} -fno-sanitize-recover=all)
+  list(APPEND limn_cxx_flags -fsanitize=${LIMN_SANITIZE} -fno-sanitize-recover=all
+       -fno-sanitize-address-use-after-scope)  # which keeps vectors out of registers
   target_link_options(limn_flags INTERFACE -fsanitize=${LIMN_SANITIZE})
 endif()
 target_compile_options(limn_flags INTERFACE
@@ -60,7 +61,8 @@ function(limn_module name)
       target_link_libraries(${objects} PRIVATE limn_flags hwy::hwy)
       target_compile_definitions(${objects} PRIVATE LIMN_VECTOR_SET=k${set})
       # Optimised in every build type: see compute/lanes.h.
-      target_compile_options(${objects} PRIVATE -O2 -ffp-contract=fast ${limn_vector_flags_${set}})
+      target_compile_options(${objects} PRIVATE -O2 -ffp-contract=fast -fno-trapping-math
+                             ${limn_vector_flags_${set}})
       target_sources(limn_${name} PRIVATE $<TARGET_OBJECTS:${objects}>)
     endforeach()
   endif()

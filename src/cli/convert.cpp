@@ -58,10 +58,18 @@ int render(const Options& options) {
 }
 
 int export_parameters(const Options& options) {
-  require_arrays_extension(options.output);
+  const bool wants_config = extension_of(options.output) == ".json";
+  if (!wants_config) require_arrays_extension(options.output);
   check_output(options.output, options.inputs.front());
-  const Arrays arrays =
-      Trainer(*open_device("cpu").device, load_checkpoint(options.inputs.front())).export_arrays();
+  const std::unique_ptr<Device> cpu = open_device("cpu").device;
+  const Trainer trainer(*cpu, load_checkpoint(options.inputs.front()));
+  if (wants_config) {
+    write_file(options.output, trainer.resolved_config().to_json(2) + "\n");
+    print_result(options, {{"output", options.output.string()}},
+                 options.output.string() + ": the config");
+    return 0;
+  }
+  const Arrays arrays = trainer.export_arrays();
   save_arrays(options.output, arrays);
   Json shapes;
   std::vector<std::string> names;

@@ -74,6 +74,7 @@ std::unique_ptr<Trainer> start(const Options& options, Device& device, Input inp
     return open_trainer(device, std::move(input), options.changes);
   std::unique_ptr<Trainer> trainer = open_trainer(device, std::move(input));
   const Config config = options.changes.applied_to(trainer->config());
+  for (const std::string& warning : config.warnings()) options.note(warning);
   const bool good_enough = options.target_psnr && trainer->measure().psnr >= *options.target_psnr;
   good_enough ? trainer->reconfigure(config) : trainer->resume(config);
   return trainer;
@@ -85,7 +86,7 @@ void append_row(std::string& csv, const Measurement& row) {
 
 // The header, and the rows of an earlier log that end where a resumed fit begins.
 std::string log_so_far(const Path& path, std::int64_t step) {
-  const std::string header = "step,seconds,loss,psnr\n";
+  std::string header = "step,seconds,loss,psnr\n";
   std::error_code failure;
   if (step == 0 || fs::file_size(path, failure) == 0 || failure) return header;
   const std::string old = read_file(path);
@@ -161,6 +162,7 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
        {"channels", picture.shape.channels},
        {"parameters", trainer->parameter_count()},
        {"steps", trainer->steps()},
+       {"skipped_steps", trainer->skipped_steps()},
        {"finished", trainer->schedule().finished},
        {"seconds", seconds},
        {"total_seconds", clock.seconds()},
@@ -170,9 +172,12 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
              model, ", ", with_commas(trainer->parameter_count()), " parameters, ",
              with_commas(trainer->steps()), " steps, ", readable_seconds(seconds), " on ",
              device.name(), ")"));
+  if (const std::int64_t skipped = trainer->skipped_steps(); skipped > 0) {
+    options.note(concat("skipped ", with_commas(skipped), " steps whose gradients overflowed"));
+  }
   if (options.target_psnr && decibels < *options.target_psnr && !was_interrupted()) {
     options.note(concat("the schedule ended short of ", *options.target_psnr,
-                        " dB; raise model.count or --steps"));
+                        " dB; choose a larger model or more --steps"));
   }
   for (const Path& path : {job.checkpoint, job.picture, job.log}) {
     if (!path.empty()) options.note("wrote " + path.string());

@@ -1,6 +1,7 @@
 limn_module(compute
-  SOURCES cpu_device.cpp device.cpp vector_set.cpp
+  SOURCES cpu_device.cpp device.cpp multiply.cpp vector_set.cpp
   PORTABLE block_layout.cpp
-  CUDA cuda_device.cu
+  CUDA cuda_device.cu multiply_cuda.cpp
+  LANES multiply_lanes.cpp
   USES limn_core
-  PRIVATE hwy::hwy TBB::tbb)
+  PRIVATE hwy::hwy TBB::tbb ${CMAKE_DL_LIBS})

@@ -59,9 +59,13 @@ void* CpuDevice::allocate(std::size_t bytes) {
   void* memory = ::operator new(bytes, kVectorAlignment, std::nothrow);
   if (memory == nullptr) {
     throw Error("out of memory: ", readable_bytes(static_cast<double>(bytes)),
-                " more were needed; use a smaller picture or a lower model.count");
+                " more were needed; use a smaller picture or a smaller model");
   }
   return memory;
+}
+
+std::shared_ptr<void> CpuDevice::allocate_on_host(std::size_t bytes) {
+  return {allocate(bytes), [this](void* memory) { release(memory); }};
 }
 
 void CpuDevice::release(void* memory) noexcept { ::operator delete(memory, kVectorAlignment); }

@@ -21,6 +21,7 @@ class CpuDevice : public Device {
   [[nodiscard]] std::string id() const override { return "cpu"; }
   [[nodiscard]] std::string name() const override;
   [[nodiscard]] void* allocate(std::size_t bytes) override;
+  [[nodiscard]] std::shared_ptr<void> allocate_on_host(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void zero(void* memory, std::size_t bytes) override;
   void copy(void* to, const void* from, std::size_t bytes) override;

@@ -57,6 +57,7 @@ CudaDevice::CudaDevice(int ordinal, Priority priority) : ordinal_(ordinal) {
   check_cuda(cudaGetDeviceProperties(&properties, ordinal));
   name_ = properties.name;
   multiprocessors_ = properties.multiProcessorCount;
+  block_shared_bytes_ = static_cast<int>(properties.sharedMemPerBlockOptin);
 
   // Code compiled for an older GPU lacks the instruction that makes an overlap safe.
   cudaFuncAttributes code{};
@@ -70,7 +71,10 @@ CudaDevice::CudaDevice(int ordinal, Priority priority) : ordinal_(ordinal) {
                                           priority == Priority::kHigh ? highest : lowest));
 }
 
-CudaDevice::~CudaDevice() { cudaStreamDestroy(stream_); }
+CudaDevice::~CudaDevice() {
+  blas_ = nullptr;
+  cudaStreamDestroy(stream_);
+}
 
 std::string CudaDevice::id() const { return concat("cuda:", ordinal_); }
 
@@ -95,11 +99,22 @@ void* CudaDevice::allocate(std::size_t bytes) {
     cudaGetLastError();
     throw Error("the GPU's memory is full: ", readable_bytes(bytes), " more were needed and ",
                 readable_bytes(free_bytes()),
-                " are free; close other programs that use it, lower model.count, or pass "
+                " are free; close other programs that use it, choose a smaller model, or pass "
                 "--device cpu");
   }
   check_cuda(status);
   return memory;
+}
+
+std::shared_ptr<void> CudaDevice::allocate_on_host(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaSetDevice(ordinal_));
+  if (cudaMallocHost(&memory, bytes) != cudaSuccess) {
+    cudaGetLastError();
+    throw Error("cannot pin ", readable_bytes(bytes),
+                " of the host's memory; choose a smaller model");
+  }
+  return {memory, cudaFreeHost};
 }
 
 void CudaDevice::release(void* memory) noexcept {

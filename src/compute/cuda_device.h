@@ -4,6 +4,8 @@
 
 #include "compute/device.h"
 
+struct cublasContext;
+
 namespace limn {
 
 // Throws an Error for a failed CUDA call, after clearing CUDA's own record of it.
@@ -22,6 +24,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::string id() const override;
   [[nodiscard]] std::string name() const override { return name_; }
   [[nodiscard]] void* allocate(std::size_t bytes) override;
+  [[nodiscard]] std::shared_ptr<void> allocate_on_host(std::size_t bytes) override;
   void release(void* memory) noexcept override;
   void zero(void* memory, std::size_t bytes) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
@@ -34,13 +37,19 @@ class CudaDevice final : public Device {
   [[nodiscard]] std::size_t free_bytes() const;
   // Whether a kernel may start before the one ahead of it ends; see compute/launch.cuh.
   [[nodiscard]] bool overlaps_kernels() const { return overlaps_kernels_; }
+  // The most shared memory that a block can ask for.
+  [[nodiscard]] int block_shared_bytes() const { return block_shared_bytes_; }
+  // Null until multiply() first needs it.
+  [[nodiscard]] std::shared_ptr<cublasContext>& blas() { return blas_; }
 
  private:
   int ordinal_;
   std::string name_;
   int multiprocessors_ = 0;
   bool overlaps_kernels_ = false;
+  int block_shared_bytes_ = 0;
   cudaStream_t stream_ = nullptr;
+  std::shared_ptr<cublasContext> blas_;
 };
 
 }  // namespace limn

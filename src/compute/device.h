@@ -23,6 +23,8 @@ class Device {
 
   // Throws an Error that says how much memory was lacking.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) = 0;
+  // Host memory that the device's kernels can reach, slowly.
+  [[nodiscard]] virtual std::shared_ptr<void> allocate_on_host(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
 
   virtual void zero(void* memory, std::size_t bytes) = 0;

@@ -26,6 +26,7 @@ inline constexpr int kThreadsPerBlock = 256;
 template <auto kBody, typename... Arguments>
 __global__ void for_each_kernel(std::int64_t count, Arguments... arguments) {
   const std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
+  wait_for_previous_kernel();
   if (index < count) kBody(index, arguments...);
 }
 
@@ -48,7 +49,7 @@ void for_each(Device& device, std::int64_t count, Arguments... arguments) {
 #ifdef __CUDACC__
   if (device.is_cuda()) {
     launch(CudaDevice::of(device),
-           {divide_up(count, detail::kThreadsPerBlock), detail::kThreadsPerBlock},
+           {divide_up(count, detail::kThreadsPerBlock), detail::kThreadsPerBlock, Start::kEarly},
            detail::for_each_kernel<kBody, Arguments...>, count, arguments...);
     return;
   }

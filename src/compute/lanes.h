@@ -28,9 +28,12 @@ inline constexpr VectorSet kThisVectorSet = VectorSet::LIMN_VECTOR_SET;
 using LaneTag = hn::CappedTag<float, 16>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(LaneTag()));
 
+struct AllLanes {};
+
 struct LaneMask {
   hn::Mask<LaneTag> bits;
 
+  [[nodiscard]] bool any() const { return !hn::AllFalse(LaneTag(), bits); }
   friend LaneMask operator&&(LaneMask a, LaneMask b) { return {hn::And(a.bits, b.bits)}; }
   friend LaneMask operator||(LaneMask a, LaneMask b) { return {hn::Or(a.bits, b.bits)}; }
 };
@@ -45,6 +48,19 @@ struct Lanes {
 
   static Lanes load(const float* from) { return hn::LoadU(LaneTag(), from); }
   void store(float* to) const { hn::StoreU(all, LaneTag(), to); }
+  // The first `count` lanes. The others load as zero.
+  static Lanes load(const float* from, AllLanes /*count*/) { return load(from); }
+  static Lanes load(const float* from, int count) {
+    float values[kLanes] = {};
+    std::memcpy(values, from, count * sizeof(float));
+    return load(values);
+  }
+  void store(float* to, AllLanes /*count*/) const { store(to); }
+  void store(float* to, int count) const {
+    float values[kLanes];
+    store(values);
+    std::memcpy(to, values, count * sizeof(float));
+  }
   [[nodiscard]] float sum() const { return hn::GetLane(hn::SumOfLanes(LaneTag(), all)); }
 
   Lanes& operator+=(Lanes other) { return *this = *this + other; }
@@ -97,6 +113,14 @@ struct Lanes {
     return hn::BitCast(LaneTag(), hn::Add(hn::BitCast(bits, fraction.all), exponent));
   }
 };
+
+// Calls `body(first, count)` for each vector of [begin, end). `count` is AllLanes, but for the
+// last.
+template <typename Body>
+void in_vectors(std::int64_t begin, std::int64_t end, Body body) {
+  for (; begin + kLanes <= end; begin += kLanes) body(begin, AllLanes{});
+  if (begin < end) body(begin, static_cast<int>(end - begin));
+}
 
 // Reads `count` records of kFields floats, a record to a lane. Spare lanes repeat the last record.
 template <int kFields>

@@ -22,6 +22,7 @@ struct Grid {
   std::int64_t blocks;
   int threads;
   Start start = Start::kInOrder;
+  int shared_bytes = 0;
 };
 
 template <typename... Parameters, typename... Arguments>
@@ -34,6 +35,7 @@ void launch(CudaDevice& device, Grid grid, void (*kernel)(Parameters...),
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(grid.blocks));
   config.blockDim = dim3(grid.threads);
+  config.dynamicSmemBytes = grid.shared_bytes;
   config.stream = device.stream();
   config.attrs = &early;
   config.numAttrs = grid.start == Start::kEarly && device.overlaps_kernels() ? 1 : 0;
@@ -76,7 +78,25 @@ __device__ T warp_running_sum(T value) {
   return value;
 }
 
-// Adds every thread's `sums`, a struct of floats, to `*total` with one atomic request a block.
+// Adds to adjacent floats in global memory, aligned to their size: in one request from sm_90 on.
+template <int kCount>
+__device__ void add_atomically(float* to, const float (&values)[kCount]) {
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+  if constexpr (kCount == 2) {
+    asm volatile("red.global.add.v2.f32 [%0], {%1, %2};" ::"l"(to), "f"(values[0]), "f"(values[1]));
+  } else if constexpr (kCount == 4) {
+    asm volatile("red.global.add.v4.f32 [%0], {%1, %2, %3, %4};" ::"l"(to), "f"(values[0]),
+                 "f"(values[1]), "f"(values[2]), "f"(values[3]));
+  } else
+#endif
+  {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i) atomicAdd(to + i, values[i]);
+  }
+}
+
+// Adds every thread's `sums`, a struct of floats, to `*total` with one atomic request a block,
+// which has at most kThreads.
 template <int kThreads, typename Sums>
 __device__ void add_block_sums(const Sums& sums, Sums* total) {
   constexpr int kFields = sizeof(Sums) / sizeof(float);
@@ -92,7 +112,9 @@ __device__ void add_block_sums(const Sums& sums, Sums* total) {
   if (threadIdx.x >= kFields) return;
   float sum = 0;
 #pragma unroll
-  for (const auto& warp : of_warp) sum += warp[threadIdx.x];
+  for (int warp = 0; warp < kThreads / kWarpSize; ++warp) {
+    if (warp * kWarpSize < blockDim.x) sum += of_warp[warp][threadIdx.x];
+  }
   atomicAdd(reinterpret_cast<float*>(total) + threadIdx.x, sum);
 }
 

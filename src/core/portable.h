@@ -82,6 +82,46 @@ LIMN_HOST_DEVICE Real multiply_add(Real a, Real b, Real c) {
 #endif
 }
 
+// With one rounding, on either device. The host's own fma() may be a slow call.
+LIMN_HOST_DEVICE float exact_multiply_add(float a, float b, float c) {
+#ifdef __CUDA_ARCH__
+  return fmaf(a, b, c);
+#else
+  return static_cast<float>(static_cast<double>(a) * b + c);
+#endif
+}
+
+// Rounded correctly, which the GPU's usual division is not.
+LIMN_HOST_DEVICE float exact_quotient(float dividend, float divisor) {
+#ifdef __CUDA_ARCH__
+  return __fdiv_rn(dividend, divisor);
+#else
+  return dividend / divisor;
+#endif
+}
+
+struct Split {
+  int whole;       // held within the range of an int
+  float fraction;  // from 0 to 1
+};
+
+LIMN_HOST_DEVICE Split split_at_floor(float value) {
+#ifdef __CUDA_ARCH__
+  return {__float2int_rd(value), value - floorf(value)};
+#else
+  value = clamp(value, -0x1p31F, 0x1p31F - 128);
+  int whole = static_cast<int>(value);
+  whole -= value < static_cast<float>(whole) ? 1 : 0;
+  return {whole, value - static_cast<float>(whole)};
+#endif
+}
+
+// Calls `body(std::integral_constant<int, value>{})`, if `value` is among kValues.
+template <int... kValues, typename Body>
+void with_constant(int value, Body&& body) {
+  ((value == kValues ? body(std::integral_constant<int, kValues>{}) : void()), ...);
+}
+
 // For a positive base.
 template <typename Real>
 LIMN_HOST_DEVICE Real power(Real base, float exponent) {

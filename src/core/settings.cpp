@@ -10,6 +10,7 @@ namespace limn {
 std::string Setting::show(double value) const {
   if (zero_is_automatic && value == 0) return "auto";
   if (type == SettingType::kFlag) return value != 0 ? "true" : "false";
+  if (type == SettingType::kChoice) return std::string(choices.at(static_cast<std::size_t>(value)));
   return type == SettingType::kInteger && value == std::floor(value) && std::abs(value) < 1e15
              ? fixed(value, 0)
              : concat(value);
@@ -17,33 +18,45 @@ std::string Setting::show(double value) const {
 
 std::string Setting::range() const {
   if (type == SettingType::kFlag) return "true or false";
+  if (type == SettingType::kChoice) return "one of " + join({choices.begin(), choices.end()}, ", ");
   return concat(type == SettingType::kInteger ? "a whole number" : "a number", " from ",
                 show(least), " to ", show(most), zero_is_automatic ? ", or auto" : "");
 }
 
-Settings::Settings(std::string_view section, const Component& component)
-    : section_(section), component_(&component) {
-  for (const Setting& setting : component.table) values_.push_back(setting.initial);
+Settings::Settings(std::string_view section, const Component& component, const Component* holder)
+    : section_(section), component_(&component), holder_(holder) {
+  for (const Setting& setting : component.table) table_.push_back(&setting);
+  if (holder != nullptr) {
+    for (const Setting& setting : holder->member_table) table_.push_back(&setting);
+  }
+  for (const Setting* setting : table_) values_.push_back(setting->initial);
+}
+
+bool Settings::has(std::string_view key) const {
+  return std::any_of(table_.begin(), table_.end(),
+                     [&](const Setting* setting) { return setting->key == key; });
 }
 
 std::size_t Settings::index_of(std::string_view key) const {
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (component_->table[i].key == key) return i;
+  for (std::size_t i = 0; i < table_.size(); ++i) {
+    if (table_[i]->key == key) return i;
   }
   std::vector<std::string> keys;
-  for (const Setting& setting : component_->table) keys.emplace_back(setting.key);
+  for (const Setting* setting : table_) keys.emplace_back(setting->key);
   if (!component_->otype.empty()) keys.emplace_back("otype");
+  if (component_->nesting != Nesting::kNone) keys.emplace_back("nested");
   throw UsageError("unknown setting ", section_, ".", key, "; ", suggest(key, keys));
 }
 
-const Setting& Settings::describe(std::string_view key) const {
-  return component_->table[index_of(key)];
-}
+const Setting& Settings::describe(std::string_view key) const { return *table_[index_of(key)]; }
 
 void Settings::set(std::string_view key, double value) {
   const Setting& setting = describe(key);
+  const double most = setting.type == SettingType::kChoice
+                          ? static_cast<double>(setting.choices.size()) - 1
+                          : setting.most;
   const bool whole = setting.type == SettingType::kNumber || value == std::floor(value);
-  const bool in_range = value >= setting.least && value <= setting.most;
+  const bool in_range = value >= setting.least && value <= most;
   if (!(whole && in_range) && !(setting.zero_is_automatic && value == 0)) {
     throw UsageError(section_, ".", key, " must be ", setting.range(), ", not ", value);
   }
@@ -53,7 +66,11 @@ void Settings::set(std::string_view key, double value) {
 void Settings::parse(std::string_view key, std::string_view text) {
   const Setting& setting = describe(key);
   const std::string word = lowercase(text);
-  std::optional<double> value = parse_number(word);
+  std::optional<double> value;
+  if (setting.type != SettingType::kChoice) value = parse_number(word);
+  for (std::size_t i = 0; i < setting.choices.size(); ++i) {
+    if (word == lowercase(setting.choices[i])) value = i;
+  }
   if (setting.zero_is_automatic && value == 0) value.reset();  // only the word asks for it
   if (setting.zero_is_automatic && word == "auto") value = 0;
   if (setting.type == SettingType::kFlag && word == "true") value = 1;
@@ -64,11 +81,23 @@ void Settings::parse(std::string_view key, std::string_view text) {
   set(key, *value);
 }
 
+void Settings::copy_values(const Settings& source) {
+  for (const Setting* setting : table_) {
+    if (source.has(setting->key)) set(setting->key, source.get(setting->key));
+  }
+}
+
 Effect Settings::change_from(const Settings& before) const {
-  if (component_ != before.component_) return Effect::kRebuild;
+  if (table_ != before.table_ || component_ != before.component_ ||
+      nested_.size() != before.nested_.size()) {
+    return Effect::kRebuild;
+  }
   Effect effect = Effect::kNone;
   for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (values_[i] != before.values_[i]) effect = std::max(effect, component_->table[i].effect);
+    if (values_[i] != before.values_[i]) effect = std::max(effect, table_[i]->effect);
+  }
+  for (std::size_t i = 0; i < nested_.size(); ++i) {
+    effect = std::max(effect, nested_[i].change_from(before.nested_[i]));
   }
   return effect;
 }

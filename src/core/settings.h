@@ -4,11 +4,12 @@
 
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 namespace limn {
 
-enum class SettingType { kNumber, kInteger, kFlag };
+enum class SettingType { kNumber, kInteger, kFlag, kChoice };
 
 // What it takes for a change to act on a running fit, from least to most.
 enum class Effect { kNone, kNextStep, kRedraw, kRebuild };
@@ -22,37 +23,57 @@ struct Setting {
   bool zero_is_automatic = false;
   Effect effect = Effect::kNextStep;
   std::string_view help;
+  std::vector<std::string_view> choices = {};  // for kChoice, whose value is an index
+  bool optional = false;                       // JSON leaves it out while it has its initial value
 
   [[nodiscard]] std::string show(double value) const;
   [[nodiscard]] std::string range() const;  // "a number from 0.4 to 4096, or auto"
 };
 
-// A model, loss, optimiser or operator, as `otype` names it.
+enum class Nesting { kNone, kOne, kMany };
+
+// A model, encoding, network, loss, optimiser or operator, as `otype` names it.
 struct Component {
   std::string_view otype;
   std::string_view help;
   std::vector<Setting> table;
+  Nesting nesting = Nesting::kNone;        // it holds others of its own section
+  std::vector<Setting> member_table = {};  // further settings of each that it holds
 };
 
 // The values of one component's settings, always within their ranges.
 class Settings {
  public:
-  // `section` is the prefix of its keys, such as "model". Both arguments outlive this.
-  Settings(std::string_view section, const Component& component);
+  // `section` is the prefix of its keys, such as "model". The arguments outlive this.
+  Settings(std::string_view section, const Component& component, const Component* holder = nullptr);
 
   [[nodiscard]] std::string_view section() const { return section_; }
   [[nodiscard]] const Component& component() const { return *component_; }
+  [[nodiscard]] const Component* holder() const { return holder_; }
+  [[nodiscard]] bool is(std::string_view otype) const { return component_->otype == otype; }
+  [[nodiscard]] const std::vector<const Setting*>& table() const { return table_; }
+  [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] const Setting& describe(std::string_view key) const;
+
+  [[nodiscard]] std::vector<Settings>& nested() { return nested_; }
+  [[nodiscard]] const std::vector<Settings>& nested() const { return nested_; }
 
   [[nodiscard]] double get(std::string_view key) const { return values_[index_of(key)]; }
   template <typename T>
   [[nodiscard]] T as(std::string_view key) const {
-    return static_cast<T>(get(key));
+    if constexpr (std::is_enum_v<T>) {
+      return static_cast<T>(as<int>(key));
+    } else {
+      return static_cast<T>(get(key));
+    }
   }
 
   // Both throw UsageError for an unknown key or a value out of range.
   void set(std::string_view key, double value);
   void parse(std::string_view key, std::string_view text);
+
+  // Those whose keys it shares.
+  void copy_values(const Settings& source);
 
   // The largest effect among the differences from `before`.
   [[nodiscard]] Effect change_from(const Settings& before) const;
@@ -62,7 +83,10 @@ class Settings {
 
   std::string_view section_;
   const Component* component_;
+  const Component* holder_;
+  std::vector<const Setting*> table_;
   std::vector<double> values_;
+  std::vector<Settings> nested_;
 };
 
 }  // namespace limn

@@ -10,8 +10,8 @@ struct L1 {
   static constexpr const char* kHelp = "Absolute error, which gives outliers less say.";
 
   template <typename Real>
-  LIMN_HOST_DEVICE LossSample<Real> operator()(Real prediction, Real target) const {
-    const Real error = prediction - target;
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    const Real error = input.prediction - input.target;
     return {.value = abs(error), .gradient = copysign(Real(1.0F), error)};
   }
 };

@@ -9,8 +9,8 @@ struct L2 {
   static constexpr const char* kHelp = "Squared error, which is what PSNR measures.";
 
   template <typename Real>
-  LIMN_HOST_DEVICE LossSample<Real> operator()(Real prediction, Real target) const {
-    const Real error = prediction - target;
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    const Real error = input.prediction - input.target;
     return {.value = error * error, .gradient = 2.0F * error};
   }
 };

@@ -18,11 +18,13 @@ template <typename Formula>
 LIMN_HOST_DEVICE ErrorSums<float> compare_pixel(std::int64_t pixel, PixelComparison job) {
   const Objective& objective = job.objective;
   const float weight = objective.weights != nullptr ? objective.weights[pixel] : 1.0F;
+  const float* values = job.prediction + pixel * objective.shape.channels;
+  const float luminance = luminance_of(objective.shape.channels, [&](int c) { return values[c]; });
   ErrorSums<float> sums;
   for (int channel = 0; channel < objective.shape.channels; ++channel) {
     const std::int64_t i = pixel * objective.shape.channels + channel;
-    const Mismatch<float> mismatch =
-        compare(Formula{}, job.prediction[i], objective.target[i], weight, objective.levels);
+    const Mismatch<float> mismatch = compare<Formula, float>(
+        {}, {values[channel], objective.target[i], luminance}, weight, objective.levels);
     if (job.gradient != nullptr) job.gradient[i] = mismatch.gradient;
     if (job.residual != nullptr) job.residual[i] = mismatch.residual;
     sums += mismatch.sums;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/image.h"
-#include "losses/l1.h"
-#include "losses/l2.h"
+#include "losses/density.h"
+#include "losses/relative.h"
 
 namespace limn {
 
@@ -18,11 +18,18 @@ struct LossChoice {
     ((position++ == index ? body(Formulas{}) : void()), ...);
   }
 
+  template <typename Formula>
+  [[nodiscard]] LIMN_HOST_DEVICE bool is() const {
+    int position = 0;
+    return ((position++ == index && std::is_same_v<Formula, Formulas>) || ...);
+  }
+
   static constexpr int kCount = sizeof...(Formulas);
 };
 
 // To add a loss, write its formula in a file like l2.h and list it here. The first is the default.
-using Loss = LossChoice<L2, L1>;
+using Loss = LossChoice<L2, L1, RelativeL2, RelativeL2Luminance, RelativeL1, Mape, Smape,
+                        CrossEntropy, Variance>;
 
 // Sums over the values of a picture.
 template <typename Real>
@@ -40,6 +47,10 @@ struct ErrorSums {
     squared_saved_error += other.squared_saved_error;
     return *this;
   }
+  LIMN_HOST_DEVICE ErrorSums operator*(float factor) const {
+    return {loss * factor, squared_residual * factor, squared_gradient * factor,
+            squared_saved_error * factor};
+  }
 };
 
 template <typename Real>
@@ -51,8 +62,10 @@ struct Mismatch {
 
 // `levels` is Image::levels() of the target.
 template <typename Formula, typename Real>
-LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, Real prediction, Real target, Real weight,
+LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, const LossInput<Real>& input, Real weight,
                                         float levels) {
+  const Real prediction = input.prediction;
+  const Real target = input.target;
   Real saved_error = prediction - target;
   if (levels > 0) {
     saved_error = (to_level(prediction, levels) - rint(target * levels)) * (1.0F / levels);
@@ -61,7 +74,7 @@ LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, Real prediction, Real t
         (target <= 0.0F && prediction <= 0.0F) || (target >= 1.0F && prediction >= 1.0F);
     weight = select(beyond, Real(0.0F), weight);
   }
-  const LossSample<Real> sample = formula(prediction, target);
+  const LossSample<Real> sample = formula(input);
   const Real residual = weight * (prediction - target);
   const Real gradient = weight * sample.gradient;
   return {

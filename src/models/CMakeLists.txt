@@ -1,20 +1,38 @@
 limn_module(models
   SOURCES
     box_grid.cpp
+    field/encodings/encoding.cpp
+    field/encodings/gpu_exp2.cpp
+    field/encodings/grid_plan.cpp
+    field/field_settings.cpp
+    field/networks/layers_cpu.cpp
+    field/networks/network.cpp
     model.cpp
     splats/fused_cpu.cpp
     splats/population.cpp
     splats/rasterizer_cpu.cpp
+    splats/splat_settings.cpp
   PORTABLE
+    field/encodings/composite.cpp
+    field/encodings/grid.cpp
+    field/encodings/plain.cpp
+    field/field.cpp
+    field/field_model.cpp
+    field/step_guard.cpp
     splats/rasterizer.cpp
     splats/renderer.cpp
     splats/splat_model.cpp
   CUDA
     box_grid_cuda.cu
+    field/encodings/grid_cuda.cu
+    field/networks/fused_cuda.cu
+    field/networks/layers_cuda.cu
     splats/fused_cuda.cu
     splats/population_cuda.cu
     splats/rasterizer_cuda.cu
   LANES
+    field/encodings/grid_lanes.cpp
+    field/networks/layers_lanes.cpp
     splats/fused_lanes.cpp
     splats/rasterizer_lanes.cpp
   USES limn_losses limn_optimizers)

@@ -4,7 +4,6 @@
 #include <memory>
 #include <span>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "compute/buffer.h"
@@ -54,13 +53,17 @@ class Model {
   // For changes short of Effect::kRebuild.
   virtual void configure(const Settings& settings) = 0;
 
+  // Throws UsageError for an optimiser that makes no sense for this model.
+  virtual void check_optimizer(const Settings& /*optimizer*/) const {}
+
   // Three ways to begin: afresh, from a saved state, or from a model of the same kind with other
-  // settings. inherit() returns the map of rows that the optimiser must follow.
+  // settings. inherit() returns the map of rows that the optimiser must follow, or nothing if it
+  // had to begin afresh.
   virtual void initialize(const Image& picture, std::uint32_t seed,
                           std::span<float> parameters) = 0;
   virtual void load(const Arrays& state, std::span<float> parameters) = 0;
   virtual std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
-                                   std::span<float> parameters) = 0;
+                                   std::uint32_t seed, std::span<float> parameters) = 0;
   virtual void save(std::span<const float> parameters, Arrays& state) const = 0;
   // The parameters in the form that other programs read.
   [[nodiscard]] virtual Arrays export_arrays(std::span<const float> parameters) const = 0;
@@ -68,15 +71,32 @@ class Model {
   virtual void draw(std::span<const float> parameters, const Viewport& viewport,
                     std::span<float> picture) = 0;
 
+  // How many levels of detail it has, if any, and parameters that draw only the coarsest of them.
+  // Those last until the next call.
+  [[nodiscard]] virtual int levels() const { return 0; }
+  virtual std::span<const float> up_to_level(std::span<const float> parameters, int /*level*/) {
+    return parameters;
+  }
+
+  virtual void begin_schedule() {}
+
   // The general step calls adapt(), backward() and apply() in this order, with the same arguments.
-  virtual void begin_schedule() = 0;
-  // Adds and moves rows. Returns their map, in which no row changes place, or nothing.
-  virtual std::span<const int> adapt(std::span<float> parameters, const Feedback& feedback,
-                                     Progress progress) = 0;
+  // adapt() adds and moves rows. It returns their map, in which no row changes place, or nothing.
+  virtual std::span<const int> adapt(std::span<float> /*parameters*/, const Feedback& /*feedback*/,
+                                     Progress /*progress*/) {
+    return {};
+  }
+  // The gradients are zero before, and again after apply().
   virtual void backward(std::span<const float> parameters, const Feedback& feedback,
                         Progress progress, std::span<float> gradients) = 0;
   virtual void apply(std::span<float> parameters, const Feedback& feedback, Progress progress,
-                     std::span<const float> step) = 0;
+                     Optimizer& optimizer, std::span<float> gradients) = 0;
+
+  // Call this between steps now and then. If training cannot go on, it puts back the last good
+  // parameters and throws.
+  virtual void verify(std::span<float> /*parameters*/, Optimizer& /*optimizer*/) {}
+  // Those that overflowed.
+  [[nodiscard]] virtual std::int64_t skipped_steps() const { return 0; }
 
   // The general step's result in a few kernels, or null if there is no such step for this
   // optimiser. It refers to this model and to the arguments.
@@ -86,9 +106,21 @@ class Model {
 
 const std::vector<Component>& model_components();
 
-// The optimiser settings with which a kind of model starts, where they differ from the table's.
-std::vector<std::pair<std::string_view, double>> optimizer_defaults(const Component& model);
+// Where a kind of model starts a component's setting, in place of its table's value.
+struct Preset {
+  std::string_view otype;
+  std::string_view key;
+  double value;
+};
 
-std::unique_ptr<Model> make_model(Device& device, const Settings& settings, Shape picture);
+std::vector<Preset> presets_of(const Settings& model);
+
+struct ModelSettings {
+  Settings model;
+  Settings encoding;  // these two are a field's
+  Settings network;
+};
+
+std::unique_ptr<Model> make_model(Device& device, const ModelSettings& settings, Shape picture);
 
 }  // namespace limn

@@ -1,33 +1,33 @@
 #pragma once
 
-#include "compute/buffer.h"
+#include "compute/vector_set.h"
 #include "optimizers/adam_math.h"
 #include "optimizers/optimizer.h"
 
 namespace limn {
 
-// Each row counts its own steps, so a new one starts with a full bias correction.
+// Each row counts its own steps, so a new one starts with a full bias correction. Rows of several
+// parameters take only the options of AdamRule.
 class Adam final : public Optimizer {
  public:
   static Component describe();
 
-  Adam(Device& device, const Settings& settings, ParameterLayout layout);
+  Adam(Device& device, const Settings& settings, const ParameterLayout& layout);
 
-  void configure(const Settings& settings) override;
-  void compute_step(std::span<const float> gradients, std::span<float> step) override;
-  void follow(const Optimizer& source, std::span<const int> rows) override;
-  void save(Arrays& state) const override;
-  void load(const Arrays& state) override;
-
-  [[nodiscard]] AdamView view() { return {rule_, means_.data(), squares_.data(), ages_.data()}; }
+  [[nodiscard]] AdamView view() const;
 
  private:
-  Device& device_;
-  ParameterLayout layout_;
-  AdamRule rule_{};
-  Buffer<float> means_;
-  Buffer<float> squares_;
-  Buffer<float> ages_;
+  void move(const Update& update) override;
+  [[nodiscard]] AdamGroup group(const Update& update, bool of_matrices) const;
+
+  float* means_;
+  float* squares_;
+  float* ages_;
+};
+
+template <VectorSet kSet>
+struct AdamLanes {
+  static void update(const AdamGroup& group, std::int64_t begin, std::int64_t end);
 };
 
 }  // namespace limn

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/portable.h"
+#include "optimizers/update.h"
 
 namespace limn {
 
@@ -17,14 +17,50 @@ struct AdamRule {
     return sqrt(1.0F - exp2(age * log2(beta2))) / (1.0F - exp2(age * log2(beta1)));
   }
 
+  template <typename Real>
+  LIMN_HOST_DEVICE void observe(Real gradient, Real& mean, Real& square) const {
+    mean = beta1 * mean + (1.0F - beta1) * gradient;
+    square = beta2 * square + (1.0F - beta2) * gradient * gradient;
+  }
+
   // Updates both averages and returns the step.
   template <typename Real>
   LIMN_HOST_DEVICE Real step(Real gradient, Real correction, Real& mean, Real& square) const {
-    mean = beta1 * mean + (1.0F - beta1) * gradient;
-    square = beta2 * square + (1.0F - beta2) * gradient * gradient;
+    observe(gradient, mean, square);
     const Real update = correction * mean / (sqrt(square) + epsilon);
     return -learning_rate * clamp(update, -max_update, max_update);
   }
+};
+
+// With all of tiny-cuda-nn's options, for a parameter that counts its own steps.
+struct FullAdamRule : AdamRule {
+  WeightDecay decay;
+  float l2_reg;
+  float max_gradient;
+  float max_weight;
+  float least_rate;  // AdaBound's
+  float most_rate;
+  float least_gradient;  // a smaller one leaves the parameter wholly alone
+
+  template <typename Real>
+  LIMN_HOST_DEVICE void update(Real gradient, Real& weight, Real& mean, Real& square,
+                               Real& age) const {
+    observe(clamp(gradient + l2_reg * weight, -max_gradient, max_gradient), mean, square);
+    age += 1.0F;
+    const Real rate = learning_rate * correction(age);
+    const Real step = clamp(rate / (sqrt(square) + epsilon), least_rate, most_rate) * mean;
+    const float limit = learning_rate * max_update;
+    weight = clamp(decay(weight, rate) - clamp(step, -limit, limit), -max_weight, max_weight);
+  }
+};
+
+// Some parameters under one rule. The pointers are into the device's memory.
+struct AdamGroup {
+  FullAdamRule rule;
+  Update update;
+  float* means;
+  float* squares;
+  float* ages;
 };
 
 // Adam as a fused step sees it. The pointers are into the device's memory.

@@ -1,17 +1,92 @@
 #include "optimizers/optimizer.h"
 
-#include "optimizers/adam.h"
+#include <algorithm>
+#include <functional>
+
+#include "compute/for_each.h"
 
 namespace limn {
+namespace {
 
-const std::vector<Component>& optimizer_components() {
-  static const std::vector<Component> components{Adam::describe()};
-  return components;
+// A count is saved as two floats, each of which holds this much exactly.
+constexpr std::int64_t kDigit = 1 << 24;
+
+LIMN_HOST_DEVICE void follow_row(std::int64_t row, const int* rows, std::int64_t width,
+                                 const float* from, float* to) {
+  const std::int64_t old = rows[row];
+  for (int i = 0; i < width; ++i) to[row * width + i] = old == kNewRow ? 0 : from[old * width + i];
 }
 
-std::unique_ptr<Optimizer> make_optimizer(Device& device, const Settings& settings,
-                                          ParameterLayout layout) {
-  return std::make_unique<Adam>(device, settings, layout);
+}  // namespace
+
+std::int64_t ParameterLayout::matrix_parameters() const {
+  std::int64_t count = 0;
+  for (const MatrixShape& matrix : matrices) count += matrix.size();
+  return count;
+}
+
+Optimizer::Optimizer(Device& device, Settings settings, ParameterLayout layout)
+    : device_(device), layout_(std::move(layout)), settings_(std::move(settings)) {
+  if (settings_.component().nesting == Nesting::kOne) {
+    nested_.push_back(make_optimizer(device, settings_.nested().at(0), layout_));
+  }
+}
+
+void Optimizer::configure(const Settings& settings) {
+  settings_ = settings;
+  for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->configure(settings.nested()[i]);
+}
+
+float* Optimizer::keep(const std::string& name, std::int64_t size) {
+  return states_.emplace_back(State{name, {size}, Buffer<float>(device_, size)}).values.data();
+}
+
+float* Optimizer::keep_for_each_row(const std::string& name, int width) {
+  float* values = keep(name, layout_.rows * width);
+  states_.back().shape = {layout_.rows, width};
+  return values;
+}
+
+void Optimizer::discard(const Update& update) {
+  device_.zero(update.gradients, update.size * sizeof(float));
+}
+
+void Optimizer::follow(const Optimizer& source, std::span<const int> rows) {
+  if (&source.settings_.component() != &settings_.component()) return;
+  if (settings_.component().nesting == Nesting::kOne) nested_[0]->follow(*source.nested_[0], rows);
+  if (!std::all_of(states_.begin(), states_.end(), std::mem_fn(&State::follows_rows))) return;
+  steps_ = source.steps_;
+  for (std::size_t i = 0; i < states_.size(); ++i) {
+    for_each<follow_row>(device_, std::ssize(rows), rows.data(), states_[i].shape[1],
+                         source.states_[i].values.data(), states_[i].values.data());
+  }
+}
+
+void Optimizer::reset() {
+  steps_ = 0;
+  for (State& kept : states_) kept.values.zero();
+  for (const auto& member : nested_) member->reset();
+}
+
+void Optimizer::save(Arrays& state, const std::string& prefix) const {
+  const std::string own = concat(prefix, lowercase(settings_.component().otype), ".");
+  const auto [high, low] = std::div(steps_, kDigit);
+  state[own + "steps"] = {{2}, {static_cast<float>(high), static_cast<float>(low)}};
+  for (const State& kept : states_) state[own + kept.name] = {kept.shape, kept.values.download()};
+  for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->save(state, concat(own, i, "."));
+}
+
+void Optimizer::load(const Arrays& state, const std::string& prefix) {
+  const std::string own = concat(prefix, lowercase(settings_.component().otype), ".");
+  steps_ = 0;
+  for (const float digit : require_array(state, own + "steps", {2}).values) {
+    if (digit < 0 || digit >= kDigit) throw Error("the saved ", own, "steps is not a count");
+    steps_ = steps_ * kDigit + static_cast<std::int64_t>(digit);
+  }
+  for (State& kept : states_) {
+    kept.values.upload(require_array(state, own + kept.name, kept.shape).values);
+  }
+  for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->load(state, concat(own, i, "."));
 }
 
 }  // namespace limn

@@ -38,7 +38,10 @@ class Parser {
     CLI::App& exporter =
         add(Command::kExport, "export", "Write a checkpoint's parameters for other programs");
     exporter.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
-    exporter.add_option("-o,--output", options_.output, "OUT.npz or OUT.safetensors")->required();
+    exporter
+        .add_option("-o,--output", options_.output,
+                    "OUT.npz, OUT.safetensors, or OUT.json for its config")
+        ->required();
     add(Command::kCompare, "compare", "PSNR, SSIM and MS-SSIM of two images")
         .add_option("IMAGES", inputs_, "Two images of one shape")
         ->required()
@@ -49,7 +52,8 @@ class Parser {
         ->expected(1);
     CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
     bench.add_option("NAME", options_.benchmarks,
-                     "splats, renderer, memory, viewer, cpu; by default all that apply");
+                     "memory, splats, renderer, field, points, networks, grid, launch, viewer, "
+                     "cpu, field-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");
@@ -78,7 +82,7 @@ class Parser {
     }
     options_.inputs.assign(inputs_.begin(), inputs_.end());
     collect_assignments();
-    static_cast<void>(options_.changes.applied_to({}));  // a bad setting fails before any work
+    check_settings();
     return options_;
   }
 
@@ -97,7 +101,7 @@ class Parser {
   }
 
   void add_settings(CLI::App& app) {
-    app.add_option("--model", model_, "The kind of model: splats");
+    app.add_option("--model", model_, "The kind of model: splats or field");
     app.add_option("--config", options_.changes.file, "A JSON file of settings")->type_name("FILE");
     app.add_option("--set", sets_, "One setting; repeatable")
         ->type_name("KEY=VALUE")
@@ -144,7 +148,8 @@ class Parser {
     fit.add_option("--target-psnr", options_.target_psnr, "Stop early on reaching this")
         ->type_name("DB")
         ->check([](const std::string& text) { return parse_number(text) ? "" : "not a number"; });
-    fit.add_option("--seed", seed_, "Decides where splats are born")->type_name("N");
+    fit.add_option("--seed", seed_, "Decides where splats are born, and how a field starts")
+        ->type_name("N");
     CLI::Option* render =
         fit.add_option("--render", options_.render, "Also write the picture: .png, .jpg or .npy");
     fit.add_option("--render-every", options_.render_every, "And a numbered picture every N steps")
@@ -184,6 +189,14 @@ class Parser {
                      suggest(viewer_files_.front(), names));
   }
 
+  // A bad setting fails before any work. One for a checkpoint can only be judged against its own.
+  void check_settings() const {
+    const auto is_checkpoint = [](const Path& path) { return extension_of(path) == ".limn"; };
+    if (std::any_of(options_.inputs.begin(), options_.inputs.end(), is_checkpoint)) return;
+    const Config config = options_.changes.applied_to({});
+    for (const std::string& warning : config.warnings()) options_.note(warning);
+  }
+
   void collect_assignments() {
     std::vector<std::string>& assignments = options_.changes.assignments;
     if (model_) assignments.push_back("model.otype=" + *model_);
@@ -195,7 +208,9 @@ class Parser {
     assignments.insert(assignments.end(), sets_.begin(), sets_.end());
   }
 
-  CLI::App app_{"Fits an image with Gaussian splats. With no command, opens the viewer.", "limn"};
+  CLI::App app_{
+      "Fits an image with Gaussian splats or a neural field. With no command, opens the viewer.",
+      "limn"};
   Options options_;
   std::vector<std::string> inputs_;
   std::vector<std::string> viewer_files_;

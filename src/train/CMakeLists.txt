@@ -1,5 +1,7 @@
 limn_module(train
-  SOURCES config.cpp general_step.cpp run.cpp schedule.cpp sections.cpp trainer.cpp
+  SOURCES
+    config.cpp dialect.cpp general_step.cpp neural_field.cpp run.cpp schedule.cpp sections.cpp
+    trainer.cpp
   PORTABLE frame.cpp
   USES limn_io limn_metrics limn_models limn_operators Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json)

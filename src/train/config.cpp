@@ -1,15 +1,15 @@
 #include "train/config.h"
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
 
 #include "core/json_limits.h"
-#include "models/model.h"
+#include "train/dialect.h"
 #include "train/sections.h"
 
 namespace limn {
 namespace {
 
-using Json = nlohmann::ordered_json;
+constexpr std::string_view kNested = "nested";
 
 std::size_t section_named(std::string_view name) {
   std::vector<std::string> names;
@@ -20,28 +20,170 @@ std::size_t section_named(std::string_view name) {
   throw UsageError("unknown section of settings '", name, "'; ", suggest(name, names));
 }
 
-struct Key {
-  std::size_t section;
-  std::string_view name;
-};
+const Component& component_named(std::string_view section, std::string_view otype) {
+  std::vector<std::string> otypes;
+  for (const Component& component : config_sections()[section_named(section)].components) {
+    if (lowercase(component.otype) == lowercase(otype)) return component;
+    otypes.emplace_back(component.otype);
+  }
+  throw UsageError("unknown ", section, " '", otype, "'; choose from ", join(otypes, ", "));
+}
 
-Key split(std::string_view key) {
-  const std::size_t dot = key.find('.');
-  if (dot != std::string_view::npos)
-    return {section_named(key.substr(0, dot)), key.substr(dot + 1)};
+// A component as tiny-cuda-nn assumes it where a config names none.
+const Component& assumed_component(std::string_view section) {
+  const ConfigSection& known = config_sections()[section_named(section)];
+  return known.assumed.empty() ? known.components.front() : component_named(section, known.assumed);
+}
+
+[[noreturn]] void refuse_bare(std::string_view key) {
   for (const ConfigSection& section : config_sections()) {
     if (section.name == key)
       throw UsageError("unknown setting ", key, "; did you mean ", key, ".otype?");
-    for (const Setting& setting : section.components.front().table) {
-      if (setting.key == key)
+    for (const Component& component : section.components) {
+      if (Settings(section.name, component).has(key)) {
         throw UsageError("unknown setting ", key, "; did you mean ", section.name, ".", key, "?");
+      }
     }
   }
   throw UsageError("unknown setting '", key, "'; `limn fit --help` lists them");
 }
 
-std::string text_of(const Json& value) {
-  return value.is_string() ? value.get<std::string>() : value.dump();
+// Takes the first word, and its dot, off a key.
+std::string_view take_word(std::string_view& key) {
+  const std::size_t dot = std::min(key.find('.'), key.size());
+  const std::string_view word = key.substr(0, dot);
+  key.remove_prefix(std::min(dot + 1, key.size()));
+  return word;
+}
+
+// Follows a key such as "encoding.nested.0.n_levels", and leaves its last word. A key that a
+// wrapper lacks goes on to what it wraps.
+template <typename Sections>
+auto& find(Sections& sections, std::string_view& key) {
+  if (key.find('.') == std::string_view::npos) refuse_bare(key);
+  auto* settings = &sections[section_named(take_word(key))];
+  while (true) {
+    const Nesting nesting = settings->component().nesting;
+    const bool names_nested = key.starts_with(concat(kNested, "."));
+    if (nesting == Nesting::kMany && names_nested) {
+      take_word(key);
+      const std::string_view number = take_word(key);
+      const double index = parse_number(number).value_or(-1);
+      if (index < 0 || index >= static_cast<double>(settings->nested().size())) {
+        throw UsageError("the nested list of ", settings->section(), " has no entry '", number,
+                         "'; they count from 0");
+      }
+      settings = &settings->nested()[static_cast<std::size_t>(index)];
+    } else if (nesting == Nesting::kOne && key != "otype" && key != kNested &&
+               !settings->has(key)) {
+      if (names_nested) take_word(key);
+      settings = &settings->nested().front();
+    } else {
+      return *settings;
+    }
+  }
+}
+
+Json parse_json(std::string_view text) {
+  try {
+    return Json::parse(text, refuse_deep_json, true, /*ignore_comments=*/true);
+  } catch (const Json::exception& failure) {
+    const std::string_view message = failure.what();
+    throw UsageError(message.substr(message.find("] ") + 2));  // past the library's error code
+  }
+}
+
+// Applies JSON objects to settings.
+struct Editor {
+  std::vector<Preset> presets;
+  std::vector<std::string>& warnings;
+
+  [[nodiscard]] Settings make(std::string_view section, const Component& component,
+                              const Component* holder = nullptr) const {
+    Settings settings(section, component, holder);
+    // A grid among others cannot follow the picture.
+    const bool takes_presets = holder == nullptr || section != "encoding";
+    for (const Preset& preset : presets) {
+      if (takes_presets && settings.is(preset.otype)) settings.set(preset.key, preset.value);
+    }
+    if (component.nesting == Nesting::kOne) {
+      settings.nested().push_back(make(section, assumed_component(section), &component));
+    }
+    return settings;
+  }
+
+  // A new wrapper wraps what was there.
+  void choose(Settings& settings, std::string_view otype) const {
+    const Component& component = component_named(settings.section(), otype);
+    if (&component == &settings.component()) return;
+    Settings chosen = make(settings.section(), component, settings.holder());
+    if (component.nesting == Nesting::kOne) {
+      Settings& inner =
+          chosen.nested().front() = {settings.section(), settings.component(), &component};
+      inner.copy_values(settings);
+      inner.nested() = settings.nested();
+    }
+    if (settings.holder() != nullptr) {
+      for (const Setting& place : settings.holder()->member_table)
+        chosen.set(place.key, settings.get(place.key));
+    }
+    settings = std::move(chosen);
+  }
+
+  void apply(Settings& settings, Json object) const {
+    if (!object.is_object()) {
+      throw UsageError(settings.section(), " must be an object of settings, not ", object.dump());
+    }
+    translate_dialect(object, settings, warnings);
+    const bool has_otype = !settings.component().otype.empty();
+    if (has_otype && object.contains("otype")) choose(settings, text_of(object["otype"]));
+    for (const auto& [key, value] : object.items()) {
+      if (key == kNested && settings.component().nesting != Nesting::kNone) {
+        apply_nested(settings, value.is_string() ? parse_json(text_of(value)) : value);
+      } else if (key != "otype" || !has_otype) {
+        settings.parse(key, text_of(value));
+      }
+    }
+  }
+
+  void apply_nested(Settings& holder, const Json& nested) const {
+    const Component& component = holder.component();
+    if (component.nesting == Nesting::kOne) return apply(holder.nested().front(), nested);
+    if (!nested.is_array()) {
+      throw UsageError(holder.section(), ".nested must be a list, not ", nested.dump());
+    }
+    holder.nested().clear();
+    for (const Json& member : nested) {
+      Settings settings = make(holder.section(), assumed_component(holder.section()), &component);
+      apply(settings, member);
+      holder.nested().push_back(std::move(settings));
+    }
+  }
+};
+
+Json json_of(const Settings& settings) {
+  Json object = Json::object();
+  if (!settings.component().otype.empty()) object["otype"] = settings.component().otype;
+  for (const Setting* setting : settings.table()) {
+    const double value = settings.get(setting->key);
+    if (setting->optional && value == setting->initial) continue;
+    Json& entry = object[std::string(setting->key)];
+    if (setting->type == SettingType::kChoice || (setting->zero_is_automatic && value == 0)) {
+      entry = setting->show(value);
+    } else if (setting->type == SettingType::kFlag) {
+      entry = value != 0;
+    } else if (setting->type == SettingType::kInteger) {
+      entry = static_cast<std::int64_t>(value);
+    } else {
+      entry = value;
+    }
+  }
+  Json nested = Json::array();
+  for (const Settings& member : settings.nested()) nested.push_back(json_of(member));
+  const Nesting nesting = settings.component().nesting;
+  if (nesting != Nesting::kNone)
+    object[std::string(kNested)] = nesting == Nesting::kOne ? nested[0] : nested;
+  return object;
 }
 
 }  // namespace
@@ -50,33 +192,75 @@ Config::Config() {
   for (const ConfigSection& section : config_sections()) {
     sections_.emplace_back(section.name, section.components.front());
   }
-  for (const auto& [key, value] : optimizer_defaults(model().component()))
-    sections_[kOptimizer].set(key, value);
+  start_model(model().component());
+}
+
+Config Config::of_tiny_cuda_nn(std::string_view json) {
+  Config config;
+  config.start_as_tiny_cuda_nn();
+  config.apply(json, true);
+  return config;
+}
+
+void Config::start_model(const Component& model) {
+  const Editor editor{presets_of({sections_[kModel].section(), model}), warnings_};
+  for (const Section section : {kModel, kEncoding, kNetwork, kOptimizer}) {
+    const ConfigSection& known = config_sections()[section];
+    sections_[section] =
+        editor.make(known.name, section == kModel ? model : known.components.front());
+  }
+}
+
+void Config::start_as_tiny_cuda_nn() {
+  for (const Section section : {kModel, kEncoding, kNetwork, kLoss, kOptimizer}) {
+    const std::string_view name = config_sections()[section].name;
+    sections_[section] = {name, assumed_component(name)};
+  }
+}
+
+bool Config::uses(std::size_t section) const {
+  return model().is("field") || (section != kEncoding && section != kNetwork);
+}
+
+void Config::require_use_of(std::string_view section) const {
+  if (uses(section_named(section))) return;
+  throw UsageError(section, " belongs to the field, and the model is ", model().component().otype,
+                   "; add --model field");
 }
 
 const Setting& Config::describe(std::string_view key) const {
-  const auto [section, name] = split(key);
-  return sections_[section].describe(name);
+  const Settings& settings = find(sections_, key);
+  return settings.describe(key);
+}
+
+bool Config::has(std::string_view key) const {
+  const Settings& settings = find(sections_, key);
+  return uses(section_named(settings.section())) && settings.has(key);
 }
 
 double Config::get(std::string_view key) const {
-  const auto [section, name] = split(key);
-  return sections_[section].get(name);
+  const Settings& settings = find(sections_, key);
+  return settings.get(key);
 }
 
 Config& Config::set(std::string_view key, double value) {
-  const auto [section, name] = split(key);
-  sections_[section].set(name, value);
+  Settings& settings = find(sections_, key);
+  require_use_of(settings.section());
+  settings.set(key, value);
   return *this;
 }
 
 Config& Config::parse(std::string_view key, std::string_view text) {
-  const auto [section, name] = split(key);
-  if (name == "otype" && section != kTrain) {
-    choose(section, text);
-  } else {
-    sections_[section].parse(name, text);
+  if (key == "model.otype") {
+    const Component& chosen = component_named("model", text);
+    if (&chosen != &model().component()) start_model(chosen);
+    return *this;
   }
+  Settings& settings = find(sections_, key);
+  require_use_of(settings.section());
+  Json change;
+  change[std::string(key)] = text;
+  Editor{presets_of(model()), warnings_}.apply(settings, change);
   return *this;
 }
 
@@ -84,68 +268,65 @@ void Config::replace(const Settings& section) {
   sections_[section_named(section.section())] = section;
 }
 
-void Config::choose(std::size_t section, std::string_view otype) {
-  const auto& [name, components] = config_sections()[section];
-  std::vector<std::string> otypes;
-  for (const Component& component : components) {
-    if (lowercase(component.otype) == lowercase(otype)) {
-      if (&component != &sections_[section].component()) sections_[section] = {name, component};
-      return;
-    }
-    otypes.emplace_back(component.otype);
-  }
-  throw UsageError("unknown ", name, " '", otype, "'; choose from ", join(otypes, ", "));
-}
-
 Config& Config::apply_json(std::string_view json) {
-  Json root;
-  try {
-    root = Json::parse(json, refuse_deep_json, true, /*ignore_comments=*/true);
-  } catch (const Json::exception& failure) {
-    const std::string_view message = failure.what();
-    throw UsageError(message.substr(message.find("] ") + 2));  // past the library's error code
-  }
-  if (!root.is_object())
-    throw UsageError(R"(a config must be an object, such as {"model": {"count": 5000}})");
-  for (const auto& [name, section] : root.items()) {
-    section_named(name);
-    if (!section.is_object())
-      throw UsageError(name, " must be an object of settings, not ", section.dump());
-    if (section.contains("otype")) parse(name + ".otype", text_of(section["otype"]));
-    for (const auto& [key, value] : section.items()) parse(concat(name, ".", key), text_of(value));
-  }
+  apply(json, false);
   return *this;
 }
 
-std::string Config::to_json() const {
-  Json root;
-  for (const Settings& settings : sections_) {
-    Json& section = root[std::string(settings.section())] = Json::object();
-    if (!settings.component().otype.empty()) section["otype"] = settings.component().otype;
-    for (const Setting& setting : settings.component().table) {
-      Json& entry = section[std::string(setting.key)];
-      const double value = settings.get(setting.key);
-      if (setting.zero_is_automatic && value == 0) {
-        entry = "auto";
-      } else if (setting.type == SettingType::kFlag) {
-        entry = value != 0;
-      } else if (setting.type == SettingType::kInteger) {
-        entry = static_cast<std::int64_t>(value);
-      } else {
-        entry = value;
-      }
-    }
+void Config::apply(std::string_view json, bool is_tiny_cuda_nn) {
+  const Json root = parse_json(json);
+  if (!root.is_object()) {
+    throw UsageError(R"(a config must be an object, such as {"model": {"count": 5000}})");
   }
-  return root.dump();
+  if (root.contains("model") && root["model"].contains("otype")) {
+    parse("model.otype", text_of(root["model"]["otype"]));
+  } else if (root.contains("encoding") || root.contains("network")) {
+    start_as_tiny_cuda_nn();
+    is_tiny_cuda_nn = true;
+  }
+  const Editor editor{is_tiny_cuda_nn ? std::vector<Preset>() : presets_of(model()), warnings_};
+  for (const auto& [name, object] : root.items()) {
+    require_use_of(name);
+    editor.apply(sections_[section_named(name)], object);
+  }
+}
+
+std::string Config::to_json(int indent) const {
+  Json root;
+  for (std::size_t i = 0; i < sections_.size(); ++i) {
+    if (uses(i)) root[std::string(sections_[i].section())] = json_of(sections_[i]);
+  }
+  return root.dump(indent);
+}
+
+Effect Config::change_from(const Config& before) const {
+  Effect effect = Effect::kNone;
+  for (std::size_t i = 0; i < sections_.size(); ++i) {
+    effect = std::max(effect, sections_[i].change_from(before.sections_[i]));
+  }
+  return effect;
 }
 
 Config ConfigChanges::applied_to(Config config) const {
+  // A model brings its own defaults, so it comes before all else.
+  constexpr std::string_view kModelKey = "model.otype";
+  const auto names_model = [&](const std::string& text) {
+    return text.starts_with(concat(kModelKey, "="));
+  };
+  const auto model = std::find_if(assignments.rbegin(), assignments.rend(), names_model);
+  if (model != assignments.rend()) config.parse(kModelKey, model->substr(kModelKey.size() + 1));
+
   if (!file.empty()) {
     const std::string json = read_file(file);
+    const std::string_view wanted = config.model().component().otype;
     try {
       config.apply_json(json);
     } catch (const UsageError& failure) {
       throw UsageError(file.string(), ": ", failure.what());
+    }
+    if (model != assignments.rend() && !config.model().is(wanted)) {
+      throw UsageError(file.string(), " is for the model ", config.model().component().otype,
+                       ", not ", wanted, "; leave out --model");
     }
   }
   for (const std::string& assignment : assignments) {
@@ -153,7 +334,8 @@ Config ConfigChanges::applied_to(Config config) const {
     if (equals == std::string::npos) {
       throw UsageError("--set takes KEY=VALUE, such as model.count=5000, not '", assignment, "'");
     }
-    config.parse(assignment.substr(0, equals), assignment.substr(equals + 1));
+    if (!names_model(assignment))
+      config.parse(assignment.substr(0, equals), assignment.substr(equals + 1));
   }
   return config;
 }

@@ -6,6 +6,7 @@
 
 #include "core/settings.h"
 #include "io/files.h"
+#include "models/model.h"
 
 namespace limn {
 
@@ -14,30 +15,47 @@ namespace limn {
 class Config {
  public:
   Config();
+  // A field, with tiny-cuda-nn's defaults for whatever `json` leaves out.
+  static Config of_tiny_cuda_nn(std::string_view json);
 
   [[nodiscard]] const Settings& model() const { return sections_[kModel]; }
+  [[nodiscard]] const Settings& encoding() const { return sections_[kEncoding]; }
+  [[nodiscard]] const Settings& network() const { return sections_[kNetwork]; }
   [[nodiscard]] const Settings& measurement() const { return sections_[kOperator]; }
   [[nodiscard]] const Settings& loss() const { return sections_[kLoss]; }
   [[nodiscard]] const Settings& optimizer() const { return sections_[kOptimizer]; }
   [[nodiscard]] const Settings& train() const { return sections_[kTrain]; }
 
-  // A key is "section.name", such as "model.count".
+  // A key is "section.name", such as "model.count". "nested" or "nested.0" between the two goes
+  // into a component, and a name that a wrapping optimiser lacks goes to the one that it wraps.
+  [[nodiscard]] bool has(std::string_view key) const;
   [[nodiscard]] const Setting& describe(std::string_view key) const;
   [[nodiscard]] double get(std::string_view key) const;
   Config& set(std::string_view key, double value);
-  Config& parse(std::string_view key, std::string_view text);  // also takes "section.otype"
+  // Also takes "section.otype". Another model brings its own encoding, network and optimiser.
+  Config& parse(std::string_view key, std::string_view text);
   void replace(const Settings& section);
 
-  // Changes only what `json` names.
+  // Changes only what `json` names, unless that is an encoding or a network and no kind of model:
+  // it is then read as of_tiny_cuda_nn() reads it.
   Config& apply_json(std::string_view json);
-  [[nodiscard]] std::string to_json() const;
+  [[nodiscard]] std::string to_json(int indent = -1) const;
+
+  [[nodiscard]] Effect change_from(const Config& before) const;
+  // About keys that were ignored.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  enum Section { kModel, kOperator, kLoss, kOptimizer, kTrain };
+  enum Section { kModel, kEncoding, kNetwork, kOperator, kLoss, kOptimizer, kTrain };
 
-  void choose(std::size_t section, std::string_view otype);
+  void start_model(const Component& model);
+  void start_as_tiny_cuda_nn();
+  void apply(std::string_view json, bool is_tiny_cuda_nn);
+  [[nodiscard]] bool uses(std::size_t section) const;
+  void require_use_of(std::string_view section) const;
 
   std::vector<Settings> sections_;
+  std::vector<std::string> warnings_;
 };
 
 // What a user asked for on top of the defaults or of a checkpoint's settings, in order of rank.

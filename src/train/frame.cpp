@@ -73,8 +73,8 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
         mean[c] += share * target[at + c];
         if (fit == nullptr) continue;
         squared_error +=
-            share *
-            compare(L2{}, fit[at + c], target[at + c], 1.0F, levels).sums.squared_saved_error;
+            share * compare(L2{}, LossInput<float>{fit[at + c], target[at + c]}, 1.0F, levels)
+                        .sums.squared_saved_error;
       }
     }
   }
@@ -92,11 +92,11 @@ void paint_frame(Trainer& trainer, const View& view, Frame& frame) {
   frame.pixels.resize(shown.pixels());
   frame.view = view;
   if (view.mode == ViewMode::kFit) {
-    for_each<paint_fit>(device, shown.pixels(), trainer.draw(view.viewport).data(), shown,
-                        frame.pixels.data());
+    for_each<paint_fit>(device, shown.pixels(), trainer.draw(view.viewport, view.level).data(),
+                        shown, frame.pixels.data());
   } else {
     const float* fit = view.mode == ViewMode::kError
-                           ? trainer.draw(Viewport::whole(target.shape)).data()
+                           ? trainer.draw(Viewport::whole(target.shape), view.level).data()
                            : nullptr;
     for_each<paint_source>(device, shown.pixels(), trainer.device_target().data(), fit,
                            target.shape, target.levels(), view.viewport, frame.pixels.data());

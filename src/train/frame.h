@@ -12,6 +12,7 @@ enum class ViewMode { kFit, kTarget, kError };
 struct View {
   Viewport viewport;
   ViewMode mode = ViewMode::kFit;
+  int level = 0;  // the finest of a grid that is shown; 0 for all
 
   bool operator==(const View&) const = default;
 };

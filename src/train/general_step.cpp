@@ -17,8 +17,7 @@ GeneralStep::GeneralStep(Device& device, Model& model, Operator& measure,
       measured_residual_(device, prediction_.size()),
       picture_gradient_(device, picture_.size()),
       picture_residual_(device, picture_.size()),
-      gradients_(device, parameters.size()),
-      step_(device, parameters.size()) {}
+      gradients_(device, parameters.size()) {}
 
 void GeneralStep::run(Progress progress, ErrorSums<float>* sums) {
   model_.draw(parameters_, Viewport::whole(measure_.domain()), picture_.span());
@@ -31,10 +30,8 @@ void GeneralStep::run(Progress progress, ErrorSums<float>* sums) {
   const Feedback feedback{picture_gradient_.data(), picture_residual_.data(), sums};
   optimizer_.follow(optimizer_, model_.adapt(parameters_, feedback, progress));
   const std::span<float> gradients = gradients_.span().first(model_.active_parameters());
-  const std::span<float> step = step_.span().first(gradients.size());
   model_.backward(parameters_, feedback, progress, gradients);
-  optimizer_.compute_step(gradients, step);
-  model_.apply(parameters_, feedback, progress, step);
+  model_.apply(parameters_, feedback, progress, optimizer_, gradients);
 }
 
 }  // namespace limn

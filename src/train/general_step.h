@@ -29,7 +29,6 @@ class GeneralStep final : public TrainingStep {
   Buffer<float> picture_gradient_;
   Buffer<float> picture_residual_;
   Buffer<float> gradients_;
-  Buffer<float> step_;
 };
 
 }  // namespace limn

@@ -46,6 +46,7 @@ void Run::open(std::string name, Input input, ConfigChanges changes) {
     } catch (const std::exception& failure) {
       throw Error("cannot fit ", name, ": ", explain(failure));
     }
+    configs_by_model_.clear();
     draft_.name = name;
     draft_.curve = {};
     draft_.steps_per_second = 0;
@@ -69,8 +70,21 @@ void Run::apply_settings() {
     attempt([&] {
       trainer().reconfigure(Config(trainer().config()).set(setting.first, setting.second));
       trainer().begin_schedule();
+      if (trainer().steps() == 0) draft_.curve = {};
     });
   }
+}
+
+void Run::choose_model(const std::string& otype) {
+  send([this, otype] {
+    Config config = trainer().config();
+    if (config.model().is(otype)) return;
+    configs_by_model_[std::string(config.model().component().otype)] = config;
+    trainer().reconfigure(
+        configs_by_model_.try_emplace(otype, config.parse("model.otype", otype)).first->second);
+    draft_.curve = {};
+    draft_.steps_per_second = 0;
+  });
 }
 
 void Run::control(const RunControls& controls) {
@@ -181,6 +195,7 @@ void Run::publish() {
     draft_.training = wants_to_train();
     attempt([&] {
       if (!draft_.training || draft_.curve.points().empty()) draft_.latest = trainer_->measure();
+      draft_.skipped_steps = trainer_->skipped_steps();
       if (view_.viewport.width == 0) return;
       paint_frame(*trainer_, view_, frames_.draft());
       frames_.post();
@@ -190,6 +205,7 @@ void Run::publish() {
     draft_.shape = trainer_->target().shape;
     draft_.config = trainer_->resolved_config();
     draft_.parameters = trainer_->parameter_count();
+    draft_.levels = trainer_->levels();
     draft_.schedule = trainer_->schedule();
   }
   {

@@ -30,6 +30,8 @@ struct RunStatus {
   Shape shape;
   Config config;  // resolved
   std::int64_t parameters = 0;
+  int levels = 0;
+  std::int64_t skipped_steps = 0;
   Schedule schedule;
   Measurement latest;
   Curve curve;
@@ -51,6 +53,8 @@ class Run {
   void open(std::string name, Input input, ConfigChanges changes);
   // Starts a new schedule from the parameters in hand.
   void set(const std::string& key, double value);
+  // Fits the picture afresh with another kind of model, with the settings that it last had.
+  void choose_model(const std::string& otype);
   void control(const RunControls& controls);
   void step_once();
   void restart();
@@ -89,6 +93,7 @@ class Run {
   std::unique_ptr<Device> device_;
   std::function<void()> on_news_;
   std::unique_ptr<Trainer> trainer_;
+  std::map<std::string, Config> configs_by_model_;
   RunControls controls_;
   View view_;
   RunStatus draft_;

@@ -2,7 +2,7 @@
 
 #include <iomanip>
 
-#include "models/model.h"
+#include "models/field/field.h"
 #include "operators/operator.h"
 #include "train/config.h"
 
@@ -30,7 +30,7 @@ const std::vector<Component>& train_components() {
          .type = SettingType::kInteger,
          .initial = 1,
          .most = 4294967295,
-         .help = "Decides where splats are born."},
+         .help = "Decides where splats are born, and how a field starts."},
         {.key = "fused",
          .type = SettingType::kFlag,
          .initial = 1,
@@ -40,26 +40,43 @@ const std::vector<Component>& train_components() {
 }
 
 const char* describe(Effect effect) {
-  if (effect == Effect::kRebuild) return "rebuilds, keeping what was learnt";
+  if (effect == Effect::kRebuild) return "rebuilds";
   return effect == Effect::kRedraw ? "redraws at once" : "acts at the next step";
 }
 
-// The default model may start a setting away from its table's value.
-std::string default_of(const ConfigSection& section, const Component& component,
-                       const Setting& setting) {
-  const bool is_default = &component == &section.components.front();
-  return setting.show(is_default ? Config().get(concat(section.name, ".", setting.key))
-                                 : setting.initial);
+// The table's value, and each that a model puts in its place.
+std::string defaults_of(const Component& component, const Setting& setting) {
+  std::string text = setting.show(setting.initial);
+  for (const Component& model : model_components()) {
+    for (const Preset& preset : presets_of({"model", model})) {
+      if (preset.otype != component.otype || preset.key != setting.key) continue;
+      text += concat("; `--model ", model.otype, "`: ", setting.show(preset.value));
+    }
+  }
+  return text;
+}
+
+// Calls `body(key, setting)` for a component's own settings, and for those of its members.
+template <typename Body>
+void for_each_setting(const ConfigSection& section, const Component& component, Body body) {
+  for (const Setting& setting : component.table)
+    body(concat(section.name, ".", setting.key), setting);
+  for (const Setting& setting : component.member_table) {
+    body(concat(section.name, ".nested.N.", setting.key), setting);
+  }
 }
 
 }  // namespace
 
-const std::array<ConfigSection, 5>& config_sections() {
-  static const std::array<ConfigSection, 5> sections{{{"model", model_components()},
-                                                      {"operator", operator_components()},
-                                                      {"loss", loss_components()},
-                                                      {"optimizer", optimizer_components()},
-                                                      {"train", train_components()}}};
+const std::array<ConfigSection, 7>& config_sections() {
+  static const std::array<ConfigSection, 7> sections{
+      {{"model", model_components(), "field"},
+       {"encoding", encoding_components(), "OneBlob"},
+       {"network", network_components(), "CutlassMLP"},
+       {"operator", operator_components()},
+       {"loss", loss_components(), "RelativeL2"},
+       {"optimizer", optimizer_components()},
+       {"train", train_components()}}};
   return sections;
 }
 
@@ -72,11 +89,11 @@ std::string settings_markdown() {
            << component.help << "\n";
       if (!component.table.empty())
         page << "\n| key | default | values | a change | meaning |\n|---|---|---|---|---|\n";
-      for (const Setting& setting : component.table) {
-        page << "| `" << section.name << "." << setting.key << "` | "
-             << default_of(section, component, setting) << " | " << setting.range() << " | "
-             << describe(setting.effect) << " | " << setting.help << " |\n";
-      }
+      for_each_setting(section, component, [&](const std::string& key, const Setting& setting) {
+        page << "| `" << key << "` | " << defaults_of(component, setting) << " | "
+             << setting.range() << " | " << describe(setting.effect) << " | " << setting.help
+             << " |\n";
+      });
     }
   }
   return page.str();
@@ -84,18 +101,15 @@ std::string settings_markdown() {
 
 std::string settings_help() {
   std::ostringstream text;
-  const auto line = [&](const std::string& assignment, std::string_view help) {
-    text << "\n  " << std::left << std::setw(28) << assignment << help;
-  };
   text << "Settings for --set, with their defaults:";
   for (const ConfigSection& section : config_sections()) {
     for (const Component& component : section.components) {
-      if (!component.otype.empty())
-        line(concat(section.name, ".otype=", component.otype), component.help);
-      for (const Setting& setting : component.table) {
-        line(concat(section.name, ".", setting.key, "=", default_of(section, component, setting)),
-             setting.help);
-      }
+      const std::string choice = component.otype.empty() ? "" : concat(".otype=", component.otype);
+      text << "\n  " << section.name << choice << ": " << component.help;
+      for_each_setting(section, component, [&](const std::string& key, const Setting& setting) {
+        text << "\n    " << std::left << std::setw(34) << key + " " << setting.help << " ("
+             << defaults_of(component, setting) << ")";
+      });
     }
   }
   return text.str();

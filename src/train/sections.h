@@ -12,8 +12,9 @@ namespace limn {
 struct ConfigSection {
   std::string_view name;
   const std::vector<Component>& components;
+  std::string_view assumed = {};  // by a tiny-cuda-nn config that names none, if not the first
 };
 
-const std::array<ConfigSection, 5>& config_sections();
+const std::array<ConfigSection, 7>& config_sections();
 
 }  // namespace limn

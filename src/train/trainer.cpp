@@ -5,6 +5,7 @@
 
 #include "core/stopwatch.h"
 #include "metrics/metrics.h"
+#include "models/field/field_model.h"
 #include "train/general_step.h"
 
 namespace limn {
@@ -51,6 +52,31 @@ std::vector<float> saved_weights(const Checkpoint& checkpoint) {
 
 bool differ(const Settings& a, const Settings& b) { return a.change_from(b) != Effect::kNone; }
 
+bool models_differ(const Config& a, const Config& b) {
+  return differ(a.model(), b.model()) || differ(a.encoding(), b.encoding()) ||
+         differ(a.network(), b.network());
+}
+
+// A grid's settings become numbers once, so that changing one of them moves no other.
+Config settled(Config config, Shape picture) {
+  if (config.model().is("field")) config.replace(fit_grid_to_picture(config.encoding(), picture));
+  return config;
+}
+
+double learning_rate(const Config& config) { return config.get("optimizer.learning_rate"); }
+
+// Of the picture's mean, which takes no fitting.
+double flat_psnr(const Image& image) {
+  double sum = 0;
+  double squares = 0;
+  for (const double value : image.values) {
+    sum += value;
+    squares += value * value;
+  }
+  const std::int64_t count = image.shape.values();
+  return psnr_from_error(std::max(squares - sum * sum / static_cast<double>(count), 0.0), count);
+}
+
 }  // namespace
 
 // What a change of Effect::kRebuild replaces.
@@ -59,6 +85,11 @@ struct Trainer::Learner {
   Buffer<float> parameters;
   std::unique_ptr<Optimizer> optimizer;
   std::unique_ptr<TrainingStep> step;
+
+  [[nodiscard]] std::span<const float> shown_parameters() const {
+    const std::span<const float> own = optimizer->inference_parameters();
+    return own.empty() ? parameters.span() : own;
+  }
 
   [[nodiscard]] Arrays save() const {
     Arrays state;
@@ -78,7 +109,7 @@ Trainer::Trainer(Device& device, Image target, const Config& config,
                  const std::vector<float>& weights, std::nullptr_t /*no learner yet*/)
     : device_(device),
       target_(checked(std::move(target))),
-      config_(config),
+      config_(settled(config, target_.shape)),
       device_target_(device, target_.values),
       weights_(device, checked(weights, target_.shape)),
       measure_(make_operator(device, config.measurement(), target_.shape)),
@@ -108,11 +139,12 @@ Trainer::Trainer(Device& device, Checkpoint checkpoint)
                    saved("schedule_finished") != 0);
   learner_ = make_learner(config_);
   for (const auto& [name, array] : checkpoint.state) {
-    if (name.starts_with(kPreviousPrefix)) previous_[name.substr(kPreviousPrefix.size())] = array;
+    if (name.starts_with(kPreviousPrefix))
+      previous_.state[name.substr(kPreviousPrefix.size())] = array;
   }
-  if (!previous_.empty()) {
-    learner_->load(previous_);
-    previous_psnr_ = measure().psnr;
+  if (!previous_.state.empty()) {
+    learner_->load(previous_.state);
+    previous_.psnr = measure().psnr;
   }
   learner_->load(checkpoint.state);
 }
@@ -133,7 +165,7 @@ Checkpoint Trainer::checkpoint() const {
     checkpoint.state["weights"] = {{target_.shape.height, target_.shape.width},
                                    weights_.download()};
   }
-  for (const auto& [name, array] : previous_)
+  for (const auto& [name, array] : previous_.state)
     checkpoint.state[concat(kPreviousPrefix, name)] = array;
   return checkpoint;
 }
@@ -144,7 +176,9 @@ Objective Trainer::objective(const Config& config) const {
 }
 
 std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config) {
-  std::unique_ptr<Model> model = make_model(device_, config.model(), measure_->domain());
+  std::unique_ptr<Model> model = make_model(
+      device_, {config.model(), config.encoding(), config.network()}, measure_->domain());
+  model->check_optimizer(config.optimizer());
   const ParameterLayout layout = model->layout();
   auto learner = std::make_unique<Learner>(
       Learner{std::move(model), Buffer<float>(device_, layout.size()),
@@ -160,10 +194,14 @@ std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config) {
   return learner;
 }
 
-void Trainer::restart() {
-  std::unique_ptr<Learner> fresh = make_learner(config_);
-  fresh->model->initialize(target_, config_.train().as<std::uint32_t>("seed"),
+void Trainer::restart() { start(config_); }
+
+void Trainer::start(const Config& config) {
+  std::unique_ptr<Learner> fresh = make_learner(config);
+  fresh->model->initialize(target_, config.train().as<std::uint32_t>("seed"),
                            fresh->parameters.span());
+  config_ = config;
+  fallback_ = {};
   learner_ = std::move(fresh);
   steps_ = 0;
   seconds_ = step_seconds_ = 0;
@@ -174,24 +212,30 @@ void Trainer::restart() {
 void Trainer::begin_schedule() {
   schedule_ = Schedule::of(config_.train());
   learner_->model->begin_schedule();
-  previous_.clear();
+  previous_ = {};
 }
 
-void Trainer::reconfigure(const Config& config) {
-  const Effect effect = std::max({config.model().change_from(config_.model()),
-                                  config.loss().change_from(config_.loss()),
-                                  config.optimizer().change_from(config_.optimizer()),
-                                  config.train().change_from(config_.train())});
+void Trainer::reconfigure(const Config& wanted) {
+  const Config config = settled(wanted, target_.shape);
+  if (&config.model().component() != &config_.model().component()) return start(config);
+  const Effect effect = config.change_from(config_);
   if (effect == Effect::kRebuild) {
     std::unique_ptr<Learner> next = make_learner(config);
-    const Buffer<int> rows(device_,
-                           next->model->inherit(*learner_->model, learner_->parameters.span(),
-                                                next->parameters.span()));
+    const Buffer<int> rows(
+        device_,
+        next->model->inherit(*learner_->model, learner_->parameters.span(),
+                             config.train().as<std::uint32_t>("seed"), next->parameters.span()));
+    if (rows.empty()) {
+      next = nullptr;
+      return start(config);
+    }
     next->optimizer->follow(*learner_->optimizer, rows.span());
     device_.finish();
     learner_ = std::move(next);
     step_seconds_ = 0;
   } else {
+    learner_->model->check_optimizer(config.optimizer());
+    if (!survives_new_rate(learning_rate(config))) return start(config);
     learner_->model->configure(config.model());
     learner_->optimizer->configure(config.optimizer());
     learner_->step->invalidate();
@@ -203,14 +247,34 @@ void Trainer::reconfigure(const Config& config) {
     schedule_ = Schedule::of(config.train(), schedule_.fraction(0, 0));
     schedule_.finished = finished;
   }
-  if (effect == Effect::kRebuild || differ(config.model(), config_.model())) previous_.clear();
+  if (effect == Effect::kRebuild || models_differ(config, config_)) {
+    previous_ = {};
+    fallback_ = {};
+  }
   config_ = config;
+}
+
+// Too high a rate kills a network's neurons for good. So a rise keeps the fit in hand, and a fall
+// returns to it from a wreck. False if there is nothing better than a wreck to go on from.
+bool Trainer::survives_new_rate(double rate) {
+  constexpr double kWreckDecibels = 6;
+  if (rate == learning_rate(config_) || steps_ == 0 || !config_.model().is("field")) return true;
+  double psnr = measure().psnr;
+  if (rate > learning_rate(config_)) {
+    if (fallback_.state.empty() || psnr > fallback_.psnr) fallback_ = {learner_->save(), psnr};
+    return true;
+  }
+  if (!fallback_.state.empty() && psnr < fallback_.psnr - kWreckDecibels) {
+    learner_->load(fallback_.state);
+    psnr = fallback_.psnr;
+  }
+  return psnr > flat_psnr(target_) + kWreckDecibels;
 }
 
 void Trainer::resume(const Config& config) {
   const Config before = resolved_config();
   reconfigure(config);
-  if (differ(resolved_config().model(), before.model()) || differ(config.loss(), before.loss()) ||
+  if (models_differ(resolved_config(), before) || differ(config.loss(), before.loss()) ||
       differ(config.optimizer(), before.optimizer())) {
     if (schedule_.finished) begin_schedule();
     return;
@@ -218,8 +282,7 @@ void Trainer::resume(const Config& config) {
   if (!schedule_.finished) return;
   // Go on as if one long schedule had been planned: a fresh start would first undo the fine work.
   const Schedule more = Schedule::of(config.train());
-  previous_psnr_ = measure().psnr;
-  previous_ = learner_->save();
+  previous_ = {learner_->save(), measure().psnr};
   if (more.steps > 0) config_.set("train.steps", static_cast<double>(steps_ + more.steps));
   if (more.seconds > 0) config_.set("train.seconds", seconds_ + more.seconds);
   schedule_ = Schedule::of(config_.train());
@@ -227,8 +290,8 @@ void Trainer::resume(const Config& config) {
 }
 
 void Trainer::keep_the_better_fit() {
-  if (!previous_.empty() && measure().psnr < previous_psnr_) learner_->load(previous_);
-  previous_.clear();
+  if (!previous_.state.empty() && measure().psnr < previous_.psnr) learner_->load(previous_.state);
+  previous_ = {};
 }
 
 std::span<const Measurement> Trainer::advance(std::int64_t max_steps, double max_seconds) {
@@ -261,6 +324,7 @@ std::span<const Measurement> Trainer::advance(std::int64_t max_steps, double max
   steps_ += count;
   seconds_ += elapsed;
   schedule_.record(count, elapsed, ends);
+  learner_->model->verify(learner_->parameters.span(), *learner_->optimizer);
   if (ends) keep_the_better_fit();
   return measurements_;
 }
@@ -284,10 +348,12 @@ Measurement Trainer::measure() {
                    seconds_);
 }
 
-std::span<const float> Trainer::draw(const Viewport& viewport) {
+std::span<const float> Trainer::draw(const Viewport& viewport, int level) {
   check_picture_size(viewport.width, viewport.height);
   picture_.resize(Shape{viewport.width, viewport.height, target_.shape.channels}.values());
-  learner_->model->draw(learner_->parameters.span(), viewport, picture_.span());
+  std::span<const float> parameters = learner_->shown_parameters();
+  if (level > 0 && level < levels()) parameters = learner_->model->up_to_level(parameters, level);
+  learner_->model->draw(parameters, viewport, picture_.span());
   return picture_.span();
 }
 
@@ -305,8 +371,12 @@ Config Trainer::resolved_config() const {
 
 std::int64_t Trainer::parameter_count() const { return learner_->model->active_parameters(); }
 
+int Trainer::levels() const { return learner_->model->levels(); }
+
+std::int64_t Trainer::skipped_steps() const { return learner_->model->skipped_steps(); }
+
 Arrays Trainer::export_arrays() const {
-  return learner_->model->export_arrays(learner_->parameters.span());
+  return learner_->model->export_arrays(learner_->shown_parameters());
 }
 
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input, const ConfigChanges& changes) {
@@ -314,8 +384,8 @@ std::unique_ptr<Trainer> open_trainer(Device& device, Input input, const ConfigC
     return std::make_unique<Trainer>(device, std::move(*image), changes.applied_to({}));
   }
   auto trainer = std::make_unique<Trainer>(device, std::get<Checkpoint>(std::move(input)));
-  const Config config = changes.applied_to(trainer->config());
-  if (config.to_json() != trainer->config().to_json()) trainer->resume(config);
+  const Config config = settled(changes.applied_to(trainer->config()), trainer->target().shape);
+  if (config.change_from(trainer->config()) != Effect::kNone) trainer->resume(config);
   return trainer;
 }
 

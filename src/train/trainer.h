@@ -32,13 +32,15 @@ class Trainer {
   ~Trainer();
 
   // Takes at least one step, and stops at either limit or at the schedule's end. Past the end it
-  // trains at a constant rate. Returns how the fit stood before each step.
+  // trains at a constant rate. Returns how the fit stood before each step, as far as its batch
+  // shows. If it keeps overflowing, it stops with the last good parameters and throws.
   std::span<const Measurement> advance(std::int64_t max_steps, double max_seconds = 0.02);
   // Runs the rest of the schedule.
   void finish();
 
-  // Changes settings and keeps what has been learnt. If it throws, nothing has changed.
-  void reconfigure(const Config& config);
+  // Changes settings and keeps what has been learnt, where the new model can hold it; otherwise it
+  // restarts. If it throws, nothing has changed.
+  void reconfigure(const Config& wanted);
   // Starts a whole schedule from the parameters in hand.
   void begin_schedule();
   // What `limn fit` does with a checkpoint: an unfinished schedule goes on, and a finished one is
@@ -54,12 +56,15 @@ class Trainer {
   [[nodiscard]] std::int64_t steps() const { return steps_; }
   [[nodiscard]] double seconds() const { return seconds_; }
   [[nodiscard]] std::int64_t parameter_count() const;
+  [[nodiscard]] int levels() const;                  // of a field's grid, or else 0
+  [[nodiscard]] std::int64_t skipped_steps() const;  // because they overflowed
   [[nodiscard]] const Image& target() const { return target_; }
   [[nodiscard]] std::span<const float> device_target() const { return device_target_.span(); }
 
   Measurement measure();
   // Not clamped. The span is in the device's memory and lasts until the next call of any of these.
-  std::span<const float> draw(const Viewport& viewport);
+  // A `level` above 0 leaves out the finer ones.
+  std::span<const float> draw(const Viewport& viewport, int level = 0);
   Image render(const Viewport& viewport);
   Image render() { return render(Viewport::whole(target_.shape)); }
 
@@ -68,6 +73,10 @@ class Trainer {
 
  private:
   struct Learner;
+  struct Snapshot {
+    Arrays state;  // empty for none
+    double psnr = 0;
+  };
 
   Trainer(Device& device, Image target, const Config& config, const std::vector<float>& weights,
           std::nullptr_t);
@@ -75,6 +84,8 @@ class Trainer {
   [[nodiscard]] Objective objective(const Config& config) const;
   [[nodiscard]] Measurement summarize(const ErrorSums<float>& sums, std::int64_t step,
                                       double seconds) const;
+  void start(const Config& config);
+  bool survives_new_rate(double rate);
   void keep_the_better_fit();
 
   Device& device_;
@@ -88,8 +99,8 @@ class Trainer {
   std::int64_t steps_ = 0;
   double seconds_ = 0;
   double step_seconds_ = 0;  // lately; 0 until known
-  Arrays previous_;          // the finished fit that resume() set out to improve
-  double previous_psnr_ = 0;
+  Snapshot previous_;        // the finished fit that resume() set out to improve
+  Snapshot fallback_;        // the best fit that the learning rate was raised on
   Buffer<float> picture_;
   Buffer<ErrorSums<float>> sums_;
   std::vector<Measurement> measurements_;

@@ -28,10 +28,14 @@ void Application::start(const std::string& name, Input input) {
 void Application::open(const Path& path) {
   std::erase_if(state_.messages, [](const Message& message) { return message.is_error; });
   state_.loading = path.filename().string();
-  files_.add([this, path] {
+  files_.add([this, path, model = chosen_model_] {
     Input input = load_input(path);
-    const ConfigChanges changes =
-        std::holds_alternative<Image>(input) ? setup_.changes : ConfigChanges{};
+    ConfigChanges changes;
+    if (std::holds_alternative<Image>(input)) {
+      // The command line's settings are for the model that it named.
+      const bool still_apply = model.empty() || setup_.changes.applied_to({}).model().is(model);
+      changes = still_apply ? setup_.changes : ConfigChanges{{}, {"model.otype=" + model}};
+    }
     run_.open(path.filename().string(), std::move(input), changes);
     return "";
   });
@@ -80,6 +84,7 @@ void Application::receive_news() {
   if (state_.status.fits_opened != fits_before) {
     state_.camera.show_all();
     state_.controls.paused = false;
+    state_.shown_level = 0;
   }
   if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
   state_.interop = screen_.interop_state();
@@ -91,7 +96,7 @@ void Application::send_changes() {
   for (const auto& [key, value] : std::exchange(state_.settings, {})) run_.set(key, value);
   if (state_.controls != sent_controls_) run_.control(sent_controls_ = state_.controls);
   const View view{state_.status.fits_opened > 0 ? state_.camera.viewport() : Viewport{},
-                  state_.mode};
+                  state_.mode, state_.shown_level};
   if (view != sent_view_) run_.look(sent_view_ = view);
 }
 
@@ -104,6 +109,11 @@ void Application::save(const std::string& suffix, Get get, Write write) {
     write(path, get());
     return "saved " + path.string();
   });
+}
+
+void Application::choose_model(const std::string& otype) {
+  chosen_model_ = otype;
+  run_.choose_model(otype);
 }
 
 void Application::perform(Action action) {
@@ -131,6 +141,13 @@ void Application::perform(Action action) {
                   save_checkpoint);
     case Action::kExportNpz: return export_as(".npz");
     case Action::kExportSafetensors: return export_as(".safetensors");
+    case Action::kExportConfig:
+      return save("-fit.json", from_fit([](Trainer& trainer) {
+                    return trainer.resolved_config().to_json(2) + "\n";
+                  }),
+                  write_file);
+    case Action::kUseSplats: return choose_model("splats");
+    case Action::kUseField: return choose_model("field");
     case Action::kQuit: wants_to_quit_ = true; return;
     case Action::kPause: controls.paused = !controls.paused; return;
     case Action::kStep:

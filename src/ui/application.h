@@ -51,6 +51,7 @@ class Application {
 
  private:
   void receive_news();
+  void choose_model(const std::string& otype);
   void perform(Action action);
   void send_changes();
   template <typename Get, typename Write>
@@ -60,6 +61,7 @@ class Application {
   Setup setup_;
   UiState state_;
   RunControls sent_controls_;
+  std::string chosen_model_;  // in the window; empty until then
   View sent_view_;
   bool wants_to_quit_ = false;
   bool settled_ = false;

@@ -18,6 +18,8 @@ struct Slider {
   float least;
   float most;
   const char* format;
+  enum { kLogarithmic, kLinear, kPowersOfTwo } scale = kLogarithmic;
+  bool restarts = false;  // those that do stand two to a row
 };
 
 void heading(const char* text) {
@@ -49,9 +51,10 @@ bool draw_track(UiState& state, const Slider& slider, float& value) {
   ImGui::SetNextItemWidth(-1);
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {8, 1});
   // The format also sets the resolution of a logarithmic slider. "##" hides the rest of it.
-  const bool changed =
-      ImGui::SliderFloat(concat("##", slider.label).c_str(), &value, slider.least, slider.most,
-                         "##%.6g", ImGuiSliderFlags_Logarithmic | ImGuiSliderFlags_NoRoundToFormat);
+  const bool changed = ImGui::SliderFloat(
+      concat("##", slider.label).c_str(), &value, slider.least, slider.most, "##%.6g",
+      (slider.scale == Slider::kLinear ? 0 : ImGuiSliderFlags_Logarithmic) |
+          ImGuiSliderFlags_NoRoundToFormat);
   ImGui::PopStyleVar();
   mark(state, slider.label);
   return changed;
@@ -81,13 +84,17 @@ void draw_setting(UiState& state, const Slider& slider) {
   if (dragged || ImGui::IsItemDeactivatedAfterEdit()) {
     double wanted = std::clamp(to_digits(value, dragged ? 3 : 6), setting.least, setting.most);
     if (setting.type == SettingType::kInteger) wanted = std::round(wanted);
+    if (dragged && slider.scale == Slider::kPowersOfTwo)
+      wanted = std::exp2(std::round(std::log2(wanted)));
     value = static_cast<float>(wanted);
     if (wanted != state.status.config.get(slider.key) || !state.status.settled)
       state.settings[slider.key] = wanted;
   }
   if (!ImGui::IsItemActive() && state.status.settled && !state.settings.contains(slider.key))
     state.sliders.erase(held);
-  tooltip(concat(slider.key, ": ", setting.help, " Ctrl+click to type a value."));
+  tooltip(concat(slider.key, ": ", setting.help,
+                 slider.restarts ? " A change restarts the fit." : "",
+                 " Ctrl+click to type a value."));
 }
 
 void draw_figures(const UiState& state) {
@@ -97,7 +104,7 @@ void draw_figures(const UiState& state) {
                      std::isinf(psnr) ? "exact" : (fixed(psnr, 2) + " dB").c_str());
   ImGui::SameLine();
   ImGui::TextDisabled("in %s", readable_seconds(status.latest.seconds).c_str());
-  draw_curve(status, {ImGui::GetContentRegionAvail().x, 150});
+  draw_curve(status, {ImGui::GetContentRegionAvail().x, 110});
   const char* activity = state.controls.paused ? "paused"
                          : status.training     ? "training"
                                                : "finished";
@@ -105,6 +112,9 @@ void draw_figures(const UiState& state) {
   ImGui::TextDisabled("%s steps a second",
                       with_commas(std::llround(status.steps_per_second)).c_str());
   ImGui::TextDisabled("%s parameters", with_commas(status.parameters).c_str());
+  if (status.skipped_steps > 0) {
+    ImGui::TextDisabled("%s steps overflowed", with_commas(status.skipped_steps).c_str());
+  }
 }
 
 // A row of equal buttons, lit when their action is on.
@@ -130,20 +140,52 @@ void draw_checkbox(UiState& state, const char* label, Action action, const std::
   tooltip(help);
 }
 
+std::vector<Slider> sliders_for(const RunStatus& status) {
+  if (status.config.model().is("field")) {
+    return {{"levels", "encoding.n_levels", 1, 24, "%.0f", Slider::kLinear},
+            {"learning rate", "optimizer.learning_rate", 1e-5F, 10, "%.3g"},
+            {"table size", "encoding.log2_hashmap_size", 8, 24, "2^%.0f", Slider::kLinear, true},
+            {"features", "encoding.n_features_per_level", 1, 8, "%.0f", Slider::kPowersOfTwo, true},
+            {"width", "network.n_neurons", 16, 128, "%.0f", Slider::kPowersOfTwo, true},
+            {"depth", "network.n_hidden_layers", 1, 8, "%.0f", Slider::kLinear, true}};
+  }
+  const float most_splats = std::clamp(static_cast<float>(status.shape.pixels()) / 2, 100.0F, 4e6F);
+  return {{"sigma", "model.sigma", 0.4F, 256, "%.3g px"},
+          {"dmax", "model.dmax", 0.001F, 100, "%.3g"},
+          {"learning rate", "optimizer.learning_rate", 0.01F, 3, "%.3g"},
+          {"count", "model.count", 10, most_splats, "%.0f"}};
+}
+
+void draw_shown_level(UiState& state) {
+  const auto all = static_cast<float>(state.status.levels);
+  float level = state.shown_level > 0 ? std::min(static_cast<float>(state.shown_level), all) : all;
+  if (draw_track(state, {"up to level", "", 1, all, "%.0f", Slider::kLinear}, level)) {
+    level = std::max(std::round(level), 1.0F);
+    state.shown_level = level < all ? static_cast<int>(level) : 0;
+  }
+  tooltip(
+      "Shows the picture without the grid's finer levels. Training and saved files keep them all.");
+}
+
 }  // namespace
 
 void draw_controls(UiState& state) {
   if (state.status.fits_opened == 0) return ImGui::TextDisabled("No fit yet");
   draw_figures(state);
 
-  heading("Settings");
-  const float most_splats =
-      std::clamp(static_cast<float>(state.status.shape.pixels()) / 2, 100.0F, 4e6F);
-  for (const Slider& slider : {Slider{"sigma", "model.sigma", 0.4F, 256, "%.3g px"},
-                               Slider{"dmax", "model.dmax", 0.001F, 100, "%.3g"},
-                               Slider{"learning rate", "optimizer.learning_rate", 0.01F, 3, "%.3g"},
-                               Slider{"count", "model.count", 10, most_splats, "%.0f"}}) {
-    draw_setting(state, slider);
+  heading("Model");
+  draw_buttons(state, {{"Splats", Action::kUseSplats}, {"Field", Action::kUseField}});
+  const std::vector<Slider> sliders = sliders_for(state.status);
+  for (const bool restarts : {false, true}) {
+    if (!ImGui::BeginTable(restarts ? "pairs" : "singles", restarts ? 2 : 1,
+                           ImGuiTableFlags_SizingStretchSame))
+      continue;
+    for (const Slider& slider : sliders) {
+      if (slider.restarts != restarts || !state.status.config.has(slider.key)) continue;
+      ImGui::TableNextColumn();
+      draw_setting(state, slider);
+    }
+    ImGui::EndTable();
   }
 
   heading("Training");
@@ -167,6 +209,7 @@ void draw_controls(UiState& state) {
   draw_buttons(
       state,
       {{"Fit", Action::kShowFit}, {"Target", Action::kShowTarget}, {"Error", Action::kShowError}});
+  if (state.status.levels > 1) draw_shown_level(state);
   if (state.mode == ViewMode::kError)
     ImGui::TextDisabled("Black is exact; white is %.0f/255 off", 255 * kFullError);
 }

@@ -100,6 +100,8 @@ void mark(UiState& state, const std::string& label) {
 
 bool is_checked(const UiState& state, Action action) {
   switch (action) {
+    case Action::kUseSplats: return state.status.config.model().is("splats");
+    case Action::kUseField: return state.status.config.model().is("field");
     case Action::kPause: return state.controls.paused;
     case Action::kKeepTraining: return state.controls.keep_training;
     case Action::kSlowMotion: return state.controls.speed_limit > 0;

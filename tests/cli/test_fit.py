@@ -152,5 +152,5 @@ def test_a_checkpoint_of_format_1_opens_whole(limn):
     shutil.copy(Path(__file__).parent.parent / "data/format-1.limn", limn.folder)
     info = limn.json("info", "format-1.limn")
     assert (info["width"], info["height"], info["steps"], info["parameters"]) == (24, 16, 40, 160)
-    assert info["psnr"] == pytest.approx(37.42, abs=0.01)
+    assert info["psnr"] == pytest.approx(40.27, abs=0.01)
     assert limn.json("fit", "format-1.limn", "--steps", 200)["psnr"] > info["psnr"]

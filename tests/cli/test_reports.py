@@ -2,7 +2,7 @@ import json
 
 
 def test_help_lists_the_settings_and_version_is_a_number(limn):
-    assert "model.count=auto" in limn.run("fit", "--help").stdout
+    assert "encoding.n_levels" in limn.run("fit", "--help").stdout
     assert limn.run("--version").stdout.startswith("limn 0.")
 
 

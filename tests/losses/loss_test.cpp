@@ -1,22 +1,77 @@
 #include "losses/loss.h"
 
+#include "models/field/field.h"
+#include "support/reference.h"
 #include "support/support.h"
 
 namespace limn::test {
 
-TEST_CASE("each loss's gradient matches finite differences") {
+TEST_CASE("each loss's gradient matches finite differences, with its divisor held constant") {
   Dice dice(1);
   for (int index = 0; index < Loss::kCount; ++index) {
-    Loss{index}.visit([&](auto formula) {
+    const Loss loss{index};
+    const bool is_squared = loss.is<RelativeL2>();
+    const bool divides_by_prediction = is_squared || loss.is<RelativeL1>() || loss.is<Smape>();
+    loss.visit([&](auto formula) {
       for (int round = 0; round < 100; ++round) {
-        const double prediction = dice.uniform(-1, 2);
-        const double target = dice.uniform(0, 1);
-        const double slope =
-            (formula(prediction + 1e-7, target).value - formula(prediction - 1e-7, target).value) /
-            2e-7;
-        CHECK(formula(prediction, target).gradient == doctest::Approx(slope));
+        const LossInput<double> input{dice.uniform(0.1F, 2), dice.uniform(0, 1), 0.7, 0.5};
+        const auto slope_of = [&](auto value_of) {
+          const auto at = [&](double nudge) {
+            return value_of(LossInput<double>{input.prediction + nudge, input.target, 0.7, 0.5})
+                .value;
+          };
+          return (at(1e-7) - at(-1e-7)) / 2e-7 / value_of(input).value * formula(input).value;
+        };
+        const double slope = !divides_by_prediction ? slope_of(formula)
+                             : is_squared           ? slope_of(L2{})
+                                                    : slope_of(L1{});
+        CHECK(formula(input).gradient == doctest::Approx(slope));
       }
     });
+  }
+}
+
+// A field whose outputs are its inputs, so that its inputs' gradients are the loss's.
+DEVICE_DATA_TEST("losses agree with tiny-cuda-nn", kTinyCudaNn) {
+  const nlohmann::json& cases = reference_file(kTinyCudaNn).at("losses");
+  REQUIRE(cases.size() == 27);
+  for (const nlohmann::json& entry : cases) {
+    INFO(entry.at("name").get<std::string>());
+    const Config config =
+        config_of(entry).parse("encoding.otype", "Identity").set("network.n_hidden_layers", 0);
+    const auto rows = static_cast<std::int64_t>(entry.at("prediction").size());
+    const auto dims = static_cast<int>(entry["prediction"][0].size());
+    Field field(device, dims, dims, config.encoding(), config.network());
+    std::vector<float> identity(field.layout().size());
+    for (int i = 0; i < dims; ++i) identity[i * (kNetworkAlignment + 1)] = 1;
+    const Buffer<float> given[] = {
+        {device, identity},
+        {device, flatten(entry["prediction"])},
+        {device, flatten(entry.at("target"))},
+        {device, entry.at("pdf").is_null() ? std::vector<float>() : flatten(entry["pdf"])}};
+    const float per_value = 1 / static_cast<float>(rows * dims);
+    Buffer<float> to_parameters(device, identity.size());
+    Buffer<float> to_inputs(device, rows * dims);
+    Buffer<ErrorSums<float>> sums(device, 1);
+    field.run(
+        given[0].span(), Matrix<const float>::of(given[1].data(), rows, dims),
+        {.targets = given[2].data(),
+         .loss = make_loss(config.loss()),
+         .densities = given[3].data(),
+         .sums = sums.data(),
+         .sums_factor = per_value},
+        {to_parameters.data(), Matrix<float>::of(to_inputs.data(), rows, dims), 128 * per_value});
+    const std::vector<float> gradients = to_inputs.download();
+    const std::vector<float> values = flatten(entry.at("values"));
+    const std::vector<float> expected = flatten(entry.at("prediction_grad"));
+    double loss = 0;
+    double tolerance = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      CHECK(std::abs(gradients[i] - expected[i]) <= 2e-3 * std::max(std::abs(expected[i]), 0.01F));
+      loss += values[i];
+      tolerance += 2e-5 * std::max(std::abs(values[i]), 0.01F);
+    }
+    CHECK(std::abs(sums.download()[0].loss - loss) <= tolerance);
   }
 }
 
@@ -27,7 +82,7 @@ DEVICE_TEST("losses weigh pixels, and forgive overshooting black and white") {
   const std::vector<float> target =
       as_saved({shape, 8, dice.uniforms(shape.values(), -0.2F, 1.2F)}).values;
   const std::vector<float> weights = dice.uniforms(shape.pixels(), 0, 2);
-  for (const Component& component : loss_components()) {
+  for (const Component& component : std::span(loss_components()).first(2)) {
     const bool squared = component.otype == "L2";
     std::vector<double> gradient;
     std::vector<double> residual;

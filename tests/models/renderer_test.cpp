@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "support/plain_splats.h"
+#include "support/reference.h"
 #include "support/support.h"
 
 namespace limn::test {
@@ -69,32 +70,17 @@ void check_against_plain(Device& device, Dice& dice, const Splats& splats,
         2e-4);
 }
 
-void flatten(const nlohmann::json& nested, std::vector<float>& values) {
-  if (!nested.is_array()) return values.push_back(nested);
-  for (const nlohmann::json& part : nested) flatten(part, values);
-}
-
 }  // namespace
 
 DEVICE_DATA_TEST("the renderer agrees with GSASR", "reference/gsasr-splat.json") {
-  const auto cases =
-      nlohmann::json::parse(read_file(data_path("reference/gsasr-splat.json"))).at("cases");
+  const nlohmann::json& cases = reference_file("reference/gsasr-splat.json").at("cases");
   REQUIRE(cases.size() == 12);
   for (const nlohmann::json& entry : cases) {
     INFO(entry.at("name").get<std::string>());
-    const auto field = [&](const char* name) {
-      std::vector<float> values;
-      flatten(entry.at(name), values);
-      return values;
-    };
+    const auto field = [&](const char* name) { return flatten(entry.at(name)); };
     const RenderOptions options{{entry.at("width"), entry.at("height"), entry.at("channels")},
                                 entry.at("dmax")};
-    const float amplitude = entry.at("image_grad").at("amplitude");
-    std::vector<float> upstream;
-    for (std::int64_t k = entry.at("image_grad").at("salt");
-         std::ssize(upstream) < options.shape.values(); ++k) {
-      upstream.push_back(amplitude * static_cast<float>((31 * k * k + 17 * k) % 257 - 128) / 128);
-    }
+    const std::vector<float> upstream = pattern(entry.at("image_grad"), options.shape.values());
     const Rendered actual =
         render(device, {field("sigmas"), field("coords"), field("colors")}, options, upstream);
     const double tolerance = entry.at("tolerance");

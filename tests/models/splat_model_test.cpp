@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "metrics/metrics.h"
+#include "models/splats/splat_model.h"
 #include "support/plain_splats.h"
 #include "support/support.h"
 #include "train/trainer.h"
@@ -115,7 +116,9 @@ DEVICE_TEST("odd pictures and extreme settings give finite fits") {
 TEST_CASE("the automatic count follows the picture's size") {
   const auto cpu = open_device("cpu").device;
   const auto count_for = [&](int width, int height) {
-    return make_model(*cpu, Config().model(), {width, height, 3})->resolved_settings().get("count");
+    return make_splat_model(*cpu, Config().model(), {width, height, 3})
+        ->resolved_settings()
+        .get("count");
   };
   CHECK(count_for(768, 512) == 10'000);
   CHECK(count_for(3250, 4333) == 360'000);

@@ -28,7 +28,7 @@ DEVICE_TEST("Adam matches the textbook, and a new row starts afresh") {
                          std::sqrt(squares[i] / (1 - std::pow(0.99, ages[i / 3]))));
     }
     Buffer<float> step(device, 6);
-    adam->compute_step(Buffer<float>(device, gradients).span(), step.span());
+    adam->step({step.data(), Buffer<float>(device, gradients).data(), 6});
     CHECK(relative_gap(step.download(), expected) < 1e-4);
   }
 }
@@ -38,7 +38,7 @@ DEVICE_TEST("Adam's state follows rows into another optimiser, and max_update li
   settings.set("max_update", 0.25);
   const auto three = make_optimizer(device, settings, {3, 1});
   Buffer<float> step(device, 3);
-  three->compute_step(Buffer<float>(device, std::vector<float>{10, 20, -30}).span(), step.span());
+  three->step({step.data(), Buffer<float>(device, std::vector<float>{10, 20, -30}).data(), 3});
   CHECK(relative_gap(step.download(), std::vector{-0.25e-3, -0.25e-3, 0.25e-3}) < 1e-6);
 
   const auto two = make_optimizer(device, settings, {2, 1});

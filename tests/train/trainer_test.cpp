@@ -65,6 +65,32 @@ DEVICE_TEST("each loss gives the fit that is best by its own measure") {
   CHECK(loss_of("L2", "L2") < 0.95 * loss_of("L1", "L2"));
 }
 
+DEVICE_TEST("splats take every loss, and the optimisers that suit them") {
+  const auto fitted = [&](const Config& config) {
+    Trainer trainer(device, photograph({48, 32, 3}), Config(config).set("model.count", 100));
+    trainer.finish();
+    CHECK(all_finite(trainer.render().values));
+    return trainer.measure().psnr;
+  };
+  for (const Component& loss : loss_components()) {
+    INFO(std::string(loss.otype));
+    const bool is_for_densities = loss.otype == "CrossEntropy" || loss.otype == "Variance";
+    CHECK(fitted(steps(100).parse("loss.otype", loss.otype)) > (is_for_densities ? 0 : 25));
+  }
+  CHECK(fitted(steps(200).parse("optimizer.otype", "SGD")) > 28);
+  CHECK(fitted(steps(200)
+                   .parse("optimizer.otype", "Batched")
+                   .set("optimizer.batch_size_multiplier", 2)) > 28);
+  const Config decayed = steps(100).parse("optimizer.otype", "ExponentialDecay");
+  CHECK(fitted(decayed) >
+        fitted(Config(decayed).set("optimizer.decay_start", 0).set("optimizer.decay_interval", 5)) +
+            5);
+  CHECK_ERROR(fitted(steps(1).parse("optimizer.otype", "EMA")),
+              "splats cannot use the optimizer EMA");
+  CHECK_ERROR(fitted(steps(1).set("optimizer.adabound", 1)),
+              "splats cannot use optimizer.adabound");
+}
+
 DEVICE_TEST("pixels of zero weight do not steer the fit") {
   const Image clean = photograph(kShape);
   Image damaged = clean;

@@ -68,6 +68,37 @@ TEST_CASE("a typed comma is a decimal point, except in a whole number") {
   CHECK(viewer.status().config.get("model.count") == 1200);
 }
 
+TEST_CASE("the field has its own sliders and a view of its levels, and each model keeps its rate") {
+  Windowless viewer;
+  viewer.drag(viewer.point_on("learning rate"), viewer.point_on("learning rate", 0.6F));
+  viewer.settle();
+  const double splat_rate = viewer.status().config.get("optimizer.learning_rate");
+  viewer.click("Field");
+  viewer.settle();
+  REQUIRE(viewer.status().config.model().is("field"));
+  for (const auto& [slider, key] : {std::pair{"levels", "encoding.n_levels"},
+                                    {"learning rate", "optimizer.learning_rate"},
+                                    {"table size", "encoding.log2_hashmap_size"},
+                                    {"features", "encoding.n_features_per_level"},
+                                    {"width", "network.n_neurons"},
+                                    {"depth", "network.n_hidden_layers"}}) {
+    const double before = viewer.status().config.get(key);
+    const bool goes_down = std::string_view(slider) == "width";
+    viewer.drag(viewer.point_on(slider, 0.5F), viewer.point_on(slider, goes_down ? 0 : 0.6F));
+    viewer.settle();
+    CHECK_MESSAGE(viewer.status().config.get(key) != before, std::string(key));
+  }
+  const std::vector<std::uint32_t> whole = viewer.pixels;
+  viewer.drag(viewer.point_on("up to level"), viewer.point_on("up to level", 0));
+  viewer.settle();
+  CHECK(viewer.state().shown.view.level == 1);
+  CHECK(viewer.pixels != whole);
+  viewer.click("Splats");
+  viewer.settle();
+  CHECK(viewer.status().config.get("optimizer.learning_rate") == splat_rate);
+  CHECK(viewer.state().messages.empty());
+}
+
 TEST_CASE("pause, step, restart, slow motion and keep training") {
   Windowless viewer;
   viewer.click("Pause");

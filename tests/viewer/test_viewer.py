@@ -97,6 +97,20 @@ class Viewer:
 
         return wait_for(info, "the fit to finish")
 
+    def wait_for_the_picture(self):
+        """At actual size, the window holds the very pixels of the saved picture."""
+        self.xdotool("key", "0")
+        picture = np.asarray(Image.open(self.save("p", "fit.png")), int)
+        left, top, right, bottom = self.landmarks["picture"]
+        x, y = (left + right + 1) // 2 - 48, (top + bottom + 1) // 2 - 32
+
+        def window_shows_picture():
+            window = np.asarray(Image.open(self.save("w", "window.png")), int)
+            assert window.shape == (800, 1280, 3)
+            return abs(window[y : y + 64, x : x + 96] - picture).max() <= 1
+
+        wait_for(window_shows_picture, "the picture in the window")
+
     def quit(self):
         self.xdotool("key", "ctrl+q")
         errors = self.process.communicate(timeout=60)[1]
@@ -169,23 +183,22 @@ def test_open_drag_a_slider_screenshot_export_and_quit(open_viewer, limn, photo,
     assert count > 1000
     assert second["psnr"] > first["psnr"] + 3
 
-    # At actual size, the window holds the very pixels of the saved picture.
-    viewer.xdotool("key", "0")
-    picture = np.asarray(Image.open(viewer.save("p", "fit.png")), int)
-    left, top, right, bottom = viewer.landmarks["picture"]
-    x, y = (left + right + 1) // 2 - 48, (top + bottom + 1) // 2 - 32
-
-    def window_shows_picture():
-        window = np.asarray(Image.open(viewer.save("w", "window.png")), int)
-        assert window.shape == (800, 1280, 3)
-        return abs(window[y : y + 64, x : x + 96] - picture).max() <= 1
-
-    wait_for(window_shows_picture, "the picture in the window")
+    viewer.wait_for_the_picture()
 
     viewer.click("Export")
     viewer.click("Export/Parameters as .npz")
     assert np.load(viewer.take("fit.npz"))["coords"].shape == (count, 2)
     assert ("interop off" if flags else "interop") in viewer.quit()
+
+
+def test_the_field_shows_in_the_window_and_stays_the_model_for_a_drop(open_viewer, limn, photo):
+    viewer = open_viewer()
+    viewer.click("Field")
+    viewer.drop(photo)
+    viewer.wait_for_title("photo.png")
+    assert viewer.finished_fit()["model"] == "field"
+    viewer.wait_for_the_picture()
+    viewer.quit()
 
 
 def test_a_dropped_image_replaces_the_sample_and_a_bad_drop_does_not(open_viewer, limn, photo):

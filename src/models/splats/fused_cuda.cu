@@ -143,10 +143,12 @@ __global__ void __launch_bounds__(kRenderThreads, 6)
 #pragma unroll
       for (int k = 0; k < kQuadPixels; ++k) {
         const bool inside = painter.x + k < fit.clip.width && painter.y < fit.clip.height;
+        const auto drawn = [&](int c) { return inside ? painter.quad.values[c][k] : 0.0F; };
+        const float luminance = luminance_of(kChannels, drawn);
 #pragma unroll
         for (int c = 0; c < kChannels; ++c) {
           const Mismatch<float> mismatch =
-              compare(formula, inside ? painter.quad.values[c][k] : 0.0F, target.values[c][k],
+              compare(formula, LossInput<float>{drawn(c), target.values[c][k], luminance},
                       inside ? weights.values[0][k] : 0.0F, work.levels);
           gradient.values[c][k] = clamp(mismatch.gradient, -kMaxGradient, kMaxGradient);
           residual.values[c][k] = mismatch.residual;

@@ -23,12 +23,16 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace& work, const B
         const Lanes weight = work.weights != nullptr
                                  ? Lanes::load(work.weights + start / kChannels + first)
                                  : select(inside, Lanes(1.0F), 0.0F);
+        const auto drawn = [&](int c) {
+          return select(inside, Lanes::load(block[c] + first), 0.0F);
+        };
+        const Lanes luminance = luminance_of(kChannels, drawn);
         LIMN_UNROLL
         for (int c = 0; c < kChannels; ++c) {
           const std::int64_t at = start + c * kBlockPixels + first;
           const Mismatch<Lanes> mismatch =
-              compare(formula, select(inside, Lanes::load(block[c] + first), 0.0F),
-                      Lanes::load(work.target + at), weight, work.levels);
+              compare(formula, LossInput<Lanes>{drawn(c), Lanes::load(work.target + at), luminance},
+                      weight, work.levels);
           mismatch.gradient.store(block[c] + first);
           if (work.residual != nullptr) mismatch.residual.store(work.residual + at);
           sums += mismatch.sums;

@@ -11,8 +11,6 @@
 namespace limn {
 namespace {
 
-constexpr double kMaxSigma = 65536;
-
 // Maps a picture's pixel centres to a viewport's.
 struct AxisMap {
   float zoom;
@@ -65,6 +63,22 @@ LIMN_HOST_DEVICE void step_splat(std::int64_t row, float* parameters, const floa
   move_splat<kChannels>(parameters + row * kWidth, step, energies[row], Tempo::of(pace, *errors));
 }
 
+// A step is meant to be of about unit size, which Adam's is by itself. For SGD, each gradient is
+// divided by its curvature: the splat's energy for its shape, and its area for its colour.
+template <int kChannels>
+LIMN_HOST_DEVICE void precondition_splat(std::int64_t row, const float* parameters,
+                                         const float* energies, Pace pace,
+                                         const ErrorSums<float>* errors, float* gradients) {
+  constexpr int kWidth = kColor + kChannels;
+  const Tempo tempo = Tempo::of(pace, *errors);
+  const float area = kPi * parameters[row * kWidth + kA] * parameters[row * kWidth + kB];
+  for (int i = 0; i < kWidth; ++i) {
+    const float curvature =
+        i < kColor ? 0.5F * energies[row] + 0.01F * tempo.error_share : 4 * area * tempo.color_rate;
+    gradients[row * kWidth + i] = clamp(gradients[row * kWidth + i] / curvature, -1.0F, 1.0F);
+  }
+}
+
 // One splat to about 39 pixels, to two digits: 10,000 for a picture of 768x512. Small pictures get
 // more than that.
 int automatic_count(Shape picture) {
@@ -86,6 +100,7 @@ class SplatModel final : public Model {
         gaussians_(device, population_.count()),
         colors_(device, static_cast<std::size_t>(population_.count()) * picture.channels),
         energies_(device, population_.count()),
+        steps_(device),
         rasterizer_(device) {
     configure(settings);
   }
@@ -112,6 +127,10 @@ class SplatModel final : public Model {
     max_sigma_ = static_cast<float>(std::clamp<double>(sigma, kMinSigma, kMaxSigma));
     clip_ = gsasr_clip(picture_.width, picture_.height, settings.as<float>("dmax"), kFitCutoff);
     use_pyramid_ = settings.as<bool>("pyramid");
+  }
+
+  void check_optimizer(const Settings& optimizer) const override {
+    check_splat_optimizer(optimizer);
   }
 
   void initialize(const Image& picture, std::uint32_t seed, std::span<float> parameters) override {
@@ -141,7 +160,7 @@ class SplatModel final : public Model {
   }
 
   std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
-                           std::span<float> parameters) override {
+                           std::uint32_t /*seed*/, std::span<float> parameters) override {
     const auto& old = dynamic_cast<const SplatModel&>(source);
     background_ = old.background_;
     std::vector<int> rows = population_.inherit(old.population_, source_parameters, parameters);
@@ -212,10 +231,22 @@ class SplatModel final : public Model {
   }
 
   void apply(std::span<float> parameters, const Feedback& feedback, Progress progress,
-             std::span<const float> step) override {
+             Optimizer& optimizer, std::span<float> gradients) override {
+    const Settings* innermost = &optimizer.settings();
+    while (!innermost->nested().empty()) innermost = innermost->nested().data();
+    // In its own frame a splat lies at zero, so what the optimiser makes of that is its step.
+    steps_.resize(parameters.size());
+    steps_.zero();
     with_channels(picture_.channels, [&](auto channels) {
-      for_each<step_splat<channels()>>(device_, population_.alive(), parameters.data(), step.data(),
-                                       energies_.data(), pace(progress), feedback.sums);
+      if (innermost->is("SGD")) {
+        for_each<precondition_splat<channels()>>(device_, population_.alive(), parameters.data(),
+                                                 energies_.data(), pace(progress), feedback.sums,
+                                                 gradients.data());
+      }
+      optimizer.step({steps_.data(), gradients.data(), std::ssize(gradients)});
+      for_each<step_splat<channels()>>(device_, population_.alive(), parameters.data(),
+                                       steps_.data(), energies_.data(), pace(progress),
+                                       feedback.sums);
     });
   }
 
@@ -308,49 +339,11 @@ class SplatModel final : public Model {
   Buffer<Gaussian<float>> gaussians_;
   Buffer<float> colors_;
   Buffer<float> energies_;  // from backward() to apply()
+  Buffer<float> steps_;
   Rasterizer rasterizer_;
 };
 
 }  // namespace
-
-Component describe_splats() {
-  return {"splats",
-          "A sum of coloured Gaussians over the picture's mean colour.",
-          {{.key = "count",
-            .type = SettingType::kInteger,
-            .least = 1,
-            .most = 1 << 24,
-            .zero_is_automatic = true,
-            .effect = Effect::kRebuild,
-            .help = "The number of splats. Automatic is one to about 39 pixels. Lowering it keeps "
-                    "the strongest."},
-           {.key = "sigma",
-            .least = 0.4,
-            .most = kMaxSigma,
-            .zero_is_automatic = true,
-            .help = "The largest standard deviation that a splat may have, in pixels. Automatic is "
-                    "six times their mean spacing, or the widest splat in hand."},
-           {.key = "dmax",
-            .initial = 100,
-            .least = 1e-6,
-            .most = 1e6,
-            .effect = Effect::kRedraw,
-            .help = "A splat adds nothing beyond this distance along x or y. The picture spans -1 "
-                    "to 1, as in GSASR."},
-           {.key = "pyramid",
-            .type = SettingType::kFlag,
-            .initial = 1,
-            .help = "Lets wide splats read 2x2 and 4x4 sums of the gradient in the fused step, "
-                    "which is faster."}}};
-}
-
-std::vector<std::pair<std::string_view, double>> splat_optimizer_defaults() {
-  return {{"learning_rate", 1},
-          {"beta1", 0.875},
-          {"beta2", 0.88},
-          {"epsilon", 1e-10},
-          {"max_update", 3}};
-}
 
 std::unique_ptr<Model> make_splat_model(Device& device, const Settings& settings, Shape picture) {
   return std::make_unique<SplatModel>(device, settings, picture);

@@ -5,8 +5,12 @@
 namespace limn {
 
 // The picture is its mean colour plus a sum of Gaussians.
+inline constexpr double kMaxSigma = 65536;
+
 Component describe_splats();
-std::vector<std::pair<std::string_view, double>> splat_optimizer_defaults();
+std::vector<Preset> splat_presets();
+void check_splat_optimizer(const Settings& optimizer);
+
 std::unique_ptr<Model> make_splat_model(Device& device, const Settings& settings, Shape picture);
 
 }  // namespace limn

@@ -1,0 +1,84 @@
+#include "cli/benchmarks.h"
+#include "cli/commands.h"
+#include "io/system.h"
+#include "models/splats/renderer.h"
+
+namespace limn {
+namespace {
+
+void time_splats(const Bench& bench, Device& device, int count, int steps) {
+  bench.time_fits(concat(with_commas(count), " splats, ", with_commas(steps), " steps"), device,
+                  splat_config(count, steps));
+}
+
+// Splats at random places, each sigma from `least` to `most` and rho within 0.5 of zero.
+void time_renderer(const Bench& bench, std::size_t count, const RenderOptions& options, float least,
+                   float most) {
+  Device& device = bench.device;
+  std::vector<float> shapes = bench.random_buffer(3 * count, 0, 1, 1).download();
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    shapes[i] = i % 3 == 2 ? shapes[i] - 0.5F : std::lerp(least, most, shapes[i]);
+  }
+  const Buffer<float> sigmas(device, shapes);
+  const Buffer<float> coords = bench.random_buffer(2 * count, -1, 1, 2);
+  const Buffer<float> colors = bench.random_buffer(3 * count, -1, 1, 3);
+  const Buffer<float> picture_gradient = bench.random_buffer(options.shape.values(), -1, 1, 4);
+  Buffer<float> picture(device, options.shape.values());
+  Buffer<float> to_sigmas(device, sigmas.size());
+  Buffer<float> to_coords(device, coords.size());
+  Buffer<float> to_colors(device, colors.size());
+
+  SplatRenderer renderer(device);
+  const SplatArrays<const float> splats{sigmas.span(), coords.span(), colors.span()};
+  const auto forward = [&] { renderer.forward(splats, options, picture.span()); };
+  const double one_way = bench.median_seconds(forward);
+  const double both_ways = bench.median_seconds([&] {
+    forward();
+    renderer.backward(splats, options, picture_gradient.span(),
+                      {to_sigmas.span(), to_coords.span(), to_colors.span()});
+  });
+  bench.report(concat("renderer, ", with_commas(static_cast<std::int64_t>(count)), " splats, ",
+                      options.shape.width, "x", options.shape.height, ", dmax ", options.dmax),
+               device, {{"forward_seconds", one_way}, {"seconds", both_ways}},
+               concat("forward ", fixed(one_way * 1e3, 3), " ms, with backward ",
+                      fixed(both_ways * 1e3, 3), " ms"));
+}
+
+}  // namespace
+
+Config splat_config(int count, int steps) {
+  return Config().set("model.count", count).set("train.steps", steps);
+}
+
+void bench_splats(const Bench& bench) {
+  time_splats(bench, bench.device, 10'000, 300);
+  time_splats(bench, bench.device, 10'000, 1000);
+  time_splats(bench, bench.device, 50'000, 1000);
+}
+
+void bench_splats_on_cpu(const Bench& bench) {
+  for_each_cpu([&](Device& cpu) { time_splats(bench, cpu, 10'000, 300); });
+}
+
+void bench_renderer(const Bench& bench) {
+  time_renderer(bench, 10'000, {{768, 512, 3}, 0.05F}, 0.003F, 0.013F);
+  time_renderer(bench, 262'144, {{720, 720, 3}, 0.1F}, 0.002F, 0.006F);
+}
+
+void bench_viewer(const Bench& bench) {
+  std::vector<std::string> arguments{"--measure-pace",  "--quiet", "--device",
+                                     bench.device.id(), "--set",   "model.count=10000"};
+  if (bench.options.no_interop) arguments.emplace_back("--no-interop");
+  if (!bench.paths.empty()) arguments.push_back(std::filesystem::absolute(bench.paths.front()));
+  const auto [status, output] = ChildProcess(viewer_command(arguments)).wait();
+  if (status != 0) throw Error("limn-viewer failed with status ", status);
+  const Json pace = Json::parse(output);
+  const double headless = pace.at("headless_steps_per_second");
+  const double shown = pace.at("steps_per_second");
+  bench.report("viewer, 10,000 splats, keep training", bench.device, pace,
+               concat(fixed(100 * shown / headless, 1), "% of ", fixed(headless, 0),
+                      " steps a second at ", fixed(pace.at("frames_per_second"), 1),
+                      " frames, interop ", pace.at("interop") ? "on" : "off"));
+}
+
+}  // namespace limn

@@ -1,0 +1,51 @@
+// The benchmarks behind docs/performance.md, and what they share.
+#pragma once
+
+#include <functional>
+
+#include "cli/output.h"
+#include "compute/cpu_device.h"
+#include "train/trainer.h"
+
+namespace limn {
+
+struct Bench {
+  const Options& options;
+  Device& device;
+  std::vector<Path> paths;  // empty for the sample
+  std::vector<Image> images;
+
+  void report(const std::string& work, const Device& on, Json figures,
+              const std::string& text) const;
+
+  // Reports means over the images. The time is training alone, by the host's clock.
+  void time_fits(const std::string& work, Device& on, const Config& config) const;
+  // The median time of `work`, which is queued `repeats` times between two waits.
+  [[nodiscard]] double median_seconds(const std::function<void()>& work, int repeats = 1) const;
+  // Uniform, and the same in every run.
+  [[nodiscard]] Buffer<float> random_buffer(std::size_t size, float low, float high,
+                                            std::uint32_t seed) const;
+};
+
+// All cores, one core, and two with each set of vectors.
+void for_each_cpu(const std::function<void(Device&)>& body);
+
+Config splat_config(int count, int steps);
+// tiny-cuda-nn's sample settings for a hash grid.
+Config hash_config();
+
+void bench_splats(const Bench& bench);
+void bench_renderer(const Bench& bench);
+void bench_viewer(const Bench& bench);
+void bench_splats_on_cpu(const Bench& bench);
+
+void bench_field(const Bench& bench);
+void bench_points(const Bench& bench);
+void bench_networks(const Bench& bench);
+void bench_grid(const Bench& bench);
+void bench_launch(const Bench& bench);
+void bench_field_on_cpu(const Bench& bench);
+
+void bench_memory(const Bench& bench);
+
+}  // namespace limn

@@ -1,0 +1,31 @@
+#include "compute/multiply.h"
+
+#include <vector>
+
+#include "compute/cpu_device.h"
+
+namespace limn {
+
+void multiply(Device& device, Matrix<const float> left, Matrix<const float> right,
+              Matrix<float> result, MultiplyOptions options) {
+#if LIMN_WITH_CUDA
+  if (device.is_cuda()) return multiply_on_gpu(device, left, right, result, options);
+#endif
+  std::vector<float> copy;
+  if (right.column_stride != 1) {
+    for (std::int64_t row = 0; row < right.rows; ++row) {
+      for (std::int64_t column = 0; column < right.columns; ++column)
+        copy.push_back(right(row, column));
+    }
+    right = Matrix<const float>::of(copy.data(), right.rows, right.columns);
+  }
+  CpuDevice& cpu = CpuDevice::of(device);
+  cpu.in_parallel(result.rows, 64, [&](auto begin, auto end) {
+    with_vector_set(cpu.vectors(), [&](auto set) {
+      MultiplyLanes<set()>::multiply(left.some_rows(begin, end - begin), right,
+                                     result.some_rows(begin, end - begin), options);
+    });
+  });
+}
+
+}  // namespace limn

@@ -1,0 +1,66 @@
+// Errors over a measure of brightness, so that dark and bright regions count alike. The divisor is
+// held constant in the gradient.
+#pragma once
+
+#include "losses/l1.h"
+#include "losses/l2.h"
+
+namespace limn {
+
+template <typename Real>
+LIMN_HOST_DEVICE LossSample<Real> relative_to(Real brightness, LossSample<Real> sample) {
+  const Real weight = 1.0F / (brightness + 0.01F);
+  return {.value = sample.value * weight, .gradient = sample.gradient * weight};
+}
+
+struct RelativeL2 {
+  static constexpr const char* kName = "RelativeL2";
+  static constexpr const char* kHelp = "Squared error over the prediction's square.";
+
+  template <typename Real>
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    return relative_to(input.prediction * input.prediction, L2{}(input));
+  }
+};
+
+struct RelativeL2Luminance {
+  static constexpr const char* kName = "RelativeL2Luminance";
+  static constexpr const char* kHelp = "Squared error over the square of the predicted luminance.";
+
+  template <typename Real>
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    return relative_to(input.luminance * input.luminance, L2{}(input));
+  }
+};
+
+struct RelativeL1 {
+  static constexpr const char* kName = "RelativeL1";
+  static constexpr const char* kHelp = "Absolute error over the prediction.";
+
+  template <typename Real>
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    return relative_to(abs(input.prediction), L1{}(input));
+  }
+};
+
+struct Mape {
+  static constexpr const char* kName = "MAPE";
+  static constexpr const char* kHelp = "Absolute error over the target.";
+
+  template <typename Real>
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    return relative_to(abs(input.target), L1{}(input));
+  }
+};
+
+struct Smape {
+  static constexpr const char* kName = "SMAPE";
+  static constexpr const char* kHelp = "Absolute error over the mean of prediction and target.";
+
+  template <typename Real>
+  LIMN_HOST_DEVICE LossSample<Real> operator()(const LossInput<Real>& input) const {
+    return relative_to(0.5F * (abs(input.prediction) + abs(input.target)), L1{}(input));
+  }
+};
+
+}  // namespace limn

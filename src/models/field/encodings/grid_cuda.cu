@@ -1,0 +1,143 @@
+// A grid at scattered points, where the number of requests to the L2 cache sets the time.
+//
+// Neighbours along the first axis are mostly neighbours in the table, hashed or not. So adjacent
+// lanes take the two sides of that axis, and their requests merge into one.
+#include <bit>
+
+#include "compute/launch.cuh"
+#include "models/field/encodings/grid.h"
+
+namespace limn {
+namespace {
+
+constexpr int kThreads = 256;
+
+template <int kCount>
+struct alignas(kCount * sizeof(float)) Floats {
+  float values[kCount];
+};
+
+// A lane takes one vector of features, on one side of one row's cell, in one level. Groups of a few
+// levels run one after another, so that the cache holds their tables.
+struct Schedule {
+  int log2_vectors;  // in an entry
+  int log2_levels;   // in a group
+  int blocks_per_group;
+
+  struct Task {
+    int level;
+    std::int64_t row;
+    int side;
+    int vector;
+  };
+
+  [[nodiscard]] __device__ Task task() const {
+    const auto group = static_cast<int>(blockIdx.x / blocks_per_group);
+    const std::int64_t lane = std::int64_t{blockIdx.x % blocks_per_group} * kThreads + threadIdx.x;
+    const auto bits = [&](int first, int count) {
+      return static_cast<int>(threadIdx.x >> first & ((1 << count) - 1));
+    };
+    return {(group << log2_levels) + bits(log2_vectors + 1, log2_levels),
+            lane >> (log2_vectors + 1 + log2_levels), bits(log2_vectors, 1), bits(0, log2_vectors)};
+  }
+};
+
+template <int kDims, int kVector>
+__global__ void __launch_bounds__(kThreads)
+    gather(GridView grid, Schedule schedule, const float* __restrict__ table,
+           Matrix<const float> inputs, Matrix<float> features) {
+  const auto [level, row, side, vector] = schedule.task();
+  const GridCell<kDims> cell(grid, min(level, grid.level_count - 1), inputs,
+                             min(row, inputs.rows - 1));
+  const auto* vectors = reinterpret_cast<const Floats<kVector>*>(table) + vector;
+  float sums[kVector] = {};
+#pragma unroll 8
+  for (int pair = 0; pair < 1 << (kDims - 1); ++pair) {
+    const Floats<kVector> entry = vectors[cell.entry(2 * pair + side) << schedule.log2_vectors];
+    const float weight = cell.weight(2 * pair + side);
+#pragma unroll
+    for (int f = 0; f < kVector; ++f) sums[f] += weight * entry.values[f];
+  }
+#pragma unroll
+  for (float& sum : sums) sum += __shfl_xor_sync(kWholeWarp, sum, 1 << schedule.log2_vectors);
+  if (row >= inputs.rows || level >= grid.level_count) return;
+    // Both sides hold the sums, and write every other one.
+#pragma unroll
+  for (int f = 0; f < kVector; f += 2) {
+    const float sum = side == 0 ? sums[f] : sums[(f + 1) % kVector];
+    if (f + side < kVector) {
+      features(row, level * grid.features + vector * kVector + f + side) = cell.is_inside ? sum : 0;
+    }
+  }
+}
+
+template <int kDims, int kVector>
+__global__ void __launch_bounds__(kThreads)
+    scatter(GridView grid, Schedule schedule, Matrix<const float> inputs,
+            Matrix<const float> gradients, float* table) {
+  const auto [level, row, side, vector] = schedule.task();
+  if (row >= inputs.rows || level >= grid.level_count) return;
+  float own[kVector];
+#pragma unroll
+  for (int f = 0; f < kVector; ++f)
+    own[f] = gradients(row, level * grid.features + vector * kVector + f);
+  const GridCell<kDims> cell(grid, level, inputs, row);
+  if (!cell.is_inside) return;
+#pragma unroll 8
+  for (int pair = 0; pair < 1 << (kDims - 1); ++pair) {
+    const float weight = cell.weight(2 * pair + side);
+    float shares[kVector];
+#pragma unroll
+    for (int f = 0; f < kVector; ++f) shares[f] = weight * own[f];
+    float* entry = table + cell.entry(2 * pair + side) * grid.features;
+    if (weight != 0) add_atomically(entry + vector * kVector, shares);
+  }
+}
+
+// Calls `body(dims, vector, launch's grid, schedule)` with the widest vector that the table allows.
+template <typename Body>
+void with_schedule(const GridView& grid, const float* table, std::int64_t rows, int levels_at_once,
+                   Body body) {
+  int vector = min(grid.features, 4);
+  while (reinterpret_cast<std::uintptr_t>(table) % (vector * sizeof(float)) != 0) vector /= 2;
+  const int log2_vectors = std::countr_zero(static_cast<unsigned>(grid.features / vector));
+  const int log2_levels = std::bit_width(static_cast<unsigned>(levels_at_once)) - 1;
+  const std::int64_t blocks = divide_up(rows << (log2_vectors + 1 + log2_levels), kThreads);
+  with_grid_dims(grid.dims, [&](auto dims) {
+    with_constant<1, 2, 4>(vector, [&](auto width) {
+      body(dims, width, Grid{blocks * divide_up(grid.level_count, 1 << log2_levels), kThreads},
+           Schedule{log2_vectors, log2_levels, static_cast<int>(blocks)});
+    });
+  });
+}
+
+int levels_in_cache(const GridPlan& plan) {
+  const std::int64_t largest = std::int64_t{plan.levels.back().entries} * plan.view.features;
+  return static_cast<int>(clamp(kCachedParameters / largest, 1, min(plan.view.level_count, 4)));
+}
+
+}  // namespace
+
+// One level at a time makes the most of the L1 cache. But features that lie row by row must be
+// written several levels at a time, or memory sees only parts of its sectors.
+void GridEncoding::gather_on_gpu(const float* table, Matrix<const float> inputs,
+                                 Matrix<float> features) {
+  with_schedule(view(), table, inputs.rows,
+                features.column_stride == 1 ? levels_in_cache(plan_) : 1,
+                [&](auto dims, auto width, Grid grid, Schedule schedule) {
+                  launch(CudaDevice::of(device_), grid, gather<dims(), width()>, view(), schedule,
+                         table, inputs, features);
+                });
+}
+
+// Additions to a coarse level queue up on its few entries, so other levels run meanwhile.
+void GridEncoding::scatter_on_gpu(Matrix<const float> inputs, Matrix<const float> gradients,
+                                  float* table) {
+  with_schedule(view(), table, inputs.rows, levels_in_cache(plan_),
+                [&](auto dims, auto width, Grid grid, Schedule schedule) {
+                  launch(CudaDevice::of(device_), grid, scatter<dims(), width()>, view(), schedule,
+                         inputs, gradients, table);
+                });
+}
+
+}  // namespace limn

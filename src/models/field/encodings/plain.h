@@ -1,0 +1,30 @@
+#pragma once
+
+#include "models/field/encodings/encoding.h"
+#include "models/field/encodings/plain_math.h"
+
+namespace limn {
+
+class PlainEncoding final : public Encoding {
+ public:
+  PlainEncoding(Device& device, PlainFormula formula, int inputs)
+      : device_(device), formula_(formula), inputs_(inputs) {}
+
+  [[nodiscard]] PlainFormula formula() const { return formula_; }
+  [[nodiscard]] int width() const override { return inputs_ * formula_.width; }
+
+  void forward(const float* parameters, Matrix<const float> inputs,
+               Matrix<float> features) override;
+  void backward(const float* parameters, Matrix<const float> inputs,
+                Matrix<const float> feature_gradients, float* parameter_gradients,
+                Matrix<float> input_gradients) override;
+
+ private:
+  Device& device_;
+  PlainFormula formula_;
+  int inputs_;
+};
+
+std::unique_ptr<Encoding> make_harmonics(Device& device, int degree);
+
+}  // namespace limn

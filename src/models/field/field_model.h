@@ -1,0 +1,16 @@
+#pragma once
+
+#include "models/model.h"
+
+namespace limn {
+
+Component describe_field();
+std::vector<Preset> field_presets();
+
+// Gives a number to each of a grid's settings that is automatic.
+Settings fit_grid_to_picture(Settings encoding, Shape picture);
+
+std::unique_ptr<Model> make_field_model(Device& device, const ModelSettings& settings,
+                                        Shape picture);
+
+}  // namespace limn

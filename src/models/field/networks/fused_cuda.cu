@@ -1,0 +1,152 @@
+#include <bit>
+
+#include "models/field/networks/fused_kernel.cuh"
+
+namespace limn {
+namespace {
+
+constexpr int kPackThreads = 256;
+
+// The kernel's own few bytes of shared memory, and those that the driver keeps.
+constexpr int kReservedBytes = 1024;
+
+constexpr int kTableWordsPerThread = 4;
+
+// Rounds one word of a fragment. The transposes follow the matrices.
+__device__ void pack_weights(int place, const NetworkShape& shape, const float* weights,
+                             std::uint32_t* packed) {
+  const int words = shape.weights() / 2;
+  const int first = 2 * (place % words);
+  const int past_first = first - shape.first_weight(1);
+  const int layer =
+      past_first < 0 ? 0 : min(1 + past_first / (shape.width * shape.width), shape.hidden_layers);
+  const auto [rows, columns] = shape.matrix(layer);
+  auto matrix = Matrix<const float>::of(weights + shape.first_weight(layer), rows, columns);
+  if (place >= words) matrix = matrix.transposed();
+
+  const int index = (first - shape.first_weight(layer)) / 2;
+  const int word = RightFragment::word_of_fragment(index % 4);
+  const int lane = index / 4 % kWarpSize;
+  const int tile = index / (4 * kWarpSize);
+  const int out_tiles = static_cast<int>(matrix.rows) / kTile;
+  const int row = tile % out_tiles * kTile + Fragment::row(word, lane);
+  const int column = tile / out_tiles * kTile + Fragment::column(word, lane);
+  packed[place] = to_word(matrix(row, column), matrix(row, column + 1));
+}
+
+struct Packing {
+  NetworkShape shape;
+  const float* weights;
+  std::uint32_t* packed;
+  int words;
+  const float2* table;
+  std::uint32_t* half_table;
+  int table_words;
+
+  [[nodiscard]] LIMN_HOST_DEVICE int table_threads() const {
+    return divide_up(table_words, kTableWordsPerThread);
+  }
+};
+
+__global__ void __launch_bounds__(kPackThreads) round_to_halves(Packing work) {
+  wait_for_previous_kernel();  // before the next one starts on a grid's table
+  let_next_kernel_start();
+  const int thread = blockIdx.x * kPackThreads + threadIdx.x;
+  if (thread < work.words) return pack_weights(thread, work.shape, work.weights, work.packed);
+  const int first = thread - work.words;
+  if (first >= work.table_threads()) return;
+  const auto place = [&](int k) { return first + k * work.table_threads(); };
+  float2 pairs[kTableWordsPerThread];
+#pragma unroll
+  for (int k = 0; k < kTableWordsPerThread; ++k)
+    pairs[k] = work.table[min(place(k), work.table_words - 1)];
+#pragma unroll
+  for (int k = 0; k < kTableWordsPerThread; ++k) {
+    if (place(k) < work.table_words) work.half_table[place(k)] = to_word(pairs[k].x, pairs[k].y);
+  }
+}
+
+// Rows of pixels read a grid twice as fast in half precision, which pays for a copy unless the
+// table dwarfs the batch.
+bool wants_half_table(const NetworkPass& pass) {
+  return pass.source == NetworkPass::Source::kGridUnderPixels && pass.pixels.y.step >= 0 &&
+         pass.grid->parameters() <= 8 * pass.samples;
+}
+
+using Kernel = void (*)(FusedWork);
+
+Kernel kernel_for(const NetworkShape& shape, bool trains) {
+  Kernel kernel = nullptr;
+  with_constant<1, 2, 4, 8>(shape.width / kTile, [&](auto tiles) {
+    kernel = trains ? run_fused_network<tiles(), true> : run_fused_network<tiles(), false>;
+  });
+  return kernel;
+}
+
+int warps_that_fit(const CudaDevice& gpu, const SlabPlan& plan) {
+  return min((gpu.block_shared_bytes() - kReservedBytes) / plan.bytes(), kMaxFusedWarps);
+}
+
+class FusedNetwork final : public Network {
+ public:
+  FusedNetwork(CudaDevice& gpu, const NetworkShape& shape)
+      : gpu_(gpu), shape_(shape), packed_(gpu, shape.weights()), half_table_(gpu) {
+    for (const bool trains : {false, true}) {
+      check_cuda(cudaFuncSetAttribute(kernel_for(shape, trains),
+                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      gpu.block_shared_bytes() - kReservedBytes));
+    }
+  }
+
+  [[nodiscard]] bool encodes() const override { return true; }
+
+  void run(const NetworkPass& pass) override {
+    const bool trains = pass.weight_gradients != nullptr;
+    const FusedGrid grid = pass.grid != nullptr ? *pass.grid : FusedGrid{};
+    half_table_.resize(wants_half_table(pass) ? grid.parameters() / 2 : 0);
+    const Packing packing{shape_,
+                          pass.weights,
+                          packed_.data(),
+                          shape_.weights() / (trains ? 1 : 2),
+                          reinterpret_cast<const float2*>(grid.table),
+                          half_table_.data(),
+                          static_cast<int>(half_table_.size())};
+    launch(gpu_,
+           {divide_up(packing.words + packing.table_threads(), kPackThreads), kPackThreads,
+            Start::kEarly},
+           round_to_halves, packing);
+
+    // Large blocks add to the weights' gradients less often, but a small batch should still spread.
+    const SlabPlan plan = SlabPlan::of(shape_, trains);
+    const std::int64_t all_warps = divide_up(pass.samples, kWarpSize);
+    auto warps = static_cast<unsigned>(
+        min(divide_up(all_warps, gpu_.multiprocessors()), warps_that_fit(gpu_, plan)));
+    if (pass.source == NetworkPass::Source::kGridUnderPixels) warps = std::bit_floor(warps);
+    const auto* packed = reinterpret_cast<const uint4*>(packed_.data());
+    launch(gpu_,
+           {divide_up(all_warps, warps), static_cast<int>(warps * kWarpSize), Start::kEarly,
+            static_cast<int>(warps * plan.bytes())},
+           kernel_for(shape_, trains),
+           FusedWork{shape_, plan, pass, grid, packed, packed + shape_.weights() / 8,
+                     half_table_.empty() ? nullptr
+                                         : reinterpret_cast<const __half*>(half_table_.data())});
+  }
+
+ private:
+  CudaDevice& gpu_;
+  NetworkShape shape_;
+  Buffer<std::uint32_t> packed_;
+  Buffer<std::uint32_t> half_table_;
+};
+
+}  // namespace
+
+std::unique_ptr<Network> make_fused_network(Device& device, const NetworkShape& shape) {
+  CudaDevice& gpu = CudaDevice::of(device);
+  const auto width = static_cast<unsigned>(shape.width);
+  const bool fits = std::has_single_bit(width) && width >= kTile && width <= 8 * kTile &&
+                    shape.hidden_layers > 0 && warps_that_fit(gpu, SlabPlan::of(shape, true)) > 0;
+  return fits ? std::make_unique<FusedNetwork>(gpu, shape) : nullptr;
+}
+
+}  // namespace limn

@@ -1,0 +1,426 @@
+// Encoding, network, loss and backward in one kernel.
+//
+// A warp carries 32 samples through the layers in registers. For training it leaves each layer in
+// its slab of shared memory, and on the way back the block's warps share out the weights, each
+// summing its part of their gradient over all the slabs. Only the width is a template parameter.
+#pragma once
+
+#include "models/field/encodings/grid_rows.cuh"
+#include "models/field/networks/fragments.cuh"
+#include "models/field/networks/network.h"
+
+namespace limn {
+
+inline constexpr int kMaxFusedWarps = 1 << PixelTiles::kLog2GpuHeight;
+inline constexpr int kMaxFusedThreads = kMaxFusedWarps * kWarpSize;
+
+// The first column of each thing in a slab. The features come first.
+struct SlabPlan {
+  int hidden;
+  int slopes;  // ReLU's follow from its values
+  int output_gradients;
+  int raw_outputs;  // eight at a time, as floats
+  int columns;
+
+  static SlabPlan of(const NetworkShape& shape, bool trains) {
+    const bool is_relu = shape.activation == Activation::kRelu;
+    const int all_hidden = shape.hidden_layers * shape.width;
+    SlabPlan plan{};
+    if (trains) {
+      plan.hidden = shape.inputs;
+      plan.slopes = plan.hidden + all_hidden;
+      plan.output_gradients = plan.slopes + (is_relu ? 0 : all_hidden);
+      plan.raw_outputs = plan.output_gradients + shape.padded_outputs();
+    }
+    // Inference has done with the features by the time that it needs room for anything else.
+    plan.columns = trains ? plan.raw_outputs + 16 : max(shape.inputs, is_relu ? 0 : shape.width);
+    return plan;
+  }
+
+  [[nodiscard]] LIMN_HOST_DEVICE int bytes() const { return columns * Slab::kColumnBytes; }
+};
+
+struct FusedWork {
+  NetworkShape shape;
+  SlabPlan plan;
+  NetworkPass pass;
+  FusedGrid grid;
+  const uint4* forward_weights;   // each matrix as a PackedMatrix
+  const uint4* backward_weights;  // and each one's transpose
+  const __half* half_table;       // the grid's, if it is under pixels and worth the copy
+};
+
+template <int kTiles, bool kTrains>
+class FusedBlock {
+ public:
+  __device__ FusedBlock(const FusedWork& work, char* shared)
+      : work_(work), shape_(work.shape), plan_(work.plan), pass_(work.pass), shared_(shared) {}
+
+  __device__ void run() {
+    encode();
+    wait_for_previous_kernel();  // which packs the weights
+    Hidden values = Hidden::product(slab(), shape_.inputs / kTile, forward_matrix(0));
+    for (int layer = 0;;) {
+      activate(values, layer);
+      if (++layer == shape_.hidden_layers) break;
+      values = values.template times<kTiles>({forward_matrix(layer), kTiles});
+    }
+    const float loss_scale = kTrains && pass_.loss_scale != nullptr ? *pass_.loss_scale : 1;
+    finish_outputs(values, loss_scale);
+    if constexpr (kTrains) backward(pass_.gradient_factor / loss_scale);
+  }
+
+ private:
+  using Hidden = Layer<kTiles>;
+  static constexpr int kWidth = kTiles * kTile;
+  static constexpr int kTwo = kTiles > 1 ? 2 : 1;
+
+  __device__ static int warps() { return blockDim.x / kWarpSize; }
+  __device__ static std::int64_t sample() {
+    return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  }
+
+  [[nodiscard]] __device__ bool under_pixels() const {
+    return pass_.source == NetworkPass::Source::kGridUnderPixels;
+  }
+  [[nodiscard]] __device__ Slab slab_of(int warp) const { return {shared_ + warp * plan_.bytes()}; }
+  [[nodiscard]] __device__ Slab slab(int column = 0) const {
+    return slab_of(warp_).from_column(column);
+  }
+  [[nodiscard]] __device__ int hidden_column(int layer) const {
+    return kTrains ? plan_.hidden + layer * kWidth : 0;
+  }
+  [[nodiscard]] __device__ const uint4* forward_matrix(int layer) const {
+    return work_.forward_weights + shape_.first_weight(layer) / 8;
+  }
+  [[nodiscard]] __device__ const uint4* backward_matrix(int layer) const {
+    return work_.backward_weights + shape_.first_weight(layer) / 8;
+  }
+
+  [[nodiscard]] __device__ Matrix<const float> own_inputs() const {
+    return pass_.inputs.some_rows(min(sample(), pass_.samples - 1), 1);
+  }
+  [[nodiscard]] __device__ std::uint32_t& pair_of(int warp, int lane, int pair) const {
+    return slab_of(warp).template at<std::uint32_t>(lane, 2 * pair);
+  }
+
+  // Calls `body(point)` with this lane's GridPoint.
+  template <typename Body>
+  __device__ void with_point(Body body) const {
+    const auto input = [&](int axis) {
+      if (!under_pixels()) return own_inputs()(0, axis);
+      return axis == 0 ? pass_.pixels.x.input(corner_.left + lane_index())
+                       : pass_.pixels.y.input(corner_.top + warp_);
+    };
+    work_.grid.view.dims == 2 ? body(GridPoint<2>(work_.grid, input))
+                              : body(GridPoint<3>(work_.grid, input));
+  }
+
+  __device__ void encode() {
+    if (under_pixels()) {  // The block's warps are the rows of a tile, or of a part of one.
+      const int first_row = blockIdx.x * warps();
+      corner_ = pass_.pixels.corner(first_row / kMaxFusedWarps);
+      corner_.top += first_row % kMaxFusedWarps;
+      row_ = pass_.pixels.place(corner_.left + lane_index(), corner_.top + warp_);
+    } else if (sample() < pass_.samples) {
+      row_ = pass_.row_of(sample());
+    }
+    if (work_.half_table != nullptr) return encode_rows();
+    pass_.grid != nullptr ? with_point([&](const auto& point) { encode_grid(point); })
+                          : encode_samples();
+    __syncwarp();
+  }
+
+  __device__ void encode_rows() const {
+    const FusedGrid& grid = work_.grid;
+    for (int pair = grid.pairs(); 2 * pair < shape_.inputs; ++pair)
+      pair_of(warp_, lane_index(), pair) = 0;
+    wait_for_previous_kernel();
+    for (int pair = warp_; pair < grid.pairs(); pair += warps()) {
+      GridRows(grid, pass_.pixels, corner_, warps(), pair)
+          .gather(work_.half_table, [&](int row, __half2 features) {
+            pair_of(row, lane_index(), pair) = as_word(features);
+          });
+    }
+    __syncthreads();
+  }
+
+  template <typename Point>
+  __device__ void encode_grid(const Point& point) const {
+    constexpr int kPairs = 16 / Point::kCorners;
+    struct alignas(kPairs * sizeof(std::uint32_t)) Words {
+      std::uint32_t of_pair[kPairs];
+    };
+    for (int first = 0; 2 * first < shape_.inputs; first += kPairs) {
+      float2 features[kPairs] = {};
+      if (first < work_.grid.pairs()) point.gather(first, features);
+      Words words;
+#pragma unroll
+      for (int k = 0; k < kPairs; ++k) words.of_pair[k] = to_word(features[k].x, features[k].y);
+      slab().template at<Words>(lane_index(), 2 * first) = words;
+    }
+  }
+
+  __device__ void encode_samples() const {
+    const Matrix<const float> inputs = own_inputs();
+    const auto fill_columns = [&](auto value) {
+#pragma unroll 2
+      for (int first = 0; first < shape_.inputs; first += 8) {
+        const auto word = [&](int k) { return to_word(value(first + k), value(first + k + 1)); };
+        slab().template at<uint4>(lane_index(), first) = {word(0), word(2), word(4), word(6)};
+      }
+    };
+    if (pass_.source == NetworkPass::Source::kFeatures) {
+      fill_columns([&](int column) { return inputs(0, column); });
+    } else {
+      const PlainFormula& plain = pass_.plain;
+      const auto cell = [&](int column) -> __half& {
+        return slab().template at<__half>(lane_index(), column);
+      };
+      fill_columns([](int /*column*/) { return 0.0F; });
+      __syncwarp();  // also keeps the compiler from moving the narrower accesses ahead
+      for (int column = inputs.columns * plain.width; column < shape_.inputs; ++column)
+        cell(column) = 1.0F;
+      for (int input = 0; input < inputs.columns; ++input) {
+        plain.encode(inputs(0, input), [&](int feature, float value, float /*slope*/) {
+          __half& sum = cell(input * plain.width + feature);
+          sum = __half2float(sum) + value;
+        });
+      }
+    }
+  }
+
+  __device__ void activate(Hidden& values, int layer) const {
+    const Slab own = slab(hidden_column(layer));
+    if (shape_.activation == Activation::kRelu) {
+      values.for_each([](Fragment& tile, int, int) {
+#pragma unroll
+        for (std::uint32_t& word : tile.words) word = rectified(word);
+      });
+      if constexpr (kTrains) values.store(own);
+      return;
+    }
+    // The others go through shared memory, where a loop can stay rolled.
+    __syncwarp();
+    values.store(own);
+    auto* words = reinterpret_cast<std::uint32_t*>(own.start);
+    auto* slopes = reinterpret_cast<std::uint32_t*>(slab(plan_.slopes + layer * kWidth).start);
+#pragma unroll 1
+    for (int i = lane_index(); i < kWidth * kWarpSize / 2; i += kWarpSize) {
+      const float2 pair = to_floats(words[i]);
+      const Activated<float> first = limn::activate(shape_.activation, pair.x);
+      const Activated<float> second = limn::activate(shape_.activation, pair.y);
+      words[i] = to_word(first.value, second.value);
+      if constexpr (kTrains) slopes[i] = to_word(first.slope, second.slope);
+    }
+    __syncwarp();
+    values.for_each([&](Fragment& tile, int s, int c) { tile = own.load(s, c); });
+  }
+
+  __device__ static __half2 is_positive(std::uint32_t word) {
+    return __hgt2(as_halves(word), as_halves(0));
+  }
+  __device__ static std::uint32_t rectified(std::uint32_t word) {
+#if __CUDA_ARCH__ >= 800
+    return as_word(__hmax2(as_halves(word), as_halves(0)));
+#else
+    return as_word(__hmul2(as_halves(word), is_positive(word)));
+#endif
+  }
+
+  // The last layer sums in float32, and each lane then finishes its own sample.
+  __device__ void finish_outputs(const Hidden& values, float loss_scale) const {
+    auto* raw_outputs = reinterpret_cast<float*>(slab(plan_.raw_outputs).start);
+    // The XOR spreads a fragment's four pairs of columns over the banks.
+    const auto raw = [&](int sample, int output) -> float& {
+      return raw_outputs[output % 8 * kWarpSize + (sample ^ output % 8 / 2 * 8)];
+    };
+    const Slab gradients = slab(plan_.output_gradients);
+    if constexpr (kTrains) {
+      for (int first = 0; first < shape_.padded_outputs(); first += 8) {
+        gradients.at<uint4>(lane_index(), first) = {};
+      }
+    }
+    const PackedMatrix matrix{forward_matrix(shape_.hidden_layers),
+                              shape_.padded_outputs() / kTile};
+    ErrorSums<float> errors;
+    float luminance = 0;
+    for (int first = 0; first < shape_.outputs; first += 8) {
+      float sums[kWarpTiles][4] = {};
+#pragma unroll
+      for (int k = 0; k < kTiles; ++k) {
+        const RightFragment weights = matrix.load(first / kTile, k);
+        const bool is_top = first % kTile == 0;
+#pragma unroll
+        for (int s = 0; s < kWarpTiles; ++s) {
+          multiply_add(sums[s], values.tiles[s][k], is_top ? weights.top : weights.bottom);
+        }
+      }
+      __syncwarp();
+#pragma unroll
+      for (int i = 0; i < kWarpTiles * 4; ++i) {
+        raw(i / 4 * kTile + Fragment::row(i / 2 % 2), Fragment::column(0) + i % 2) =
+            sums[i / 4][i % 4];
+      }
+      __syncwarp();
+      if (row_ < 0) continue;
+      pass_.head.template finish<kTrains>(
+          shape_.output_activation, shape_.outputs, row_, first, min(first + 8, shape_.outputs),
+          [&](int output) { return raw(lane_index(), output); },
+          [&](int output, float gradient) {
+            gradients.at<__half>(lane_index(), output) = gradient * loss_scale;
+          },
+          luminance, errors);
+    }
+    if (kTrains && pass_.head.sums != nullptr)
+      add_block_sums<kMaxFusedThreads>(errors, pass_.head.sums);
+  }
+
+  __device__ void backward(float factor) const {
+    int layer = shape_.hidden_layers;
+    __syncthreads();
+    add_weight_gradients<1, kTwo>(layer, plan_.output_gradients, hidden_column(layer - 1), factor);
+    Hidden gradients = Hidden::product(slab(plan_.output_gradients),
+                                       shape_.padded_outputs() / kTile, backward_matrix(layer));
+    // A layer's gradients replace its values once the layer after it has used them.
+    while (true) {
+      apply_slopes(gradients, --layer);
+      __syncthreads();
+      gradients.store(slab(hidden_column(layer)));
+      __syncthreads();
+      if (layer == 0) break;
+      add_weight_gradients<kTwo, kTiles == 8 ? 2 : 1>(layer, hidden_column(layer),
+                                                      hidden_column(layer - 1), factor);
+      gradients = gradients.template times<kTiles>({backward_matrix(layer), kTiles});
+    }
+    add_weight_gradients<kTiles == 8 ? 2 : 1, 1>(0, hidden_column(0), 0, factor);
+    if (pass_.grid != nullptr || !pass_.feature_gradients.is_absent())
+      pass_to_encoding(gradients, factor);
+  }
+
+  __device__ void apply_slopes(Hidden& gradients, int layer) const {
+    const bool is_relu = shape_.activation == Activation::kRelu;
+    const Slab kept = slab(is_relu ? hidden_column(layer) : plan_.slopes + layer * kWidth);
+    gradients.for_each([&](Fragment& tile, int s, int c) {
+      const Fragment own = kept.load(s, c);
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const __half2 slope = is_relu ? is_positive(own.words[i]) : as_halves(own.words[i]);
+        tile.words[i] = as_word(__hmul2(as_halves(tile.words[i]), slope));
+      }
+    });
+  }
+
+  // A warp takes kDown x kAcross tiles of the matrix at a time.
+  template <int kDown, int kAcross>
+  __device__ void add_weight_gradients(int layer, int gradient_column, int input_column,
+                                       float factor) const {
+    const auto [rows, columns] = shape_.matrix(layer);
+    const int parts_down = rows / (kDown * kTile);
+    for (int part = warp_; part < parts_down * (columns / (kAcross * kTile)); part += warps()) {
+      const int top = part % parts_down * kDown * kTile;
+      const int left = part / parts_down * kAcross * kTile;
+      float sums[kDown][2 * kAcross][4] = {};
+#pragma unroll 2
+      for (int warp = 0; warp < warps(); ++warp) {
+        add_outer_products(sums, slab_of(warp).from_column(gradient_column + top),
+                           slab_of(warp).from_column(input_column + left));
+      }
+      const int used_rows = layer == shape_.hidden_layers ? shape_.outputs : rows;
+      float* matrix = pass_.weight_gradients + shape_.first_weight(layer);
+#pragma unroll
+      for (int i = 0; i < 2 * kDown; ++i) {
+        const int row = top + i / 2 * kTile + Fragment::row(i % 2);
+        if (row >= used_rows) continue;
+#pragma unroll
+        for (int j = 0; j < 2 * kAcross; ++j) {
+          const float* pair = sums[i / 2][j] + i % 2 * 2;
+          add_atomically<2>(matrix + row * columns + left + 8 * j + Fragment::column(0),
+                            {factor * pair[0], factor * pair[1]});
+        }
+      }
+    }
+  }
+
+  template <int kDown, int kHalves>
+  __device__ static void add_outer_products(float (&sums)[kDown][kHalves][4], Slab gradients,
+                                            Slab inputs) {
+#pragma unroll
+    for (int s = 0; s < kWarpTiles; ++s) {
+      Fragment left[kDown];
+#pragma unroll
+      for (int i = 0; i < kDown; ++i) left[i] = gradients.load_transposed<Fragment>(s, i);
+#pragma unroll
+      for (int j = 0; j < kHalves; j += 2) {
+        const auto right = inputs.load_transposed<RightFragment>(s, j / 2);
+#pragma unroll
+        for (int i = 0; i < kDown; ++i) {
+          multiply_add(sums[i][j], left[i], right.top);
+          multiply_add(sums[i][j + 1], left[i], right.bottom);
+        }
+      }
+    }
+  }
+
+  __device__ void pass_to_encoding(const Hidden& gradients, float factor) const {
+    const PackedMatrix matrix{backward_matrix(0), shape_.inputs / kTile};
+    __half2 overflow = as_halves(0);  // anything but a finite number, times zero, is NaN
+    __syncthreads();
+    for (int tile = 0; tile < matrix.out_tiles; ++tile) {
+      Layer<1> features = gradients.template times<1>(matrix, tile);
+      features.store(slab(tile * kTile));
+      features.for_each([&](const Fragment& own, int, int) {
+#pragma unroll
+        for (const std::uint32_t word : own.words)
+          overflow = __hfma2(as_halves(word), as_halves(0), overflow);
+      });
+    }
+    if ((as_word(overflow) & 0x7fff7fff) != 0) atomicAdd(pass_.weight_gradients, INFINITY);
+    __syncthreads();
+
+    if (under_pixels()) {
+      for (int pair = warp_; pair < work_.grid.pairs(); pair += warps()) {
+        GridRows(work_.grid, pass_.pixels, corner_, warps(), pair)
+            .scatter(work_.grid.gradients, factor,
+                     [&](int row) { return to_floats(pair_of(row, lane_index(), pair)); });
+      }
+    } else if (pass_.grid != nullptr) {
+      with_point([&](const auto& point) {
+        point.scatter(
+            [&](int lane, int pair) { return factor * to_floats(pair_of(warp_, lane, pair)); });
+      });
+    } else if (sample() < pass_.samples) {
+      for (int first = 0; first < shape_.inputs; first += 8) {
+        const Fragment eight = slab().template at<Fragment>(lane_index(), first);
+#pragma unroll
+        for (int k = 0; k < 8; k += 2) {
+          const float2 pair = factor * to_floats(eight.words[k / 2]);
+          pass_.feature_gradients(sample(), first + k) = pair.x;
+          pass_.feature_gradients(sample(), first + k + 1) = pair.y;
+        }
+      }
+    }
+  }
+
+  const FusedWork& work_;
+  const NetworkShape& shape_;
+  const SlabPlan& plan_;
+  const NetworkPass& pass_;
+  char* shared_;
+  // The shuffle shows the compiler that it is the same in all lanes, and so are loops over it.
+  const int warp_ = __shfl_sync(kWholeWarp, warp_index(), 0);
+  PixelTiles::Corner corner_{};
+  std::int64_t row_ = -1;  // this thread's in the head's arrays
+};
+
+// As many blocks to a multiprocessor as leave each thread the registers for its layers.
+template <int kTiles, bool kTrains>
+__global__ void __launch_bounds__(kMaxFusedThreads, kTiles == 8   ? 1
+                                                    : kTiles == 4 ? (kTrains ? 2 : 3)
+                                                                  : 4)
+    run_fused_network(const __grid_constant__ FusedWork work) {
+  extern __shared__ __align__(128) char shared[];
+  FusedBlock<kTiles, kTrains>(work, shared).run();
+}
+
+}  // namespace limn

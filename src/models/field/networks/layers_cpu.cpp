@@ -1,0 +1,112 @@
+// A thread takes a few samples at a time through all the layers, within its own cache.
+#include <algorithm>
+
+#include "compute/cpu_device.h"
+#include "models/field/networks/layers.h"
+
+namespace limn {
+namespace {
+
+constexpr std::int64_t kTileSamples = 64;
+
+template <VectorSet kSet>
+struct CpuSteps {
+  const NetworkShape& shape;
+  const float* transposed_weights;
+  ErrorSums<float> sums = {};
+
+  static void multiply(Matrix<const float> left, Matrix<const float> right, Matrix<float> result,
+                       MultiplyOptions options) {
+    MultiplyLanes<kSet>::multiply(left, right, result, options);
+  }
+  [[nodiscard]] Matrix<const float> transposed(int layer) const {
+    const auto [rows, columns] = shape.matrix(layer);
+    const int lanes = LayerLanes<kSet>::lanes();
+    return Matrix<const float>::of(transposed_weights + shape.first_weight(layer), columns, rows)
+        .some_columns(0,
+                      layer < shape.hidden_layers ? rows : divide_up(shape.outputs, lanes) * lanes);
+  }
+  void activate(float* values, float* slopes, std::int64_t count) const {
+    LayerLanes<kSet>::activate(shape.activation, values, slopes, count);
+  }
+  static void scale(float* values, const float* factors, std::int64_t count) {
+    LayerLanes<kSet>::scale(values, factors, count);
+  }
+  void finish(const NetworkPass& pass, Matrix<float> last) {
+    const auto finish_one =
+        pass.weight_gradients != nullptr ? finish_sample<true> : finish_sample<false>;
+    for (std::int64_t sample = 0; sample < pass.samples; ++sample) {
+      sums += finish_one(sample, shape, pass, last);
+    }
+  }
+};
+
+class CpuNetwork final : public Network {
+ public:
+  CpuNetwork(CpuDevice& cpu, const NetworkShape& shape)
+      : cpu_(cpu), shape_(shape), transposed_(cpu, shape.weights()), piece_gradients_(cpu) {}
+
+  // Each piece sums its own gradients, and the pieces are added in order.
+  void run(const NetworkPass& pass) override {
+    const bool trains = pass.weight_gradients != nullptr;
+    const std::int64_t weights = shape_.weights();
+    const std::int64_t most_pieces = std::clamp<std::int64_t>((1 << 24) / weights, 1, 32);
+    const std::int64_t grain = divide_up(pass.samples, most_pieces * kTileSamples) * kTileSamples;
+    std::vector<ErrorSums<float>> sums(divide_up(pass.samples, grain));
+    if (trains) piece_gradients_.resize(sums.size() * weights);
+    transpose(pass.weights);
+
+    cpu_.in_parallel(pass.samples, grain, [&](std::int64_t begin, std::int64_t end) {
+      NetworkPass piece = part_of(pass, begin, end - begin);
+      if (trains) {
+        piece.weight_gradients = piece_gradients_.data() + begin / grain * weights;
+        std::fill_n(piece.weight_gradients, weights, 0.0F);
+      }
+      sums[begin / grain] = run_piece(piece, trains);
+    });
+    if (!trains) return;
+    cpu_.in_parallel(weights, 4096, [&](std::int64_t begin, std::int64_t end) {
+      for (std::size_t piece = 0; piece < sums.size(); ++piece) {
+        const float* own = piece_gradients_.data() + piece * weights;
+        for (std::int64_t i = begin; i < end; ++i) pass.weight_gradients[i] += own[i];
+      }
+    });
+    if (pass.head.sums == nullptr) return;
+    for (const ErrorSums<float>& piece : sums) *pass.head.sums += piece;
+  }
+
+ private:
+  void transpose(const float* weights) {
+    for (int layer = 0; layer <= shape_.hidden_layers; ++layer) {
+      const auto [rows, columns] = shape_.matrix(layer);
+      const float* from = weights + shape_.first_weight(layer);
+      float* to = transposed_.data() + shape_.first_weight(layer);
+      for (int i = 0; i < rows * columns; ++i) to[i] = from[i % rows * columns + i / rows];
+    }
+  }
+
+  [[nodiscard]] ErrorSums<float> run_piece(const NetworkPass& piece, bool trains) const {
+    Buffer<float> space(cpu_, kTileSamples * layer_space(shape_, trains));
+    return with_vector_set(cpu_.vectors(), [&](auto set) {
+      CpuSteps<set()> steps{shape_, transposed_.data()};
+      for (std::int64_t first = 0; first < piece.samples; first += kTileSamples) {
+        run_layers(shape_, part_of(piece, first, std::min(kTileSamples, piece.samples - first)),
+                   space.data(), steps);
+      }
+      return steps.sums;
+    });
+  }
+
+  CpuDevice& cpu_;
+  NetworkShape shape_;
+  Buffer<float> transposed_;
+  Buffer<float> piece_gradients_;
+};
+
+}  // namespace
+
+std::unique_ptr<Network> make_cpu_network(Device& device, const NetworkShape& shape) {
+  return std::make_unique<CpuNetwork>(CpuDevice::of(device), shape);
+}
+
+}  // namespace limn

@@ -1,0 +1,64 @@
+// The splat model's settings, and the optimisers that it takes.
+#include <algorithm>
+#include <array>
+
+#include "models/splats/splat_model.h"
+
+namespace limn {
+
+Component describe_splats() {
+  return {"splats",
+          "A sum of coloured Gaussians over the picture's mean colour.",
+          {{.key = "count",
+            .type = SettingType::kInteger,
+            .least = 1,
+            .most = 1 << 24,
+            .zero_is_automatic = true,
+            .effect = Effect::kRebuild,
+            .help = "The number of splats. Automatic is one to about 39 pixels. Lowering it keeps "
+                    "the strongest."},
+           {.key = "sigma",
+            .least = 0.4,
+            .most = kMaxSigma,
+            .zero_is_automatic = true,
+            .help = "The largest standard deviation that a splat may have, in pixels. Automatic is "
+                    "six times their mean spacing, or the widest splat in hand."},
+           {.key = "dmax",
+            .initial = 100,
+            .least = 1e-6,
+            .most = 1e6,
+            .effect = Effect::kRedraw,
+            .help = "A splat adds nothing beyond this distance along x or y. The picture spans -1 "
+                    "to 1, as in GSASR."},
+           {.key = "pyramid",
+            .type = SettingType::kFlag,
+            .initial = 1,
+            .help = "Lets wide splats read 2x2 and 4x4 sums of the gradient in the fused step, "
+                    "which is faster."}}};
+}
+
+std::vector<Preset> splat_presets() {
+  return {{"Adam", "learning_rate", 1}, {"Adam", "beta1", 0.875},  {"Adam", "beta2", 0.88},
+          {"Adam", "epsilon", 1e-10},   {"Adam", "max_update", 3}, {"SGD", "learning_rate", 1}};
+}
+
+// An optimiser sees splats only as steps in their own frames, so it can neither average their
+// parameters nor decay them.
+void check_splat_optimizer(const Settings& optimizer) {
+  if (optimizer.is("Batched") || optimizer.is("ExponentialDecay")) {
+    return check_splat_optimizer(optimizer.nested().front());
+  }
+  if (!optimizer.is("Adam") && !optimizer.is("SGD")) {
+    throw UsageError("splats cannot use the optimizer ", optimizer.component().otype,
+                     "; choose from Adam, SGD, Batched, ExponentialDecay");
+  }
+  constexpr std::array kUsable{"learning_rate", "beta1", "beta2", "epsilon", "max_update"};
+  for (const Setting* setting : optimizer.table()) {
+    if (optimizer.get(setting->key) != setting->initial &&
+        std::count(kUsable.begin(), kUsable.end(), setting->key) == 0) {
+      throw UsageError("splats cannot use optimizer.", setting->key, "; leave it out");
+    }
+  }
+}
+
+}  // namespace limn

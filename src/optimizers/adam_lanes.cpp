@@ -1,0 +1,28 @@
+#include "compute/lanes.h"
+#include "optimizers/adam.h"
+
+namespace limn {
+
+template <>
+LIMN_LANES_ENTRY void AdamLanes<kThisVectorSet>::update(const AdamGroup& group, std::int64_t begin,
+                                                        std::int64_t end) {
+  const FullAdamRule rule = group.rule;
+  const std::array arrays{group.update.parameters, group.means, group.squares, group.ages};
+  in_vectors(begin, end, [&](std::int64_t i, auto count) {
+    const Lanes gradient = Lanes::load(group.update.gradients + i, count);
+    const LaneMask moves = abs(gradient) >= rule.least_gradient;
+    Lanes().store(group.update.gradients + i, count);
+    if (!moves.any()) return;
+    std::array<Lanes, arrays.size()> before;
+    LIMN_UNROLL
+    for (std::size_t k = 0; k < arrays.size(); ++k) before[k] = Lanes::load(arrays[k] + i, count);
+    auto after = before;
+    rule.update(gradient, after[0], after[1], after[2], after[3]);
+    LIMN_UNROLL
+    for (std::size_t k = 0; k < arrays.size(); ++k) {
+      select(moves, after[k], before[k]).store(arrays[k] + i, count);
+    }
+  });
+}
+
+}  // namespace limn

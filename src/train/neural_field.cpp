@@ -1,0 +1,77 @@
+#include "train/neural_field.h"
+
+namespace limn {
+namespace {
+
+constexpr std::size_t kStepsBetweenChecks = 256;
+constexpr std::size_t kAlignment = 32;
+
+}  // namespace
+
+NeuralField::NeuralField(Device& device, int inputs, int outputs, const Config& config)
+    : inputs_(inputs),
+      field_(device, inputs, outputs, config.encoding(), config.network()),
+      loss_(make_loss(config.loss())),
+      count_(field_.layout().size()),
+      values_(device, 2 * divide_up(count_, kAlignment) * kAlignment),
+      optimizer_(make_optimizer(device, config.optimizer(), field_.layout())),
+      guard_(device, field_.layout()),
+      sums_(device, kStepsBetweenChecks) {
+  field_.initialize(Random(config.train().as<std::uint32_t>("seed")), parameters());
+}
+
+Matrix<const float> NeuralField::batch_of(std::span<const float> inputs,
+                                          std::size_t outputs) const {
+  const std::size_t samples = inputs.size() / inputs_;
+  if (inputs.size() % inputs_ != 0 || outputs != samples * field_.shape().outputs) {
+    throw Error("each sample has ", inputs_, " inputs and ", field_.shape().outputs,
+                " outputs, which does not fit ", inputs.size(), " and ", outputs, " values");
+  }
+  return Matrix<const float>::of(inputs.data(), static_cast<std::int64_t>(samples), inputs_);
+}
+
+void NeuralField::training_step(std::span<const float> inputs, std::span<const float> targets,
+                                std::span<const float> densities) {
+  const Matrix<const float> batch = batch_of(inputs, targets.size());
+  if (!densities.empty() && densities.size() != targets.size()) {
+    throw Error("there must be a density for each of the ", targets.size(), " targets, not ",
+                densities.size());
+  }
+  if (batch.rows == 0) return;
+  if (steps_queued_ == sums_.size()) {
+    steps_queued_ = 0;
+    sums_.zero();
+    guard_.verify(parameters(), *optimizer_);
+  }
+  float* gradients = values_.data() + values_.size() / 2;
+  const float per_value = 1 / static_cast<float>(targets.size());
+  field_.run(parameters(), batch,
+             {.targets = targets.data(),
+              .loss = loss_,
+              .densities = densities.empty() ? nullptr : densities.data(),
+              .sums = sums_.data() + steps_queued_++,
+              .sums_factor = per_value},
+             {.parameters = gradients, .factor = per_value, .loss_scale = guard_.loss_scale()});
+  guard_.step(*optimizer_, {values_.data(), gradients, std::ssize(parameters())});
+}
+
+void NeuralField::inference(std::span<const float> inputs, std::span<float> outputs) {
+  field_.run(inference_parameters(), batch_of(inputs, outputs.size()), {.outputs = outputs.data()});
+}
+
+double NeuralField::loss() {
+  guard_.verify(parameters(), *optimizer_);
+  if (steps_queued_ == 0) throw Error("there is no loss before a training step");
+  return sums_.download()[steps_queued_ - 1].loss;
+}
+
+std::span<const float> NeuralField::inference_parameters() const {
+  const std::span<const float> own = optimizer_->inference_parameters();
+  return own.empty() ? values_.span().first(count_) : own;
+}
+
+NeuralField create_from_config(Device& device, int inputs, int outputs, std::string_view json) {
+  return {device, inputs, outputs, Config::of_tiny_cuda_nn(json)};
+}
+
+}  // namespace limn
