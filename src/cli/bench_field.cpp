@@ -84,11 +84,13 @@ Config hash_config() {
 }
 
 void bench_field(const Bench& bench) {
-  for (const char* loss : {"RelativeL2", "L2"}) {
-    bench.time_fits(concat("config_hash, ", loss, ", 300 steps"), bench.device,
-                    hash_config().parse("loss.otype", loss).set("train.steps", 300));
+  // At a constant rate the last step's PSNR swings, so one seed says little.
+  for (int seed = 1; seed <= 5; ++seed) {
+    bench.time_fits(
+        concat("config_hash, L2, 300 steps, seed ", seed), bench.device,
+        hash_config().parse("loss.otype", "L2").set("train.steps", 300).set("train.seed", seed));
   }
-  for (const int steps : {100, 300, 1000}) {
+  for (const int steps : {300, 1000}) {
     bench.time_fits(concat("default field, ", with_commas(steps), " steps"), bench.device,
                     default_field().set("train.steps", steps));
   }

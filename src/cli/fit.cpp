@@ -69,14 +69,24 @@ std::vector<Job> plan_jobs(const Options& options) {
   return jobs;
 }
 
-std::unique_ptr<Trainer> start(const Options& options, Device& device, Input input) {
+std::unique_ptr<Trainer> start(const Options& options, const Job& job, Device& device,
+                               Input input) {
   if (std::holds_alternative<Image>(input))
     return open_trainer(device, std::move(input), options.changes);
   std::unique_ptr<Trainer> trainer = open_trainer(device, std::move(input));
   const Config config = options.changes.applied_to(trainer->config());
   for (const std::string& warning : config.warnings()) options.note(warning);
   const bool good_enough = options.target_psnr && trainer->measure().psnr >= *options.target_psnr;
+  const bool was_trained = trainer->steps() > 0;
   good_enough ? trainer->reconfigure(config) : trainer->resume(config);
+  if (was_trained && trainer->steps() == 0) {
+    const std::string news =
+        "with these settings the fit of " + job.input.string() + " starts afresh";
+    if (std::error_code ignored; fs::equivalent(job.checkpoint, job.input, ignored)) {
+      throw UsageError(news, "; choose another name for -o, so that the old one is not lost");
+    }
+    options.note(news);
+  }
   return trainer;
 }
 
@@ -126,7 +136,7 @@ std::string train(const Options& options, const Job& job, Trainer& trainer) {
 
 void run_job(const Options& options, Device& device, const Job& job, Input input,
              const Stopwatch& clock) {
-  const std::unique_ptr<Trainer> trainer = start(options, device, std::move(input));
+  const std::unique_ptr<Trainer> trainer = start(options, job, device, std::move(input));
   const double seconds_before = trainer->seconds();
   if (!job.picture.empty()) require_image_channels(job.picture, trainer->target().shape.channels);
   const auto save = [&] {

@@ -28,7 +28,9 @@ inline constexpr VectorSet kThisVectorSet = VectorSet::LIMN_VECTOR_SET;
 using LaneTag = hn::CappedTag<float, 16>;
 inline constexpr int kLanes = static_cast<int>(hn::MaxLanes(LaneTag()));
 
-struct AllLanes {};
+struct AllLanes {
+  constexpr operator int() const { return kLanes; }
+};
 
 struct LaneMask {
   hn::Mask<LaneTag> bits;

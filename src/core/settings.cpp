@@ -45,7 +45,8 @@ std::size_t Settings::index_of(std::string_view key) const {
   for (const Setting* setting : table_) keys.emplace_back(setting->key);
   if (!component_->otype.empty()) keys.emplace_back("otype");
   if (component_->nesting != Nesting::kNone) keys.emplace_back("nested");
-  throw UsageError("unknown setting ", section_, ".", key, "; ", suggest(key, keys));
+  throw UsageError("unknown setting ", section_, ".", key, component_->otype.empty() ? "" : " of ",
+                   component_->otype, "; ", suggest(key, keys));
 }
 
 const Setting& Settings::describe(std::string_view key) const { return *table_[index_of(key)]; }

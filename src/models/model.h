@@ -94,7 +94,8 @@ class Model {
 
   // Call this between steps now and then. If training cannot go on, it puts back the last good
   // parameters and throws.
-  virtual void verify(std::span<float> /*parameters*/, Optimizer& /*optimizer*/) {}
+  virtual void verify(std::span<float> /*parameters*/, Optimizer& /*optimizer*/,
+                      bool /*schedule_ends*/) {}
   // Those that overflowed.
   [[nodiscard]] virtual std::int64_t skipped_steps() const { return 0; }
 

@@ -29,7 +29,7 @@ LIMN_HOST_DEVICE void step_parameter(std::int64_t i, const AdamGroup& group) {
   group.update.parameters[i] = weight;
   group.means[i] = mean;
   group.squares[i] = square;
-  group.ages[i] = age;
+  group.ages[i] = static_cast<std::uint16_t>(age);
 }
 
 LIMN_HOST_DEVICE void step_either(std::int64_t i, AdamGroup matrices, AdamGroup others) {
@@ -78,15 +78,20 @@ Component Adam::describe() {
 Adam::Adam(Device& device, const Settings& settings, const ParameterLayout& layout)
     : Optimizer(device, settings, layout),
       means_(keep_for_each_row("means", layout.row_width)),
-      squares_(keep_for_each_row("squares", layout.row_width)),
-      ages_(keep_for_each_row("ages", 1)) {}
+      squares_(keep_for_each_row("squares", layout.row_width)) {
+  if (layout.row_width > 1) {
+    row_ages_ = keep_for_each_row("ages", 1);
+  } else {
+    parameter_ages_ = keep_count_for_each_row("ages");
+  }
+}
 
 AdamView Adam::view() const {
   return {{option("learning_rate"), option("beta1"), option("beta2"), option("epsilon"),
            option("max_update")},
           means_,
           squares_,
-          ages_};
+          row_ages_};
 }
 
 AdamGroup Adam::group(const Update& update, bool of_matrices) const {
@@ -112,7 +117,8 @@ AdamGroup Adam::group(const Update& update, bool of_matrices) const {
   }
   const std::int64_t first = of_matrices ? 0 : layout_.matrix_parameters();
   const std::int64_t end = of_matrices ? layout_.matrix_parameters() : update.size;
-  return {rule, update.part(first, end - first), means_ + first, squares_ + first, ages_ + first};
+  return {rule, update.part(first, end - first), means_ + first, squares_ + first,
+          parameter_ages_ + first};
 }
 
 void Adam::move(const Update& update) {

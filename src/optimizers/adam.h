@@ -22,7 +22,8 @@ class Adam final : public Optimizer {
 
   float* means_;
   float* squares_;
-  float* ages_;
+  float* row_ages_ = nullptr;  // one of these two
+  std::uint16_t* parameter_ages_ = nullptr;
 };
 
 template <VectorSet kSet>

@@ -34,6 +34,8 @@ struct AdamRule {
 
 // With all of tiny-cuda-nn's options, for a parameter that counts its own steps.
 struct FullAdamRule : AdamRule {
+  static constexpr float kOldest = UINT16_MAX;
+
   WeightDecay decay;
   float l2_reg;
   float max_gradient;
@@ -46,8 +48,9 @@ struct FullAdamRule : AdamRule {
   LIMN_HOST_DEVICE void update(Real gradient, Real& weight, Real& mean, Real& square,
                                Real& age) const {
     observe(clamp(gradient + l2_reg * weight, -max_gradient, max_gradient), mean, square);
-    age += 1.0F;
-    const Real rate = learning_rate * correction(age);
+    // An age has 16 bits. By then the bias is gone, unless beta2 is over 0.9999.
+    age = min(age + 1.0F, kOldest);
+    const Real rate = learning_rate * select(age < kOldest, correction(age), 1.0F);
     const Real step = clamp(rate / (sqrt(square) + epsilon), least_rate, most_rate) * mean;
     const float limit = learning_rate * max_update;
     weight = clamp(decay(weight, rate) - clamp(step, -limit, limit), -max_weight, max_weight);
@@ -60,7 +63,7 @@ struct AdamGroup {
   Update update;
   float* means;
   float* squares;
-  float* ages;
+  std::uint16_t* ages;
 };
 
 // Adam as a fused step sees it. The pointers are into the device's memory.

@@ -11,8 +11,9 @@ namespace {
 // A count is saved as two floats, each of which holds this much exactly.
 constexpr std::int64_t kDigit = 1 << 24;
 
+template <typename T>
 LIMN_HOST_DEVICE void follow_row(std::int64_t row, const int* rows, std::int64_t width,
-                                 const float* from, float* to) {
+                                 const T* from, T* to) {
   const std::int64_t old = rows[row];
   for (int i = 0; i < width; ++i) to[row * width + i] = old == kNewRow ? 0 : from[old * width + i];
 }
@@ -38,13 +39,24 @@ void Optimizer::configure(const Settings& settings) {
 }
 
 float* Optimizer::keep(const std::string& name, std::int64_t size) {
-  return states_.emplace_back(State{name, {size}, Buffer<float>(device_, size)}).values.data();
+  return states_
+      .emplace_back(
+          State{name, {size}, Buffer<float>(device_, size), Buffer<std::uint16_t>(device_)})
+      .values.data();
 }
 
 float* Optimizer::keep_for_each_row(const std::string& name, int width) {
   float* values = keep(name, layout_.rows * width);
   states_.back().shape = {layout_.rows, width};
   return values;
+}
+
+std::uint16_t* Optimizer::keep_count_for_each_row(const std::string& name) {
+  keep(name, 0);
+  State& state = states_.back();
+  state.shape = {layout_.rows, 1};
+  state.counts.resize(layout_.rows);
+  return state.counts.data();
 }
 
 void Optimizer::discard(const Update& update) {
@@ -57,14 +69,29 @@ void Optimizer::follow(const Optimizer& source, std::span<const int> rows) {
   if (!std::all_of(states_.begin(), states_.end(), std::mem_fn(&State::follows_rows))) return;
   steps_ = source.steps_;
   for (std::size_t i = 0; i < states_.size(); ++i) {
-    for_each<follow_row>(device_, std::ssize(rows), rows.data(), states_[i].shape[1],
-                         source.states_[i].values.data(), states_[i].values.data());
+    const auto move_rows = [&]<typename T>(const Buffer<T>& from, Buffer<T>& to) {
+      if (to.empty()) return;
+      for_each<follow_row<T>>(device_, std::ssize(rows), rows.data(), states_[i].shape[1],
+                              from.data(), to.data());
+    };
+    move_rows(source.states_[i].values, states_[i].values);
+    move_rows(source.states_[i].counts, states_[i].counts);
+  }
+}
+
+void Optimizer::adopt(const float* parameters) {
+  for (const auto& member : nested_) {
+    member->adopt(parameters);
+    parameters += member->layout_.size();
   }
 }
 
 void Optimizer::reset() {
   steps_ = 0;
-  for (State& kept : states_) kept.values.zero();
+  for (State& kept : states_) {
+    kept.values.zero();
+    kept.counts.zero();
+  }
   for (const auto& member : nested_) member->reset();
 }
 
@@ -72,7 +99,10 @@ void Optimizer::save(Arrays& state, const std::string& prefix) const {
   const std::string own = concat(prefix, lowercase(settings_.component().otype), ".");
   const auto [high, low] = std::div(steps_, kDigit);
   state[own + "steps"] = {{2}, {static_cast<float>(high), static_cast<float>(low)}};
-  for (const State& kept : states_) state[own + kept.name] = {kept.shape, kept.values.download()};
+  for (const State& kept : states_) {
+    Array& array = state[own + kept.name] = {kept.shape, kept.values.download()};
+    for (const std::uint16_t count : kept.counts.download()) array.values.push_back(count);
+  }
   for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->save(state, concat(own, i, "."));
 }
 
@@ -84,7 +114,11 @@ void Optimizer::load(const Arrays& state, const std::string& prefix) {
     steps_ = steps_ * kDigit + static_cast<std::int64_t>(digit);
   }
   for (State& kept : states_) {
-    kept.values.upload(require_array(state, own + kept.name, kept.shape).values);
+    const std::vector<float>& saved = require_array(state, own + kept.name, kept.shape).values;
+    std::vector<std::uint16_t> counts(kept.counts.size());
+    for (std::size_t i = 0; i < counts.size(); ++i)
+      counts[i] = static_cast<std::uint16_t>(clamp(saved[i], 0, UINT16_MAX));
+    counts.empty() ? kept.values.upload(saved) : kept.counts.upload(counts);
   }
   for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->load(state, concat(own, i, "."));
 }

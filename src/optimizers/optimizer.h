@@ -55,6 +55,8 @@ class Optimizer {
   // row moves. The rest stays as it is.
   void follow(const Optimizer& source, std::span<const int> rows);
 
+  // Tells a new optimiser that these parameters have been trained before it.
+  virtual void adopt(const float* parameters);
   // Forgets all state.
   void reset();
 
@@ -68,6 +70,8 @@ class Optimizer {
   // rows, so an optimiser with any of the first starts afresh after a rebuild.
   float* keep(const std::string& name, std::int64_t size);
   float* keep_for_each_row(const std::string& name, int width);
+  // Likewise, in half the memory.
+  std::uint16_t* keep_count_for_each_row(const std::string& name);
 
   [[nodiscard]] float option(std::string_view key) const { return settings_.as<float>(key); }
   [[nodiscard]] WeightDecay weight_decay() const {
@@ -86,6 +90,7 @@ class Optimizer {
     std::string name;
     std::vector<std::int64_t> shape;  // rows and their width, or else a size
     Buffer<float> values;
+    Buffer<std::uint16_t> counts;  // in their place
 
     [[nodiscard]] bool follows_rows() const { return shape.size() == 2; }
   };

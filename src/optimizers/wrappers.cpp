@@ -53,6 +53,8 @@ const float* result_of(const Optimizer& optimizer, const Update& update) {
   return own.empty() ? update.parameters : own.data();
 }
 
+LIMN_HOST_DEVICE void copy_value(std::int64_t i, const float* from, float* to) { to[i] = from[i]; }
+
 LIMN_HOST_DEVICE void replace_sample(std::int64_t i, const float* latest, float share,
                                      float* oldest, float* mean) {
   mean[i] += share * (latest[i] - oldest[i]);
@@ -74,6 +76,15 @@ class Average final : public Keeper {
   Average(Device& device, const Settings& settings, const ParameterLayout& layout)
       : Keeper(device, settings, layout),
         samples_(keep("samples", count("n_samples") * layout.size())) {}
+
+  // Zeros for the missing steps would darken a trained picture.
+  void adopt(const float* parameters) override {
+    Keeper::adopt(parameters);
+    for_each<copy_value>(device_, layout_.size(), parameters, kept_);
+    for (std::int64_t sample = 0; sample < count("n_samples"); ++sample) {
+      for_each<copy_value>(device_, layout_.size(), parameters, samples_ + sample * layout_.size());
+    }
+  }
 
  private:
   void move(const Update& update) override {
@@ -197,8 +208,6 @@ class ExponentialDecay final : public Wrapper {
     inner().step(slower);
   }
 };
-
-LIMN_HOST_DEVICE void copy_value(std::int64_t i, const float* from, float* to) { to[i] = from[i]; }
 
 bool keeps_parameters(const Settings& settings) {
   return settings.is("Average") || settings.is("EMA") || settings.is("Lookahead") ||

@@ -287,7 +287,14 @@ void Config::apply(std::string_view json, bool is_tiny_cuda_nn) {
   const Editor editor{is_tiny_cuda_nn ? std::vector<Preset>() : presets_of(model()), warnings_};
   for (const auto& [name, object] : root.items()) {
     require_use_of(name);
-    editor.apply(sections_[section_named(name)], object);
+    try {
+      editor.apply(sections_[section_named(name)], object);
+    } catch (const UsageError& failure) {
+      if (!is_tiny_cuda_nn || name != "encoding" || !object.is_object() || object.contains("otype"))
+        throw;
+      throw UsageError(failure.what(), ". Name the encoding's otype, or add ",
+                       R"("model": {"otype": "field"} to start from limn's defaults)");
+    }
   }
 }
 

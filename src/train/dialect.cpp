@@ -72,6 +72,7 @@ void translate_dialect(Json& object, const Settings& settings, std::vector<std::
     if (alias.grid_type != nullptr) object.emplace("type", alias.grid_type);
   }
   if (settings.section() == "encoding") {
+    if (lowercase(text_of(object.value("type", Json("")))) == "tile") object["type"] = "Tiled";
     if (otype == "nrc" || otype == "oneblobfrequency") expand_nrc(object);
     for (const char* key : {"n_features", "n_grid_features"}) count_levels(object, settings, key);
   }

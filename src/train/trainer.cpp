@@ -65,16 +65,16 @@ Config settled(Config config, Shape picture) {
 
 double learning_rate(const Config& config) { return config.get("optimizer.learning_rate"); }
 
-// Of the picture's mean, which takes no fitting.
+// Of the picture's mean colour, which takes no fitting.
 double flat_psnr(const Image& image) {
-  double sum = 0;
+  std::array<double, kMaxChannels> sums{};
   double squares = 0;
-  for (const double value : image.values) {
-    sum += value;
-    squares += value * value;
+  for (std::size_t i = 0; i < image.values.size(); ++i) {
+    sums[i % image.shape.channels] += image.values[i];
+    squares += static_cast<double>(image.values[i]) * image.values[i];
   }
-  const std::int64_t count = image.shape.values();
-  return psnr_from_error(std::max(squares - sum * sum / static_cast<double>(count), 0.0), count);
+  for (const double sum : sums) squares -= sum * sum / static_cast<double>(image.shape.pixels());
+  return psnr_from_error(std::max(squares, 0.0), image.shape.values());
 }
 
 }  // namespace
@@ -200,6 +200,10 @@ void Trainer::start(const Config& config) {
   std::unique_ptr<Learner> fresh = make_learner(config);
   fresh->model->initialize(target_, config.train().as<std::uint32_t>("seed"),
                            fresh->parameters.span());
+  start(config, std::move(fresh));
+}
+
+void Trainer::start(const Config& config, std::unique_ptr<Learner> fresh) {
   config_ = config;
   fallback_ = {};
   learner_ = std::move(fresh);
@@ -225,10 +229,8 @@ void Trainer::reconfigure(const Config& wanted) {
         device_,
         next->model->inherit(*learner_->model, learner_->parameters.span(),
                              config.train().as<std::uint32_t>("seed"), next->parameters.span()));
-    if (rows.empty()) {
-      next = nullptr;
-      return start(config);
-    }
+    if (rows.empty()) return start(config, std::move(next));
+    if (steps_ > 0) next->optimizer->adopt(next->parameters.data());
     next->optimizer->follow(*learner_->optimizer, rows.span());
     device_.finish();
     learner_ = std::move(next);
@@ -268,7 +270,7 @@ bool Trainer::survives_new_rate(double rate) {
     learner_->load(fallback_.state);
     psnr = fallback_.psnr;
   }
-  return psnr > flat_psnr(target_) + kWreckDecibels;
+  return psnr > flat_psnr(target_) + 0.5;
 }
 
 void Trainer::resume(const Config& config) {
@@ -324,7 +326,7 @@ std::span<const Measurement> Trainer::advance(std::int64_t max_steps, double max
   steps_ += count;
   seconds_ += elapsed;
   schedule_.record(count, elapsed, ends);
-  learner_->model->verify(learner_->parameters.span(), *learner_->optimizer);
+  learner_->model->verify(learner_->parameters.span(), *learner_->optimizer, ends);
   if (ends) keep_the_better_fit();
   return measurements_;
 }

@@ -85,6 +85,7 @@ class Trainer {
   [[nodiscard]] Measurement summarize(const ErrorSums<float>& sums, std::int64_t step,
                                       double seconds) const;
   void start(const Config& config);
+  void start(const Config& config, std::unique_ptr<Learner> fresh);
   bool survives_new_rate(double rate);
   void keep_the_better_fit();
 

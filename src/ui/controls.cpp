@@ -142,9 +142,12 @@ void draw_checkbox(UiState& state, const char* label, Action action, const std::
 
 std::vector<Slider> sliders_for(const RunStatus& status) {
   if (status.config.model().is("field")) {
+    const float most_table =
+        std::max(std::ceil(std::log2(static_cast<float>(status.shape.pixels()))), 10.0F);
     return {{"levels", "encoding.n_levels", 1, 24, "%.0f", Slider::kLinear},
             {"learning rate", "optimizer.learning_rate", 1e-5F, 10, "%.3g"},
-            {"table size", "encoding.log2_hashmap_size", 8, 24, "2^%.0f", Slider::kLinear, true},
+            {"table size", "encoding.log2_hashmap_size", 4, most_table, "2^%.0f", Slider::kLinear,
+             true},
             {"features", "encoding.n_features_per_level", 1, 8, "%.0f", Slider::kPowersOfTwo, true},
             {"width", "network.n_neurons", 16, 128, "%.0f", Slider::kPowersOfTwo, true},
             {"depth", "network.n_hidden_layers", 1, 8, "%.0f", Slider::kLinear, true}};

@@ -105,6 +105,11 @@ def test_a_field_trains_further_with_more_levels(limn, photo):
     assert more["parameters"] > first["parameters"]
     assert more["psnr"] > first["psnr"] + 1
 
+    wider = ["fit", "a.limn", "--steps", 1, "--set", "network.n_neurons=64"]
+    assert "starts afresh" in limn.run(*wider).stderr
+    assert "not lost" in limn.run(*wider, "-o", "a.limn", status=2).stderr
+    assert limn.json("info", "a.limn")["steps"] == 60
+
 
 def test_a_fit_that_keeps_overflowing_stops_and_saves_its_last_good_parameters(limn, photo):
     wild = [

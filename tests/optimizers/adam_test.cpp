@@ -33,6 +33,20 @@ DEVICE_TEST("Adam matches the textbook, and a new row starts afresh") {
   }
 }
 
+DEVICE_TEST("a parameter's age stops at its limit, where Adam needs no correction") {
+  const auto adam = make_optimizer(device, {"optimizer", optimizer_components().front()}, {2, 1});
+  adam->load({{"adam.steps", {{2}, {0, 70'000}}},
+              {"adam.means", {{2, 1}, {1, 1}}},
+              {"adam.squares", {{2, 1}, {1, 1}}},
+              {"adam.ages", {{2, 1}, {65'535, 40'000}}}});
+  Buffer<float> step(device, 2);
+  adam->step({step.data(), Buffer<float>(device, std::vector<float>{1, 1}).data(), 2});
+  CHECK(relative_gap(step.download(), std::vector{-1e-3, -1e-3}) < 1e-5);
+  Arrays state;
+  adam->save(state);
+  CHECK(state.at("adam.ages").values == std::vector<float>{65'535, 40'001});
+}
+
 DEVICE_TEST("Adam's state follows rows into another optimiser, and max_update limits a step") {
   Settings settings("optimizer", optimizer_components().front());
   settings.set("max_update", 0.25);

@@ -117,6 +117,34 @@ DEVICE_TEST("lowering a learning rate of 10 recovers, whether or not the fit was
   }
 }
 
+DEVICE_TEST("a coarse fit survives a lower rate, another loss and another name for its network") {
+  Trainer trainer(device, photograph(kShape),
+                  field(60)
+                      .parse("optimizer.otype", "Average")
+                      .set("optimizer.n_samples", 8)
+                      .set("encoding.n_levels", 1));
+  const double before = finished_psnr(trainer);
+  slide(trainer, "optimizer.learning_rate", 1e-3);
+  trainer.reconfigure(Config(trainer.config())
+                          .parse("loss.otype", "L1")
+                          .parse("network.otype", "CutlassMLP")
+                          .set("network.n_neurons", 16));
+  trainer.advance(1);
+  CHECK(trainer.steps() == 61);
+  CHECK(trainer.measure().psnr > before - 0.5);
+}
+
+DEVICE_TEST("a schedule that ends while it overflows still leaves a finite picture") {
+  Trainer trainer(device, photograph(kShape),
+                  field(20)
+                      .set("model.decay", 0)
+                      .set("optimizer.learning_rate", 10)
+                      .parse("network.activation", "Exponential")
+                      .set("network.n_hidden_layers", 2));
+  CHECK_ERROR(trainer.finish(), "last good parameters");
+  CHECK(all_finite(trainer.render().values));
+}
+
 DEVICE_TEST("a field draws any window at any size, and shrinks without aliasing") {
   Trainer trainer(device, photograph(kShape), field(100));
   trainer.finish();

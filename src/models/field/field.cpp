@@ -121,7 +121,7 @@ NetworkPass Field::begin_pass(std::span<const float> parameters, const Head& hea
 // A large batch passes through in parts whose features stay in the cache. A part holds whole tiles.
 std::int64_t Field::most_samples() const {
   constexpr int kLargestTile = 1 << (PixelTiles::kLog2GpuWidth + PixelTiles::kLog2GpuHeight);
-  const int most_features = device_.is_cuda() ? 1 << 23 : 1 << 19;
+  const int most_features = device_.is_cuda() ? 1 << 22 : 1 << 19;
   return std::int64_t{max(most_features / shape_.inputs / kLargestTile, 4)} * kLargestTile;
 }
 

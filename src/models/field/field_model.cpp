@@ -179,8 +179,10 @@ class FieldModel final : public Model {
                 {parameters.data(), gradients.data(), std::ssize(parameters), rate(progress)});
   }
 
-  void verify(std::span<float> parameters, Optimizer& optimizer) override {
-    guard_.verify(parameters, optimizer);
+  void verify(std::span<float> parameters, Optimizer& optimizer, bool schedule_ends) override {
+    const bool ends_broken =
+        schedule_ends && guard_.skipped_last_step() && !draws_finite(parameters);
+    guard_.verify(parameters, optimizer, ends_broken ? 1 : StepGuard::kPatience);
   }
   [[nodiscard]] std::int64_t skipped_steps() const override { return guard_.skipped(); }
 
@@ -223,6 +225,14 @@ class FieldModel final : public Model {
     std::span<float> parameters_;
     Buffer<float> gradients_;
   };
+
+  bool draws_finite(std::span<const float> parameters) {
+    Buffer<float> picture(device_, picture_.values());
+    draw(parameters, Viewport::whole(picture_), picture.span());
+    const std::vector<float> values = picture.download();
+    return std::all_of(values.begin(), values.end(),
+                       [](float value) { return std::isfinite(value); });
+  }
 
   // Of the mean loss over this share of the picture.
   [[nodiscard]] FieldGradients mean_gradients(std::span<float> gradients, float share) const {
@@ -274,9 +284,13 @@ class FieldModel final : public Model {
     if (old_encoding.is("Grid") && settings_.encoding.is("Grid")) {
       old_encoding.set("n_levels", settings_.encoding.get("n_levels"));
     }
+    const auto layers_of = [](const NetworkShape& shape) {
+      return std::tuple(shape.width, shape.hidden_layers, shape.activation,
+                        shape.output_activation);
+    };
     if (old_encoding.change_from(settings_.encoding) != Effect::kNone ||
-        old.settings_.network.change_from(settings_.network) != Effect::kNone ||
-        old.pitch_x_ != pitch_x_ || old.pitch_y_ != pitch_y_) {
+        layers_of(old.field_.shape()) != layers_of(field_.shape()) || old.pitch_x_ != pitch_x_ ||
+        old.pitch_y_ != pitch_y_) {
       return {};
     }
     std::vector<int> rows(layout().size(), kNewRow);

@@ -80,17 +80,19 @@ State StepGuard::settled_state() const {
 
 std::int64_t StepGuard::skipped() const { return settled_state().skipped; }
 
-void StepGuard::verify(std::span<float> parameters, Optimizer& optimizer) {
+void StepGuard::verify(std::span<float> parameters, Optimizer& optimizer, int patience) {
   const State state = settled_state();
-  if (state.skipped_in_a_row < kPatience) return;
+  if (state.skipped_in_a_row < patience) return;
   if (state.has_good_parameters != 0) {
     device_.copy(parameters.data(), good_parameters_.get(), parameters.size_bytes());
   }
   optimizer.reset();
+  optimizer.adopt(parameters.data());
   reset(state.skipped);
-  throw Error("training overflowed in ", state.skipped_in_a_row,
-              " steps in a row, and stopped with the last good parameters; lower "
-              "optimizer.learning_rate, or look for values that are not finite in the data");
+  throw Error("training overflowed in ", state.skipped_in_a_row, " steps in a row, and stopped",
+              state.has_good_parameters != 0 ? " with the last good parameters; lower"
+                                             : " without one good step; start afresh with a lower",
+              " optimizer.learning_rate, or look for values that are not finite in the data");
 }
 
 }  // namespace limn
