@@ -7,6 +7,7 @@ namespace limn {
 namespace {
 
 constexpr int kBlockRows = 64;
+constexpr int kCornersAtOnce = 4;
 
 class Block {
  public:
@@ -27,8 +28,8 @@ class Block {
   [[nodiscard]] int rows() const { return rows_; }
 
   // Calls `body(row, entry, weight)` for each corner around each row.
-  template <typename Body>
-  void for_each_corner(const GridLevel level, Body body) {
+  template <int kFeatures, typename T, typename Body>
+  void for_each_corner(const GridLevel level, T* table, Body body) {
     for (int axis = 0; axis < grid_.dims; ++axis) {
       for (int r = 0; r < kBlockRows; ++r) {
         const GridPlace place = grid_.locate(units_[axis][r], level.scale);
@@ -36,13 +37,23 @@ class Block {
         weights_[axis][r] = place.weight;
       }
     }
-    // Two at a time, so that additions to one entry need not wait for each other.
-    for (int pair = 0; pair < 1 << (grid_.dims - 1); ++pair) {
-      const Corner near = corner(level, 2 * pair);
-      const Corner far = corner(level, 2 * pair + 1);
-      for (int r = 0; r < rows_; ++r) {
-        body(r, near.entries[r], near.weights[r]);
-        body(r, far.entries[r], far.weights[r]);
+    // Cache misses set the time, so several corners' entries are sent for before any is used.
+    const int at_once = min(1 << grid_.dims, kCornersAtOnce);
+    for (int first = 0; first < 1 << grid_.dims; first += at_once) {
+      Corner corners[kCornersAtOnce];
+      for (int k = 0; k < at_once; ++k) {
+        find_corner(level, first + k, corners[k]);
+        if (k % 2 == 1) continue;  // the far side mostly shares the near side's cache line
+        for (const std::size_t entry : corners[k].entries) {
+          __builtin_prefetch(table + entry * kFeatures, std::is_const_v<T> ? 0 : 1);
+        }
+      }
+      for (int k = 0; k < at_once; k += 2) {
+        for (int r = 0; r < rows_; ++r) {
+          body(r, table + std::size_t{corners[k].entries[r]} * kFeatures, corners[k].weights[r]);
+          body(r, table + std::size_t{corners[k + 1].entries[r]} * kFeatures,
+               corners[k + 1].weights[r]);
+        }
       }
     }
   }
@@ -53,8 +64,7 @@ class Block {
     float weights[kBlockRows];
   };
 
-  [[nodiscard]] Corner corner(const GridLevel& level, int sides) const {
-    Corner found;
+  void find_corner(const GridLevel& level, int sides, Corner& found) const {
     for (int r = 0; r < kBlockRows; ++r) {
       found.entries[r] = 0;
       found.weights[r] = inside_[r];
@@ -68,7 +78,6 @@ class Block {
       }
     }
     for (std::uint32_t& entry : found.entries) entry = level.first_entry + level.wrap(entry);
-    return found;
   }
 
   GridView grid_;
@@ -84,10 +93,12 @@ void gather_block(const GridView& grid, const float* __restrict table, Block&& b
                   const Matrix<float> features) {
   for (int level = 0; level < grid.level_count; ++level) {
     float sums[kBlockRows][kFeatures] = {};
-    block.for_each_corner(grid.levels[level], [&](int r, std::size_t entry, float weight) {
-      LIMN_UNROLL
-      for (int f = 0; f < kFeatures; ++f) sums[r][f] += weight * table[entry * kFeatures + f];
-    });
+    block.for_each_corner<kFeatures>(grid.levels[level], table,
+                                     [&](int r, const float* entry, float weight) {
+                                       LIMN_UNROLL
+                                       for (int f = 0; f < kFeatures; ++f)
+                                         sums[r][f] += weight * entry[f];
+                                     });
     for (int r = 0; r < block.rows(); ++r) {
       LIMN_UNROLL
       for (int f = 0; f < kFeatures; ++f) features(r, level * kFeatures + f) = sums[r][f];
@@ -103,11 +114,14 @@ void scatter_block(const GridView& grid, int level, Block&& block,
     LIMN_UNROLL
     for (int f = 0; f < kFeatures; ++f) own[r][f] = gradients(r, level * kFeatures + f);
   }
-  block.for_each_corner(grid.levels[level], [&](int r, std::size_t entry, float weight) {
-    float* sums = table + entry * kFeatures;
-    LIMN_UNROLL
-    for (int f = 0; f < kFeatures; ++f) sums[f] += weight * own[r][f];
-  });
+  block.for_each_corner<kFeatures>(
+      grid.levels[level], table, [&](int r, float* entry, float weight) {
+        float
+            sums[kFeatures];  // read whole and then written whole, which makes each one instruction
+        LIMN_UNROLL
+        for (int f = 0; f < kFeatures; ++f) sums[f] = entry[f] + weight * own[r][f];
+        std::memcpy(entry, sums, sizeof(sums));
+      });
 }
 
 }  // namespace

@@ -95,6 +95,8 @@ struct LayerLanes {
   static int lanes();
   static void activate(Activation activation, float* values, float* slopes, std::int64_t count);
   static void scale(float* values, const float* factors, std::int64_t count);
+  static ErrorSums<float> finish(const NetworkShape& shape, const NetworkPass& pass,
+                                 const Matrix<float>& last);
 };
 
 }  // namespace limn

@@ -33,11 +33,7 @@ struct CpuSteps {
     LayerLanes<kSet>::scale(values, factors, count);
   }
   void finish(const NetworkPass& pass, Matrix<float> last) {
-    const auto finish_one =
-        pass.weight_gradients != nullptr ? finish_sample<true> : finish_sample<false>;
-    for (std::int64_t sample = 0; sample < pass.samples; ++sample) {
-      sums += finish_one(sample, shape, pass, last);
-    }
+    sums += LayerLanes<kSet>::finish(shape, pass, last);
   }
 };
 
@@ -85,13 +81,24 @@ class CpuNetwork final : public Network {
     }
   }
 
+  // A batch's pixels lie all over the picture.
+  void prefetch_targets(const NetworkPass& tile) const {
+    if (tile.head.targets == nullptr || tile.rows == nullptr) return;
+    for (std::int64_t sample = 0; sample < tile.samples; ++sample) {
+      __builtin_prefetch(tile.head.targets +
+                         std::max<std::int64_t>(tile.rows[sample], 0) * shape_.outputs);
+    }
+  }
+
   [[nodiscard]] ErrorSums<float> run_piece(const NetworkPass& piece, bool trains) const {
     Buffer<float> space(cpu_, kTileSamples * layer_space(shape_, trains));
     return with_vector_set(cpu_.vectors(), [&](auto set) {
       CpuSteps<set()> steps{shape_, transposed_.data()};
       for (std::int64_t first = 0; first < piece.samples; first += kTileSamples) {
-        run_layers(shape_, part_of(piece, first, std::min(kTileSamples, piece.samples - first)),
-                   space.data(), steps);
+        const NetworkPass tile =
+            part_of(piece, first, std::min(kTileSamples, piece.samples - first));
+        prefetch_targets(tile);
+        run_layers(shape_, tile, space.data(), steps);
       }
       return steps.sums;
     });

@@ -2,6 +2,61 @@
 #include "models/field/networks/layers.h"
 
 namespace limn {
+namespace {
+
+template <typename Value>
+Lanes for_each_lane(Value value) {
+  float values[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) values[lane] = value(lane);
+  return Lanes::load(values);
+}
+
+// What Head::finish() does with targets, for a sample in each lane.
+template <typename Formula>
+ErrorSums<float> judge_in_lanes(Formula formula, const NetworkShape& shape, const NetworkPass& pass,
+                                const Matrix<float> last) {
+  const Head& head = pass.head;
+  ErrorSums<Lanes> sums;
+  for (std::int64_t first = 0; first < pass.samples; first += kLanes) {
+    const auto sample = [&](int lane) { return min(first + lane, pass.samples - 1); };
+    std::int64_t rows[kLanes];
+    const LaneMask counts = for_each_lane([&](int lane) {
+                              const std::int64_t row = pass.row_of(sample(lane));
+                              rows[lane] = max(row, 0);
+                              return row >= 0 && first + lane < pass.samples ? 1.0F : 0.0F;
+                            }) > 0.0F;
+    const auto read = [&](const float* values, int width, int column) {
+      return values == nullptr
+                 ? 1.0F
+                 : for_each_lane([&](int lane) { return values[rows[lane] * width + column]; });
+    };
+    const auto activated = [&](int output) {
+      return activate(shape.output_activation,
+                      for_each_lane([&](int lane) { return last(sample(lane), output); }));
+    };
+    const Lanes luminance =
+        luminance_of(shape.outputs, [&](int output) { return activated(output).value; });
+    for (int output = 0; output < shape.outputs; ++output) {
+      const auto [value, slope] = activated(output);
+      const Lanes target = read(head.targets, shape.outputs, output);
+      const LossInput<Lanes> input{select(counts, value, target), target, luminance,
+                                   read(head.densities, shape.outputs, output)};
+      const Mismatch<Lanes> mismatch =
+          compare(formula, input, select(counts, read(head.weights, 1, 0) / input.density, 0.0F),
+                  head.levels);
+      sums += mismatch.sums;
+      float gradients[kLanes];
+      (slope * mismatch.gradient).store(gradients);
+      for (int lane = 0; lane < min(pass.samples - first, kLanes); ++lane)
+        last(first + lane, output) = gradients[lane];
+    }
+  }
+  return ErrorSums<float>{sums.loss.sum(), sums.squared_residual.sum(), sums.squared_gradient.sum(),
+                          sums.squared_saved_error.sum()} *
+         head.sums_factor;
+}
+
+}  // namespace
 
 template <>
 int LayerLanes<kThisVectorSet>::lanes() {
@@ -28,6 +83,22 @@ LIMN_LANES_ENTRY void LayerLanes<kThisVectorSet>::scale(float* values, const flo
   in_vectors(0, count, [&](std::int64_t i, auto lanes) {
     (Lanes::load(values + i, lanes) * Lanes::load(factors + i, lanes)).store(values + i, lanes);
   });
+}
+
+template <>
+LIMN_LANES_ENTRY ErrorSums<float> LayerLanes<kThisVectorSet>::finish(const NetworkShape& shape,
+                                                                     const NetworkPass& pass,
+                                                                     const Matrix<float>& last) {
+  ErrorSums<float> sums;
+  if (pass.head.targets != nullptr && pass.head.outputs == nullptr) {
+    pass.head.loss.visit([&](auto formula) { sums = judge_in_lanes(formula, shape, pass, last); });
+    return sums;
+  }
+  for (std::int64_t sample = 0; sample < pass.samples; ++sample) {
+    sums += pass.weight_gradients != nullptr ? finish_sample<true>(sample, shape, pass, last)
+                                             : finish_sample<false>(sample, shape, pass, last);
+  }
+  return sums;
 }
 
 }  // namespace limn
