@@ -78,14 +78,14 @@ void run_layers(const NetworkShape& shape, const NetworkPass& pass, float* space
                            shape.matrix(layer).columns);
     };
     steps.multiply(gradients.transposed(), input_of(layer), in_layer(pass.weight_gradients),
-                   {.scale = pass.gradient_factor, .kept = 1});
+                   {pass.gradient_factor, /*kept=*/1});
     if (layer > 0) {
       steps.multiply(gradients, in_layer(pass.weights), values(layer - 1), {});
       steps.scale(values(layer - 1).values, slopes(layer - 1).values, size);
       gradients = values(layer - 1);
     } else if (!pass.feature_gradients.is_absent()) {
       steps.multiply(gradients, in_layer(pass.weights), pass.feature_gradients,
-                     {.scale = pass.gradient_factor});
+                     {pass.gradient_factor});
     }
   }
 }
