@@ -82,12 +82,14 @@ TEST_CASE("the field has its own sliders and a view of its levels, and each mode
                                     {"features", "encoding.n_features_per_level"},
                                     {"width", "network.n_neurons"},
                                     {"depth", "network.n_hidden_layers"}}) {
+    const std::string name = key;
+    INFO(name);
     const double before = viewer.status().config.get(key);
     const bool goes_down =
         std::string_view(slider) == "width" || std::string_view(slider) == "table size";
     viewer.drag(viewer.point_on(slider, 0.5F), viewer.point_on(slider, goes_down ? 0 : 0.6F));
     viewer.settle();
-    CHECK_MESSAGE(viewer.status().config.get(key) != before, std::string(key));
+    CHECK(viewer.status().config.get(key) != before);
   }
   const std::vector<std::uint32_t> whole = viewer.pixels;
   viewer.drag(viewer.point_on("up to level"), viewer.point_on("up to level", 0));
