@@ -12,8 +12,7 @@ Lanes for_each_lane(Value value) {
 }
 
 // What Head::finish() does with targets, for a sample in each lane.
-template <typename Formula>
-ErrorSums<float> judge_in_lanes(Formula formula, const NetworkShape& shape, const NetworkPass& pass,
+ErrorSums<float> judge_in_lanes(const NetworkShape& shape, const NetworkPass& pass,
                                 const Matrix<float> last) {
   const Head& head = pass.head;
   ErrorSums<Lanes> sums;
@@ -34,16 +33,21 @@ ErrorSums<float> judge_in_lanes(Formula formula, const NetworkShape& shape, cons
       return activate(shape.output_activation,
                       for_each_lane([&](int lane) { return last(sample(lane), output); }));
     };
-    const Lanes luminance =
-        luminance_of(shape.outputs, [&](int output) { return activated(output).value; });
+    Lanes luminance;
+    if (head.loss.is<RelativeL2Luminance>()) {
+      std::array<Lanes, 6> colors;
+      for (int c = 0; c < min(shape.outputs, 6); ++c) colors[c] = activated(c).value;
+      luminance = luminance_of(shape.outputs, [&](int c) { return colors[c]; });
+    }
     for (int output = 0; output < shape.outputs; ++output) {
       const auto [value, slope] = activated(output);
       const Lanes target = read(head.targets, shape.outputs, output);
       const LossInput<Lanes> input{select(counts, value, target), target, luminance,
                                    read(head.densities, shape.outputs, output)};
-      const Mismatch<Lanes> mismatch =
-          compare(formula, input, select(counts, read(head.weights, 1, 0) / input.density, 0.0F),
-                  head.levels);
+      const Lanes weight = select(counts, read(head.weights, 1, 0) / input.density, 0.0F);
+      Mismatch<Lanes> mismatch;
+      head.loss.visit(
+          [&](auto formula) { mismatch = compare(formula, input, weight, head.levels); });
       sums += mismatch.sums;
       float gradients[kLanes];
       (slope * mismatch.gradient).store(gradients);
@@ -89,11 +93,9 @@ template <>
 LIMN_LANES_ENTRY ErrorSums<float> LayerLanes<kThisVectorSet>::finish(const NetworkShape& shape,
                                                                      const NetworkPass& pass,
                                                                      const Matrix<float>& last) {
+  if (pass.head.targets != nullptr && pass.head.outputs == nullptr)
+    return judge_in_lanes(shape, pass, last);
   ErrorSums<float> sums;
-  if (pass.head.targets != nullptr && pass.head.outputs == nullptr) {
-    pass.head.loss.visit([&](auto formula) { sums = judge_in_lanes(formula, shape, pass, last); });
-    return sums;
-  }
   for (std::int64_t sample = 0; sample < pass.samples; ++sample) {
     sums += pass.weight_gradients != nullptr ? finish_sample<true>(sample, shape, pass, last)
                                              : finish_sample<false>(sample, shape, pass, last);
