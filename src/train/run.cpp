@@ -165,7 +165,9 @@ void Run::loop() {
     }
     // While it trains at full speed, it paints only as fast as the window takes frames.
     const bool frame_is_due = slowed || (!frames_.unread() && Clock::now() >= next_frame_);
-    if (!commands.empty() || !wants_to_train() || frame_is_due) publish();
+    const bool was_changed = commands.size() > std::exchange(questions_answered_, 0);
+    const bool paints = was_changed || !wants_to_train() || frame_is_due;
+    if (paints || !commands.empty()) publish(paints);
   }
 }
 
@@ -189,8 +191,8 @@ void Run::train(std::int64_t max_steps) {
   }
 }
 
-void Run::publish() {
-  if (trainer_) {
+void Run::publish(bool paints) {
+  if (trainer_ && paints) {
     const Clock::time_point began = Clock::now();
     draft_.training = wants_to_train();
     attempt([&] {

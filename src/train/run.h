@@ -66,7 +66,10 @@ class Run {
     using Answer = std::invoke_result_t<Question, Trainer&>;
     auto task = std::make_shared<std::packaged_task<Answer()>>(
         [this, question] { return question(trainer()); });
-    send([task] { (*task)(); });
+    send([this, task] {
+      ++questions_answered_;
+      (*task)();
+    });
     return task->get_future();
   }
 
@@ -87,7 +90,7 @@ class Run {
   [[nodiscard]] bool wants_to_train() const;
   void apply_settings();
   void train(std::int64_t max_steps);
-  void publish();
+  void publish(bool paints);
 
   // Only the run's thread touches these.
   std::unique_ptr<Device> device_;
@@ -97,7 +100,8 @@ class Run {
   RunControls controls_;
   View view_;
   RunStatus draft_;
-  bool failed_ = false;  // a step threw, so wait for a command before the next
+  std::size_t questions_answered_ = 0;  // among the commands in hand
+  bool failed_ = false;                 // a step threw, so wait for a command before the next
   Clock::time_point next_step_;
   Clock::time_point next_frame_;
   Clock::time_point rate_since_;
