@@ -161,6 +161,7 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
   const double decibels = psnr(saved, trainer->target());
   const double similarity = ssim(saved, trainer->target());
   const double seconds = trainer->seconds() - seconds_before;
+  const std::int64_t skipped = trainer->skipped_steps();
   const std::string_view model = trainer->config().model().component().otype;
   print_result(
       options,
@@ -172,7 +173,7 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
        {"channels", picture.shape.channels},
        {"parameters", trainer->parameter_count()},
        {"steps", trainer->steps()},
-       {"skipped_steps", trainer->skipped_steps()},
+       {"skipped_steps", skipped},
        {"finished", trainer->schedule().finished},
        {"seconds", seconds},
        {"total_seconds", clock.seconds()},
@@ -182,7 +183,7 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
              model, ", ", with_commas(trainer->parameter_count()), " parameters, ",
              with_commas(trainer->steps()), " steps, ", readable_seconds(seconds), " on ",
              device.name(), ")"));
-  if (const std::int64_t skipped = trainer->skipped_steps(); skipped > 0) {
+  if (skipped > 0) {
     options.note(concat("skipped ", with_commas(skipped), " steps whose gradients overflowed"));
   }
   if (options.target_psnr && decibels < *options.target_psnr && !was_interrupted()) {

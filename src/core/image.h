@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "core/portable.h"
@@ -24,6 +25,10 @@ template <typename Real>
 LIMN_HOST_DEVICE Real to_level(Real value, float levels) {
   return rint(clamp(value, 0.0F, 1.0F) * levels);
 }
+
+using Color = std::array<float, kMaxChannels>;
+
+Color mean_color(const Image& image);
 
 // `image` as it would read back from a file of its bit depth.
 Image as_saved(Image image);

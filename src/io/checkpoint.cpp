@@ -1,6 +1,7 @@
 #include "io/checkpoint.h"
 
 #include <cstring>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
@@ -134,6 +135,15 @@ Checkpoint decode_checkpoint(std::string_view bytes) {
   } catch (const Json::exception& failure) {
     throw damaged(failure.what());
   }
+}
+
+bool is_checkpoint(const Path& path) {
+  std::string start(kMagic.size(), '\0');
+  // A pipe can be read only once.
+  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  }
+  return start == kMagic || extension_of(path) == ".limn";
 }
 
 Input load_input(const Path& path) {

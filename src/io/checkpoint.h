@@ -28,6 +28,7 @@ Checkpoint decode_checkpoint(std::string_view bytes);
 // What a fit can start from. The content decides which.
 using Input = std::variant<Image, Checkpoint>;
 
+bool is_checkpoint(const Path& path);  // by its name or its first bytes
 Input load_input(const Path& path);
 void save_checkpoint(const Path& path, const Checkpoint& checkpoint);
 

@@ -8,8 +8,8 @@ limn_module(models
     field/networks/layers_cpu.cpp
     field/networks/network.cpp
     model.cpp
+    population.cpp
     splats/fused_cpu.cpp
-    splats/population.cpp
     splats/rasterizer_cpu.cpp
     splats/splat_settings.cpp
   PORTABLE
@@ -27,8 +27,8 @@ limn_module(models
     field/encodings/grid_cuda.cu
     field/networks/fused_cuda.cu
     field/networks/layers_cuda.cu
+    population_cuda.cu
     splats/fused_cuda.cu
-    splats/population_cuda.cu
     splats/rasterizer_cuda.cu
   LANES
     field/encodings/grid_lanes.cpp

@@ -17,7 +17,6 @@ BoxGridView BoxGrid::build(BoxGridShape shape, std::span<const Box> boxes) {
   ranks_.resize(boxes.size());
   sorted_.resize(boxes.size());
   indices_.resize(boxes.size());
-  starts_.zero();
 #if LIMN_WITH_CUDA
   if (device_.is_cuda()) sort_on_gpu(shape, boxes);
 #endif
@@ -26,6 +25,7 @@ BoxGridView BoxGrid::build(BoxGridShape shape, std::span<const Box> boxes) {
 }
 
 void BoxGrid::sort_on_cpu(BoxGridShape shape, std::span<const Box> boxes) {
+  starts_.zero();
   int* starts = starts_.data();
   int* cells = ranks_.data();  // a serial sort needs no ranks
   for (std::size_t i = 0; i < boxes.size(); ++i) ++starts[cells[i] = shape.cell_of(boxes[i])];

@@ -12,33 +12,57 @@
 
 namespace limn {
 
+// Level 0 is the finest grid. Cell 0 holds the empty boxes, and the levels' cells follow it.
 struct BoxGridShape {
   static constexpr int kFinestLog2Cell = 3;
 
   int width = 0;
   int height = 0;
 
-  [[nodiscard]] LIMN_HOST_DEVICE int across(int log2_cell) const {
-    return ((width - 1) >> log2_cell) + 1;
+  [[nodiscard]] LIMN_HOST_DEVICE static int largest_box(int level) {
+    return 2 << (kFinestLog2Cell + level);
   }
-  [[nodiscard]] LIMN_HOST_DEVICE int cells(int log2_cell) const {
-    return across(log2_cell) * (((height - 1) >> log2_cell) + 1);
+  [[nodiscard]] LIMN_HOST_DEVICE static int cell_at(int pixel, int level) {
+    return pixel >> (kFinestLog2Cell + level);
   }
-  [[nodiscard]] LIMN_HOST_DEVICE static int largest_box(int log2_cell) { return 2 << log2_cell; }
+  // The coarsest is that of a box the size of the picture.
+  [[nodiscard]] LIMN_HOST_DEVICE bool has_level(int level) const {
+    return level == 0 || cell_at(max(width, height) - 1, level) > 0;
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE int across(int level) const {
+    return cell_at(width - 1, level) + 1;
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE int first_cell(int level) const {
+    int first = 1;
+    for (int finer = 0; finer < level; ++finer) {
+      first += across(finer) * (cell_at(height - 1, finer) + 1);
+    }
+    return first;
+  }
 
-  // Cell 0 holds the empty boxes. The others must lie within the picture.
+  // A box that is not empty must lie within the picture.
   [[nodiscard]] LIMN_HOST_DEVICE int cell_of(const Box& box) const {
     if (box.empty()) return 0;
-    int first = 1;
-    int log2_cell = kFinestLog2Cell;
-    while (max(box.width(), box.height()) > largest_box(log2_cell)) first += cells(log2_cell++);
-    return first + (box.top >> log2_cell) * across(log2_cell) + (box.left >> log2_cell);
+    int level = 0;
+    while (max(box.width(), box.height()) > largest_box(level)) ++level;
+    return first_cell(level) + cell_at(box.top, level) * across(level) + cell_at(box.left, level);
   }
 
-  [[nodiscard]] int all_cells() const {
-    // The coarsest grid is that of a box the size of the picture, and has at most 2x2 cells.
-    return cell_of({0, 0, width - 1, height - 1}) + 4;
+  // The coarsest grid has at most 2x2 cells.
+  [[nodiscard]] int all_cells() const { return cell_of({0, 0, width - 1, height - 1}) + 4; }
+
+  // The columns and rows of a level whose boxes may touch `tile`.
+  [[nodiscard]] LIMN_HOST_DEVICE Box cells_near(const Box& tile, int level) const {
+    const int reach = largest_box(level) - 1;
+    return {cell_at(max(tile.left - reach, 0), level), cell_at(max(tile.top - reach, 0), level),
+            cell_at(min(tile.right, width - 1), level),
+            cell_at(min(tile.bottom, height - 1), level)};
   }
+};
+
+struct BoxRange {
+  int begin;
+  int end;
 };
 
 // The pointers are into the device's memory.
@@ -48,20 +72,23 @@ struct BoxGridView {
   const Box* boxes;    // sorted by cell
   const int* indices;  // their original places
 
-  // Calls `body(begin, end)` with ranges of the sorted boxes that hold all that touch `tile`.
+  // The sorted boxes in one row of these cells.
+  [[nodiscard]] LIMN_HOST_DEVICE BoxRange range(int level, const Box& cells, int row) const {
+    const int* of_row = starts + shape.first_cell(level) + row * shape.across(level);
+    return {of_row[cells.left], of_row[cells.right + 1]};
+  }
+
+  // Calls `body(index)` for each box that touches `tile`. models/box_grid.cuh has a warp's way.
   template <typename Body>
-  LIMN_HOST_DEVICE void for_each_range(const Box& tile, Body&& body) const {
-    const int right = min(tile.right, shape.width - 1);
-    const int bottom = min(tile.bottom, shape.height - 1);
-    int first = 1;
-    for (int log2_cell = BoxGridShape::kFinestLog2Cell;; first += shape.cells(log2_cell++)) {
-      const int reach = BoxGridShape::largest_box(log2_cell) - 1;
-      const int left = max(tile.left - reach, 0);
-      for (int row = max(tile.top - reach, 0) >> log2_cell; row <= bottom >> log2_cell; ++row) {
-        const int* cells = starts + first + row * shape.across(log2_cell);
-        body(cells[left >> log2_cell], cells[(right >> log2_cell) + 1]);
+  LIMN_HOST_DEVICE void for_each_box(const Box& tile, Body&& body) const {
+    for (int level = 0; shape.has_level(level); ++level) {
+      const Box cells = shape.cells_near(tile, level);
+      for (int row = cells.top; row <= cells.bottom; ++row) {
+        const BoxRange near = range(level, cells, row);
+        for (int place = near.begin; place < near.end; ++place) {
+          if (!boxes[place].within(tile).empty()) body(indices[place]);
+        }
       }
-      if (reach + 1 >= max(shape.width, shape.height)) return;
     }
   }
 };

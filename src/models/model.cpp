@@ -1,22 +1,43 @@
 #include "models/model.h"
 
+#include <array>
+
 #include "models/field/field_model.h"
 #include "models/splats/splat_model.h"
 
 namespace limn {
+namespace {
+
+struct ModelKind {
+  Component (*describe)();
+  std::vector<Preset> (*presets)();
+  std::unique_ptr<Model> (*make)(Device&, const ModelSettings&, Shape);
+};
+
+// The first is the default.
+constexpr std::array kKinds{ModelKind{describe_splats, splat_presets, make_splat_model},
+                            ModelKind{describe_field, field_presets, make_field_model}};
+
+const ModelKind& kind_of(const Settings& model) {
+  return kKinds.at(&model.component() - model_components().data());
+}
+
+}  // namespace
 
 const std::vector<Component>& model_components() {
-  static const std::vector<Component> components{describe_splats(), describe_field()};
+  static const std::vector<Component> components = [] {
+    std::vector<Component> all;
+    all.reserve(kKinds.size());
+    for (const ModelKind& kind : kKinds) all.push_back(kind.describe());
+    return all;
+  }();
   return components;
 }
 
-std::vector<Preset> presets_of(const Settings& model) {
-  return model.is("field") ? field_presets() : splat_presets();
-}
+std::vector<Preset> presets_of(const Settings& model) { return kind_of(model).presets(); }
 
 std::unique_ptr<Model> make_model(Device& device, const ModelSettings& settings, Shape picture) {
-  return settings.model.is("field") ? make_field_model(device, settings, picture)
-                                    : make_splat_model(device, settings.model, picture);
+  return kind_of(settings.model).make(device, settings, picture);
 }
 
 }  // namespace limn

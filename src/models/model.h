@@ -56,6 +56,9 @@ class Model {
   // Throws UsageError for an optimiser that makes no sense for this model.
   virtual void check_optimizer(const Settings& /*optimizer*/) const {}
 
+  // Whether too high a learning rate does lasting harm, as it does to a network's neurons.
+  [[nodiscard]] virtual bool can_be_wrecked() const { return false; }
+
   // Three ways to begin: afresh, from a saved state, or from a model of the same kind with other
   // settings. inherit() returns the map of rows that the optimiser must follow, or nothing if it
   // had to begin afresh.

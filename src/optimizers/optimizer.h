@@ -50,6 +50,11 @@ class Optimizer {
 
   // What to draw with in place of the parameters, or nothing.
   [[nodiscard]] virtual std::span<const float> inference_parameters() const { return {}; }
+  // Those, or else `trained`.
+  [[nodiscard]] std::span<const float> result(std::span<const float> trained) const {
+    const std::span<const float> own = inference_parameters();
+    return own.empty() ? trained : own;
+  }
 
   // Takes what state it can for the leading rows from `source`, which may be this optimiser if no
   // row moves. The rest stays as it is.

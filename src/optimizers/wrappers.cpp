@@ -49,8 +49,7 @@ class Keeper : public Wrapper {
 };
 
 const float* result_of(const Optimizer& optimizer, const Update& update) {
-  const std::span<const float> own = optimizer.inference_parameters();
-  return own.empty() ? update.parameters : own.data();
+  return optimizer.result({update.parameters, static_cast<std::size_t>(update.size)}).data();
 }
 
 LIMN_HOST_DEVICE void copy_value(std::int64_t i, const float* from, float* to) { to[i] = from[i]; }

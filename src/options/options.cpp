@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/shape.h"
+#include "io/checkpoint.h"
 
 namespace limn {
 namespace {
@@ -191,7 +192,6 @@ class Parser {
 
   // A bad setting fails before any work. One for a checkpoint can only be judged against its own.
   void check_settings() const {
-    const auto is_checkpoint = [](const Path& path) { return extension_of(path) == ".limn"; };
     if (std::any_of(options_.inputs.begin(), options_.inputs.end(), is_checkpoint)) return;
     const Config config = options_.changes.applied_to({});
     for (const std::string& warning : config.warnings()) options_.note(warning);

@@ -66,8 +66,7 @@ double NeuralField::loss() {
 }
 
 std::span<const float> NeuralField::inference_parameters() const {
-  const std::span<const float> own = optimizer_->inference_parameters();
-  return own.empty() ? values_.span().first(count_) : own;
+  return optimizer_->result(values_.span().first(count_));
 }
 
 NeuralField create_from_config(Device& device, int inputs, int outputs, std::string_view json) {

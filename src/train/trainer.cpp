@@ -59,7 +59,7 @@ bool models_differ(const Config& a, const Config& b) {
 
 // A grid's settings become numbers once, so that changing one of them moves no other.
 Config settled(Config config, Shape picture) {
-  if (config.model().is("field")) config.replace(fit_grid_to_picture(config.encoding(), picture));
+  config.replace(fit_grid_to_picture(config.encoding(), picture));
   return config;
 }
 
@@ -67,14 +67,12 @@ double learning_rate(const Config& config) { return config.get("optimizer.learni
 
 // Of the picture's mean colour, which takes no fitting.
 double flat_psnr(const Image& image) {
-  std::array<double, kMaxChannels> sums{};
+  const Color mean = mean_color(image);
   double squares = 0;
   for (std::size_t i = 0; i < image.values.size(); ++i) {
-    sums[i % image.shape.channels] += image.values[i];
-    squares += static_cast<double>(image.values[i]) * image.values[i];
+    squares += std::pow(image.values[i] - mean[i % image.shape.channels], 2);
   }
-  for (const double sum : sums) squares -= sum * sum / static_cast<double>(image.shape.pixels());
-  return psnr_from_error(std::max(squares, 0.0), image.shape.values());
+  return psnr_from_error(squares, image.shape.values());
 }
 
 }  // namespace
@@ -87,8 +85,7 @@ struct Trainer::Learner {
   std::unique_ptr<TrainingStep> step;
 
   [[nodiscard]] std::span<const float> shown_parameters() const {
-    const std::span<const float> own = optimizer->inference_parameters();
-    return own.empty() ? parameters.span() : own;
+    return optimizer->result(parameters.span());
   }
 
   [[nodiscard]] Arrays save() const {
@@ -256,11 +253,12 @@ void Trainer::reconfigure(const Config& wanted) {
   config_ = config;
 }
 
-// Too high a rate kills a network's neurons for good. So a rise keeps the fit in hand, and a fall
-// returns to it from a wreck. False if there is nothing better than a wreck to go on from.
+// Where too high a rate can wreck the model, a rise keeps the fit in hand, and a fall returns to it
+// from a wreck. False if there is nothing better than a wreck to go on from.
 bool Trainer::survives_new_rate(double rate) {
   constexpr double kWreckDecibels = 6;
-  if (rate == learning_rate(config_) || steps_ == 0 || !config_.model().is("field")) return true;
+  if (rate == learning_rate(config_) || steps_ == 0 || !learner_->model->can_be_wrecked())
+    return true;
   double psnr = measure().psnr;
   if (rate > learning_rate(config_)) {
     if (fallback_.state.empty() || psnr > fallback_.psnr) fallback_ = {learner_->save(), psnr};

@@ -132,3 +132,9 @@ def test_a_field_of_format_1_opens_whole(limn):
     assert (info["model"], info["steps"]) == ("field", 40)
     assert info["psnr"] == pytest.approx(20.59, abs=0.01)
     assert limn.json("fit", "format-1-field.limn", "--steps", 200)["psnr"] > info["psnr"]
+
+
+def test_a_checkpoint_is_known_by_its_content(limn, photo):
+    limn.run("fit", photo, "--model", "field", "--steps", 2, "-o", "field.limn")
+    (limn.folder / "field.limn").rename(limn.folder / "field.bak")
+    assert limn.json("fit", "field.bak", "--set", "encoding.n_levels=3")["model"] == "field"

@@ -10,7 +10,9 @@ DEVICE_TEST("a tile finds each box that touches it exactly once") {
   Dice dice(1);
   BoxGrid grid(device);
   for (int round = 0; round < 30; ++round) {
-    const BoxGridShape shape{dice.between(1, 300), dice.between(1, 200)};
+    // The first has too many cells for a GPU to sort in one block.
+    const BoxGridShape shape{round == 0 ? 5000 : dice.between(1, 300),
+                             round == 0 ? 150 : dice.between(1, 200)};
     std::vector<Box> boxes(dice.between(0, 200));
     for (Box& box : boxes) {
       const int side = 1 << dice.between(0, 9);
@@ -24,17 +26,16 @@ DEVICE_TEST("a tile finds each box that touches it exactly once") {
     const auto starts =
         download<int>(device, {built.starts, static_cast<std::size_t>(shape.all_cells() + 1)});
     const auto indices = download<int>(device, {built.indices, boxes.size()});
-    const BoxGridView view{shape, starts.data(), nullptr, nullptr};
+    const auto sorted = download<Box>(device, {built.boxes, boxes.size()});
+    const BoxGridView view{shape, starts.data(), sorted.data(), indices.data()};
 
     const GpuTiling tiles(shape.width, shape.height);
     int mistakes = 0;
     for (int tile = 0; tile < tiles.count(); ++tile) {
       std::vector<int> seen(boxes.size());
-      view.for_each_range(tiles.box(tile), [&](int begin, int end) {
-        for (int place = begin; place < end; ++place) ++seen.at(indices.at(place));
-      });
+      view.for_each_box(tiles.box(tile), [&](int index) { ++seen.at(index); });
       for (std::size_t i = 0; i < boxes.size(); ++i) {
-        if (!boxes[i].within(tiles.box(tile)).empty() && seen[i] != 1) ++mistakes;
+        if (seen[i] != (boxes[i].within(tiles.box(tile)).empty() ? 0 : 1)) ++mistakes;
       }
     }
     CHECK(mistakes == 0);

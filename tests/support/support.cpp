@@ -5,6 +5,7 @@
 
 #include "compute/cpu_device.h"
 #include "io/image_files.h"
+#include "train/trainer.h"
 
 namespace limn::test {
 
@@ -50,6 +51,10 @@ Image photograph(Shape shape) {
     }
   }
   return part;
+}
+
+Checkpoint reopened(const Trainer& trainer) {
+  return decode_checkpoint(encode_checkpoint(trainer.checkpoint()));
 }
 
 std::string error_of(const std::function<void()>& work) {

@@ -9,7 +9,11 @@
 
 #include "compute/buffer.h"
 #include "core/image.h"
-#include "io/files.h"
+#include "io/checkpoint.h"
+
+namespace limn {
+class Trainer;
+}  // namespace limn
 
 namespace limn::test {
 
@@ -71,6 +75,9 @@ class Dice {
 
 // The sample photograph from (200, 120) on, wrapping round, with 1 to 4 channels.
 Image photograph(Shape shape);
+
+// Its checkpoint, after a trip through the bytes of a file.
+Checkpoint reopened(const Trainer& trainer);
 
 // The message of what `work` throws, or nothing.
 std::string error_of(const std::function<void()>& work);

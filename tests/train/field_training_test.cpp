@@ -28,10 +28,6 @@ void slide(Trainer& trainer, const char* key, double value) {
   trainer.begin_schedule();
 }
 
-Checkpoint reopened(const Trainer& trainer) {
-  return decode_checkpoint(encode_checkpoint(trainer.checkpoint()));
-}
-
 constexpr const char* kSmallField =
     R"({"loss": {"otype": "L2"}, "optimizer": {"learning_rate": 0.01},
     "encoding": {"otype": "HashGrid", "n_levels": 2, "base_resolution": 4},

@@ -11,10 +11,6 @@ const Shape kShape{96, 64, 3};
 
 Config steps(int count) { return Config().set("train.steps", count).set("model.count", 300); }
 
-Checkpoint reopened(const Trainer& trainer) {
-  return decode_checkpoint(encode_checkpoint(trainer.checkpoint()));
-}
-
 // The CPU, until told to refuse memory as a full GPU does.
 class FillableDevice final : public CpuDevice {
  public:

@@ -84,6 +84,8 @@ class FieldModel final : public Model {
   [[nodiscard]] Settings resolved_settings() const override { return settings_.model; }
   void configure(const Settings& settings) override { settings_.model = settings; }
 
+  [[nodiscard]] bool can_be_wrecked() const override { return true; }
+
   void initialize(const Image& /*picture*/, std::uint32_t seed,
                   std::span<float> parameters) override {
     field_.initialize(Random(seed), parameters);

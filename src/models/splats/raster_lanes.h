@@ -1,26 +1,11 @@
-// Drawing and gathering on the CPU, in blocks of 4x4 pixels. Most splats are a few pixels wide, and
-// square blocks waste fewer lanes on them than rows would.
+// Drawing and gathering Gaussians on the CPU.
 #pragma once
 
-#include "compute/lanes.h"
 #include "models/splats/rasterizer.h"
+#include "models/tile_lanes.h"
 
 namespace limn {
 namespace {  // see compute/lanes.h
-
-inline constexpr int kBlockSide = 4;
-inline constexpr int kBlockPixels = kBlockSide * kBlockSide;
-inline constexpr int kBlockParts = kBlockPixels / kLanes;  // vectors to a block
-
-// Where the lanes of a block's part lie within the block.
-inline Lanes lane_columns(int part) {
-  static constexpr float kColumns[] = {0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};
-  return Lanes::load(kColumns + part * kLanes);
-}
-inline Lanes lane_rows(int part) {
-  static constexpr float kRows[] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
-  return Lanes::load(kRows + part * kLanes);
-}
 
 inline LaneMask between(Lanes position, int first, int last) {
   return position >= static_cast<float>(first) && position <= static_cast<float>(last);
@@ -59,15 +44,6 @@ void for_each_vector(const Gaussian<float>& scalar, const Clip& clip, const Box&
   }
 }
 
-// One tile's values, block by block.
-template <int kChannels, int kLevel = 0>
-struct Canvas {
-  static constexpr int kAcross = (CpuTiling::kWidth >> kLevel) / kBlockSide;
-  static constexpr int kDown = (CpuTiling::kHeight >> kLevel) / kBlockSide;
-
-  alignas(64) float blocks[kDown][kAcross][kChannels][kBlockPixels];
-};
-
 template <int kChannels>
 void draw_tile(const Scene& scene, const BoxGridView& grid, const Box& tile,
                const Color& background, Canvas<kChannels>& canvas) {
@@ -80,23 +56,19 @@ void draw_tile(const Scene& scene, const BoxGridView& grid, const Box& tile,
   }
   const int first_x = tile.left / kBlockSide;
   const int first_y = tile.top / kBlockSide;
-  grid.for_each_range(tile, [&](int begin, int end) {
-    for (int place = begin; place < end; ++place) {
-      if (grid.boxes[place].within(tile).empty()) continue;
-      const int index = grid.indices[place];
-      Lanes color[kChannels];
-      LIMN_UNROLL
-      for (int c = 0; c < kChannels; ++c) color[c] = scene.color(index)[c];
-      for_each_vector(scene.gaussians[index], scene.clip, tile,
-                      [&](int block_x, int block_y, int part, Lanes, Lanes, Lanes weight) {
-                        LIMN_UNROLL
-                        for (int c = 0; c < kChannels; ++c) {
-                          float* at = canvas.blocks[block_y - first_y][block_x - first_x][c] +
-                                      part * kLanes;
-                          (Lanes::load(at) + weight * color[c]).store(at);
-                        }
-                      });
-    }
+  grid.for_each_box(tile, [&](int index) {
+    Lanes color[kChannels];
+    LIMN_UNROLL
+    for (int c = 0; c < kChannels; ++c) color[c] = scene.color(index)[c];
+    for_each_vector(scene.gaussians[index], scene.clip, tile,
+                    [&](int block_x, int block_y, int part, Lanes, Lanes, Lanes weight) {
+                      LIMN_UNROLL
+                      for (int c = 0; c < kChannels; ++c) {
+                        float* at =
+                            canvas.blocks[block_y - first_y][block_x - first_x][c] + part * kLanes;
+                        (Lanes::load(at) + weight * color[c]).store(at);
+                      }
+                    });
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "compute/block_layout.h"
 #include "compute/vector_set.h"
+#include "core/image.h"
 #include "models/box_grid.h"
 #include "models/splats/gaussian_math.h"
 
@@ -22,8 +23,6 @@ struct Scene {
     return colors + index * color_stride;
   }
 };
-
-using Color = std::array<float, kMaxChannels>;
 
 // Draws any number of Gaussians of any size, and sums the Moments of each, with no approximation.
 class Rasterizer {

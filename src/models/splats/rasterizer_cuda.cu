@@ -1,3 +1,4 @@
+#include "models/box_grid.cuh"
 #include "models/splats/raster.cuh"
 
 namespace limn {
@@ -18,18 +19,13 @@ __global__ void __launch_bounds__(kDrawWarps* kWarpSize)
   const Box tile = tiles.box(number);
 
   TilePainter<kChannels, true> painter(staged[warp_index()], scene.clip, tile, background);
-  pass.grid.for_each_range(tile, [&](int begin, int end) {
-    for (int first = begin; first < end; first += kWarpSize) {
-      const int place = first + lane_index();
-      bool touches = place < end && !pass.grid.boxes[place].within(tile).empty();
-      Sprite<kChannels> sprite;
-      if (touches) {
-        const int index = pass.grid.indices[place];
-        sprite = Sprite<kChannels>::of(scene.gaussians[index], scene.color(index));
-        touches = !Outline::of(sprite.gaussian, scene.clip).narrow(tile).empty();
-      }
-      painter.paint(touches, sprite);
+  for_each_box_by_warp(pass.grid, tile, [&](bool touches, int index) {
+    Sprite<kChannels> sprite;
+    if (touches) {
+      sprite = Sprite<kChannels>::of(scene.gaussians[index], scene.color(index));
+      touches = !Outline::of(sprite.gaussian, scene.clip).narrow(tile).empty();
     }
+    painter.paint(touches, sprite);
   });
 
   if (painter.y >= shape.height) return;

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "losses/loss_math.h"
+#include "models/color_math.h"
+#include "models/population_math.h"
 #include "models/splats/gaussian_math.h"
 #include "optimizers/adam_math.h"
 
@@ -18,9 +20,6 @@ enum SplatMove { kAlongA, kAlongB, kLogA, kLogB, kShear, kTint };
 
 template <typename Real, int kChannels>
 using SplatRow = std::array<Real, kColor + kChannels>;
-
-// What the fit remembers of a splat. An age of 0 marks one born in this step.
-enum SplatMemory { kUsefulness, kAge, kMemoryFields };
 
 inline constexpr float kMinSigma = 0.4F;
 inline constexpr float kCentreMargin = 4;  // how far outside the picture a centre may lie
@@ -73,31 +72,6 @@ struct Tempo : Pace {
   }
 };
 
-// The first three channels turn between RGB and an orthonormal luma and chroma basis.
-inline constexpr float kRoot3 = 0.57735027F;  // each 1 / sqrt(n)
-inline constexpr float kRoot2 = 0.70710678F;
-inline constexpr float kRoot6 = 0.40824829F;
-
-template <typename Real>
-LIMN_HOST_DEVICE void to_luma_chroma(Real* color) {
-  const Real red = color[0];
-  const Real green = color[1];
-  const Real blue = color[2];
-  color[0] = (red + green + blue) * kRoot3;
-  color[1] = (red - blue) * kRoot2;
-  color[2] = (red - 2.0F * green + blue) * kRoot6;
-}
-
-template <typename Real>
-LIMN_HOST_DEVICE void from_luma_chroma(Real* color, float chroma_gain) {
-  const Real luma = color[0] * kRoot3;
-  const Real warm = color[1] * (kRoot2 * chroma_gain);
-  const Real pink = color[2] * (kRoot6 * chroma_gain);
-  color[0] = luma + warm + pink;
-  color[1] = luma - 2.0F * pink;
-  color[2] = luma - warm + pink;
-}
-
 // A splat that grows fades by this power of its area, so that size and colour do not fight.
 inline constexpr float kSizeColorCoupling = 0.65F;
 
@@ -149,12 +123,6 @@ LIMN_HOST_DEVICE SplatGradient<Real, kChannels> own_frame_gradient(
   gradient[kLogB] += on_size;
   if constexpr (kChannels >= 3) to_luma_chroma(&gradient[kTint]);
   return {gradient, energy};
-}
-
-template <typename Real>
-LIMN_HOST_DEVICE void remember(Real* memory, Real energy) {
-  memory[kAge] += 1.0F;
-  memory[kUsefulness] += (energy - memory[kUsefulness]) * max(1.0F / memory[kAge], 0.55F);
 }
 
 // Shears the splat by `shear` in its own frame, and turns it onto its new axes, by 45 degrees at

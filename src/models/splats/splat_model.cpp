@@ -1,15 +1,22 @@
 #include "models/splats/splat_model.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "compute/for_each.h"
+#include "models/births.h"
 #include "models/splats/fused.h"
 #include "models/splats/gsasr_math.h"
-#include "models/splats/population.h"
 #include "optimizers/adam.h"
 
 namespace limn {
 namespace {
+
+constexpr Demography kDemography{.growth_ends = 0.45F,
+                                 .growth_curve = 1.7,
+                                 .moves_end = 0.9F,
+                                 .move_share = 0.04F,
+                                 .steps_between_moves = 4,
+                                 .least_age = 9};
 
 // Maps a picture's pixel centres to a viewport's.
 struct AxisMap {
@@ -95,8 +102,9 @@ class SplatModel final : public Model {
         picture_(picture),
         settings_(settings),
         population_(
-            device, picture,
-            settings.get("count") > 0 ? settings.as<int>("count") : automatic_count(picture)),
+            device, "splats",
+            settings.get("count") > 0 ? settings.as<int>("count") : automatic_count(picture),
+            kDemography),
         gaussians_(device, population_.count()),
         colors_(device, static_cast<std::size_t>(population_.count()) * picture.channels),
         energies_(device, population_.count()),
@@ -106,10 +114,10 @@ class SplatModel final : public Model {
   }
 
   [[nodiscard]] ParameterLayout layout() const override {
-    return {population_.count(), population_.row_width()};
+    return {population_.count(), kColor + picture_.channels};
   }
   [[nodiscard]] std::int64_t active_parameters() const override {
-    return std::int64_t{population_.alive()} * population_.row_width();
+    return std::int64_t{population_.alive()} * layout().row_width;
   }
 
   [[nodiscard]] Settings resolved_settings() const override {
@@ -130,18 +138,25 @@ class SplatModel final : public Model {
   }
 
   void check_optimizer(const Settings& optimizer) const override {
-    check_splat_optimizer(optimizer);
+    check_own_frame_optimizer("splats", optimizer);
   }
 
   void initialize(const Image& picture, std::uint32_t seed, std::span<float> parameters) override {
-    std::array<double, kMaxChannels> sums{};
-    for (std::size_t i = 0; i < picture.values.size(); i += picture_.channels) {
-      for (int c = 0; c < picture_.channels; ++c) sums[c] += picture.values[i + c];
+    background_ = mean_color(picture);
+    population_.initialize(std::max(1, population_.count() / 100));
+    const float sigma =
+        clamp(0.6F * spacing_of(picture_, population_.alive()), kMinSigma, max_sigma_);
+    const Random random = Random(seed).fork(0);
+    std::vector<float> splats;
+    for (int row = 0; row < population_.alive(); ++row) {
+      const int x = random.fork(2 * row).below(picture_.width);
+      const int y = random.fork(2 * row + 1).below(picture_.height);
+      splats.insert(splats.end(), {static_cast<float>(x), static_cast<float>(y), sigma, sigma, 0});
+      for (int c = 0; c < picture_.channels; ++c) {
+        splats.push_back(kBirthGain * (picture.values[picture_.index(x, y) + c] - background_[c]));
+      }
     }
-    for (int c = 0; c < picture_.channels; ++c) {
-      background_[c] = static_cast<float>(sums[c] / static_cast<double>(picture_.pixels()));
-    }
-    population_.initialize(picture, background_, max_sigma_, Random(seed).fork(0), parameters);
+    device_.copy(parameters.data(), splats.data(), splats.size() * sizeof(float));
   }
 
   void load(const Arrays& state, std::span<float> parameters) override {
@@ -163,7 +178,8 @@ class SplatModel final : public Model {
                            std::uint32_t /*seed*/, std::span<float> parameters) override {
     const auto& old = dynamic_cast<const SplatModel&>(source);
     background_ = old.background_;
-    std::vector<int> rows = population_.inherit(old.population_, source_parameters, parameters);
+    std::vector<int> rows = population_.inherit(old.population_, old.strengths(source_parameters));
+    pick_rows(device_, source_parameters, layout().row_width, rows, parameters);
     make_room_for(download<float>(device_, parameters));
     return rows;
   }
@@ -213,10 +229,8 @@ class SplatModel final : public Model {
 
   std::span<const int> adapt(std::span<float> parameters, const Feedback& feedback,
                              Progress progress) override {
-    const Renewal renewal = population_.plan(progress, max_sigma_);
-    if (!renewal.any()) return {};
-    return population_.renew(renewal, {feedback.residual, BlockLayout::plain(picture_)},
-                             parameters);
+    return renew(population_.plan(progress), {feedback.residual, BlockLayout::plain(picture_)},
+                 parameters);
   }
 
   void backward(std::span<const float> parameters, const Feedback& feedback, Progress progress,
@@ -232,13 +246,11 @@ class SplatModel final : public Model {
 
   void apply(std::span<float> parameters, const Feedback& feedback, Progress progress,
              Optimizer& optimizer, std::span<float> gradients) override {
-    const Settings* innermost = &optimizer.settings();
-    while (!innermost->nested().empty()) innermost = innermost->nested().data();
     // In its own frame a splat lies at zero, so what the optimiser makes of that is its step.
     steps_.resize(parameters.size());
     steps_.zero();
     with_channels(picture_.channels, [&](auto channels) {
-      if (innermost->is("SGD")) {
+      if (needs_preconditioning(optimizer)) {
         for_each<precondition_splat<channels()>>(device_, population_.alive(), parameters.data(),
                                                  energies_.data(), pace(progress), feedback.sums,
                                                  gradients.data());
@@ -277,9 +289,9 @@ class SplatModel final : public Model {
                    population.alive(),    model_.background_,    model_.clip_,
                    model_.pace(progress), model_.use_pyramid_,   sums};
       if (!std::exchange(prepared_, true)) kernels_->prepare(fit);
-      const Renewal renewal = population.plan(progress, model_.max_sigma_);
+      const Renewal renewal = population.plan(progress);
       const Residual residual = kernels_->render(fit, renewal.any());
-      if (renewal.any()) population.renew(renewal, residual, parameters_);
+      model_.renew(renewal, residual, parameters_);
       fit.alive = population.alive();
       kernels_->update(fit, renewal.any());
     }
@@ -291,6 +303,29 @@ class SplatModel final : public Model {
     std::unique_ptr<FusedSplatKernels> kernels_;
     bool prepared_ = false;
   };
+
+  std::span<const int> renew(const Renewal& renewal, const Residual& residual,
+                             std::span<float> parameters) {
+    if (!renewal.any()) return {};
+    const float sigma = 0.136F * spacing_of(picture_, renewal.grown);
+    return with_channels(picture_.channels, [&](auto channels) {
+      return population_.renew(
+          renewal, SplatNursery<channels()>{residual, parameters.data(), sigma, max_sigma_});
+    });
+  }
+
+  // How much each splat draws.
+  [[nodiscard]] std::vector<float> strengths(std::span<const float> parameters) const {
+    const std::vector<float> splats = download(device_, parameters.first(active_parameters()));
+    const int width = layout().row_width;
+    std::vector<float> values;
+    for (const float* splat = splats.data(); splat < splats.data() + splats.size();
+         splat += width) {
+      values.push_back(splat[kA] * splat[kB] *
+                       std::inner_product(splat + kColor, splat + width, splat + kColor, 0.0F));
+    }
+    return values;
+  }
 
   // The automatic sigma falls as the count rises, which would crush the wide splats in hand.
   void make_room_for(const std::vector<float>& splats) {
@@ -345,8 +380,9 @@ class SplatModel final : public Model {
 
 }  // namespace
 
-std::unique_ptr<Model> make_splat_model(Device& device, const Settings& settings, Shape picture) {
-  return std::make_unique<SplatModel>(device, settings, picture);
+std::unique_ptr<Model> make_splat_model(Device& device, const ModelSettings& settings,
+                                        Shape picture) {
+  return std::make_unique<SplatModel>(device, settings.model, picture);
 }
 
 }  // namespace limn

@@ -9,8 +9,8 @@ inline constexpr double kMaxSigma = 65536;
 
 Component describe_splats();
 std::vector<Preset> splat_presets();
-void check_splat_optimizer(const Settings& optimizer);
 
-std::unique_ptr<Model> make_splat_model(Device& device, const Settings& settings, Shape picture);
+std::unique_ptr<Model> make_splat_model(Device& device, const ModelSettings& settings,
+                                        Shape picture);
 
 }  // namespace limn

@@ -1,7 +1,3 @@
-// The splat model's settings, and the optimisers that it takes.
-#include <algorithm>
-#include <array>
-
 #include "models/splats/splat_model.h"
 
 namespace limn {
@@ -40,25 +36,6 @@ Component describe_splats() {
 std::vector<Preset> splat_presets() {
   return {{"Adam", "learning_rate", 1}, {"Adam", "beta1", 0.875},  {"Adam", "beta2", 0.88},
           {"Adam", "epsilon", 1e-10},   {"Adam", "max_update", 3}, {"SGD", "learning_rate", 1}};
-}
-
-// An optimiser sees splats only as steps in their own frames, so it can neither average their
-// parameters nor decay them.
-void check_splat_optimizer(const Settings& optimizer) {
-  if (optimizer.is("Batched") || optimizer.is("ExponentialDecay")) {
-    return check_splat_optimizer(optimizer.nested().front());
-  }
-  if (!optimizer.is("Adam") && !optimizer.is("SGD")) {
-    throw UsageError("splats cannot use the optimizer ", optimizer.component().otype,
-                     "; choose from Adam, SGD, Batched, ExponentialDecay");
-  }
-  constexpr std::array kUsable{"learning_rate", "beta1", "beta2", "epsilon", "max_update"};
-  for (const Setting* setting : optimizer.table()) {
-    if (optimizer.get(setting->key) != setting->initial &&
-        std::count(kUsable.begin(), kUsable.end(), setting->key) == 0) {
-      throw UsageError("splats cannot use optimizer.", setting->key, "; leave it out");
-    }
-  }
 }
 
 }  // namespace limn

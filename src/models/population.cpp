@@ -1,0 +1,129 @@
+#include "models/population.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+namespace limn {
+
+Population::Population(Device& device, std::string name, int count, Demography demography)
+    : device_(device),
+      name_(std::move(name)),
+      count_(count),
+      demography_(demography),
+      memories_(device, static_cast<std::size_t>(count) * kMemoryFields),
+      rows_(device, count),
+      histograms_(device, std::size_t{2} * kUsefulnessBins) {}
+
+std::vector<float> Population::usefulness() const {
+  const std::vector<float> memories = memories_.download();
+  std::vector<float> values(alive_);
+  for (int row = 0; row < alive_; ++row) values[row] = memories[row * kMemoryFields + kUsefulness];
+  return values;
+}
+
+void Population::initialize(int alive) {
+  alive_ = grown_from_ = alive;
+  memories_.zero();
+}
+
+std::vector<int> Population::inherit(const Population& source,
+                                     const std::vector<float>& strengths) {
+  alive_ = std::min(source.alive_, count_);
+  grown_from_ = std::min(source.grown_from_, count_);
+  std::vector<int> rows(source.alive_);
+  std::iota(rows.begin(), rows.end(), 0);
+  std::nth_element(rows.begin(), rows.begin() + alive_, rows.end(),
+                   [&](int a, int b) { return strengths[a] > strengths[b]; });
+  rows.resize(alive_);
+  std::sort(rows.begin(), rows.end());
+  pick_rows(device_, source.memories_.span(), kMemoryFields, rows, memories_.span());
+  return rows;
+}
+
+void Population::load(const Arrays& state) {
+  const std::vector<float>& counts = require_array(state, name_ + ".alive", {2}).values;
+  if (counts[1] < 1 || counts[1] > counts[0] || counts[0] > static_cast<float>(count_)) {
+    throw Error("the saved number of living ", name_, " does not match model.count");
+  }
+  memories_.upload(require_array(state, name_ + ".memory", {count_, kMemoryFields}).values);
+  alive_ = static_cast<int>(counts[0]);
+  grown_from_ = static_cast<int>(counts[1]);
+}
+
+void Population::save(Arrays& state) const {
+  // model.count stops at 2^24, so these are exact.
+  state[name_ + ".alive"] = {{2}, {static_cast<float>(alive_), static_cast<float>(grown_from_)}};
+  state[name_ + ".memory"] = {{count_, kMemoryFields}, memories_.download()};
+}
+
+Renewal Population::plan(Progress progress) const {
+  constexpr int kGrowthRounds = 50;
+  const Demography& rules = demography_;
+  const float rounds =
+      std::floor(std::min(progress.fraction / rules.growth_ends, 1.0F) * kGrowthRounds);
+  const double share = std::pow(rounds / kGrowthRounds, rules.growth_curve);
+  const int grown =
+      std::max(alive_, grown_from_ + static_cast<int>(std::lround(share * (count_ - grown_from_))));
+  int moves = 0;
+  if (progress.step % rules.steps_between_moves == 1 && progress.fraction < rules.moves_end) {
+    const float easing =
+        std::min(1.0F, 3 * (rules.moves_end - progress.fraction) / rules.moves_end);
+    moves = static_cast<int>(rules.move_share * easing * static_cast<float>(alive_));
+  }
+  return {alive_, grown, moves, rules.least_age,
+          Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step))};
+}
+
+Cull Population::cull_on_cpu(const Renewal& renewal) const {
+  Cull cull = Cull::everything();
+  if (renewal.moves == 0) return cull;
+  std::array<int, kUsefulnessBins + 1> histogram{};
+  for (std::ptrdiff_t row = 0; row < renewal.alive; ++row) {
+    ++histogram[usefulness_bin(memories_.data() + row * kMemoryFields, renewal)];
+  }
+  for (int bin = 0, below = 0; bin < kUsefulnessBins; below += histogram[bin++]) {
+    cull.consider(bin, below, histogram[bin], renewal.moves);
+  }
+  return cull;
+}
+
+float spacing_of(Shape picture, int members) {
+  return std::sqrt(static_cast<float>(picture.pixels()) / static_cast<float>(members));
+}
+
+void pick_rows(Device& device, std::span<const float> from, int width, const std::vector<int>& rows,
+               std::span<float> to) {
+  const std::vector<float> table = download(device, from);
+  std::vector<float> picked;
+  picked.reserve(rows.size() * width);
+  for (const std::ptrdiff_t row : rows) {
+    picked.insert(picked.end(), table.begin() + row * width, table.begin() + (row + 1) * width);
+  }
+  device.copy(to.data(), picked.data(), picked.size() * sizeof(float));
+}
+
+void check_own_frame_optimizer(std::string_view model, const Settings& optimizer) {
+  if (optimizer.is("Batched") || optimizer.is("ExponentialDecay")) {
+    return check_own_frame_optimizer(model, optimizer.nested().front());
+  }
+  if (!optimizer.is("Adam") && !optimizer.is("SGD")) {
+    throw UsageError(model, " cannot use the optimizer ", optimizer.component().otype,
+                     "; choose from Adam, SGD, Batched, ExponentialDecay");
+  }
+  constexpr std::array kUsable{"learning_rate", "beta1", "beta2", "epsilon", "max_update"};
+  for (const Setting* setting : optimizer.table()) {
+    if (optimizer.get(setting->key) != setting->initial &&
+        std::count(kUsable.begin(), kUsable.end(), setting->key) == 0) {
+      throw UsageError(model, " cannot use optimizer.", setting->key, "; leave it out");
+    }
+  }
+}
+
+bool needs_preconditioning(const Optimizer& optimizer) {
+  const Settings* innermost = &optimizer.settings();
+  while (!innermost->nested().empty()) innermost = innermost->nested().data();
+  return innermost->is("SGD");
+}
+
+}  // namespace limn

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compute/buffer.h"
+#include "models/model.h"
+#include "models/population_math.h"
+
+namespace limn {
+
+// When a population grows and moves, in fractions of the schedule.
+struct Demography {
+  float growth_ends;
+  double growth_curve;  // the share alive is this power of the way there
+  float moves_end;
+  float move_share;  // of the living, each time
+  int steps_between_moves;
+  float least_age;
+};
+
+// The living splats or triangles of a fit: it starts with a few, adds the rest where the error is,
+// and moves those that have become useless. The living are the leading rows of the parameters.
+class Population {
+ public:
+  // `name` is the model's, and starts the names of the saved arrays.
+  Population(Device& device, std::string name, int count, Demography demography);
+
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int alive() const { return alive_; }
+  [[nodiscard]] float* memories() { return memories_.data(); }
+  [[nodiscard]] std::vector<float> usefulness() const;  // of each of the living
+
+  void initialize(int alive);
+  // Keeps as many of the strongest of `source` as there is room for, and returns their old rows.
+  std::vector<int> inherit(const Population& source, const std::vector<float>& strengths);
+  void load(const Arrays& state);
+  void save(Arrays& state) const;
+  void begin_schedule() { grown_from_ = alive_; }
+
+  [[nodiscard]] Renewal plan(Progress progress) const;
+  // Gives each new or moved row the best of some random sites, and returns the map of rows in the
+  // device's memory. models/births.h defines it, and says what a Nursery is.
+  template <typename Nursery>
+  std::span<const int> renew(const Renewal& renewal, const Nursery& nursery);
+
+ private:
+  [[nodiscard]] Cull cull_on_cpu(const Renewal& renewal) const;
+  const int* count_usefulness_on_gpu(const Renewal& renewal);
+
+  Device& device_;
+  std::string name_;
+  int count_;
+  Demography demography_;
+  int alive_ = 0;
+  int grown_from_ = 0;  // how many were alive when the schedule began
+  Buffer<float> memories_;
+  Buffer<int> rows_;
+  Buffer<int> histograms_;  // the GPU fills one half while it clears the other
+  int histogram_half_ = 0;
+};
+
+// The side of each member's even share of a picture.
+float spacing_of(Shape picture, int members);
+
+// Fills the start of `to` with these rows of `from`. Both are in the device's memory.
+void pick_rows(Device& device, std::span<const float> from, int width, const std::vector<int>& rows,
+               std::span<float> to);
+
+// An optimiser sees members only as steps in their own frames, so it can neither average their
+// parameters nor decay them. Throws UsageError for one that would.
+void check_own_frame_optimizer(std::string_view model, const Settings& optimizer);
+// Its steps are of about unit size only if the model first divides the gradients by a curvature.
+bool needs_preconditioning(const Optimizer& optimizer);
+
+}  // namespace limn

@@ -1,0 +1,62 @@
+// Which members of a population are born again.
+#pragma once
+
+#include "core/random.h"
+
+namespace limn {
+
+// What the fit remembers of a member. An age of 0 marks one born in this step.
+enum MemoryField { kUsefulness, kAge, kMemoryFields };
+
+template <typename Real>
+LIMN_HOST_DEVICE void remember(Real* memory, Real usefulness) {
+  memory[kAge] += 1.0F;
+  memory[kUsefulness] += (usefulness - memory[kUsefulness]) * max(1.0F / memory[kAge], 0.55F);
+}
+
+// The births of one step.
+struct Renewal {
+  int alive;        // before it
+  int grown;        // after it: rows from `alive` to here are new
+  int moves;        // how many of the least useful members to move, on average
+  float least_age;  // at which one can be judged
+  Random random;
+
+  [[nodiscard]] bool any() const { return grown > alive || moves > 0; }
+};
+
+// The least useful members are found by a histogram of log usefulness.
+inline constexpr int kUsefulnessBins = 1024;
+
+// kUsefulnessBins for one too young to judge.
+LIMN_HOST_DEVICE int usefulness_bin(const float* memory, const Renewal& renewal) {
+  if (memory[kAge] < renewal.least_age) return kUsefulnessBins;
+  return static_cast<int>(
+      clamp((log2(memory[kUsefulness] + 1e-12F) + 32) * 24, 0, kUsefulnessBins - 1));
+}
+
+// Members below `bin` move, and those in it by chance, so that no order among them is needed.
+struct Cull {
+  int bin;
+  float chance;
+
+  // For when those old enough to judge are no more than the moves.
+  LIMN_HOST_DEVICE static Cull everything() { return {kUsefulnessBins, 0}; }
+
+  // Takes `candidate` if the last move falls into it. `below` members lie in lower bins.
+  LIMN_HOST_DEVICE void consider(int candidate, int below, int within, int moves) {
+    if (below < moves && moves <= below + within) {
+      *this = {candidate, static_cast<float>(moves - below) / static_cast<float>(within)};
+    }
+  }
+
+  [[nodiscard]] LIMN_HOST_DEVICE bool renews(int row, const float* memories,
+                                             const Renewal& renewal) const {
+    if (row >= renewal.alive) return true;
+    if (renewal.moves == 0) return false;
+    const int own = usefulness_bin(memories + row * kMemoryFields, renewal);
+    return own < bin || (own == bin && renewal.random.fork(row).uniform() < chance);
+  }
+};
+
+}  // namespace limn
