@@ -2,7 +2,8 @@ find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
 add_library(limn_test_support STATIC
-  support/field_runs.cpp support/plain_splats.cpp support/reference.cpp support/support.cpp)
+  support/field_runs.cpp support/plain_splats.cpp support/plain_triangles.cpp support/reference.cpp
+  support/support.cpp)
 target_include_directories(limn_test_support PUBLIC .)
 target_compile_definitions(limn_test_support PUBLIC LIMN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(limn_test_support PUBLIC limn_train doctest::doctest nlohmann_json::nlohmann_json)
@@ -14,12 +15,15 @@ add_executable(limn-tests
   io/files_test.cpp
   losses/loss_test.cpp
   metrics/metrics_test.cpp
+  models/blend_test.cpp
   models/box_grid_test.cpp
+  models/compositor_test.cpp
   models/encoding_test.cpp
   models/field_reference_test.cpp
   models/fused_step_test.cpp
   models/network_test.cpp
   models/renderer_test.cpp
+  models/silhouette_test.cpp
   models/splat_math_test.cpp
   models/splat_model_test.cpp
   optimizers/adam_test.cpp
@@ -28,7 +32,8 @@ add_executable(limn-tests
   train/config_test.cpp
   train/field_training_test.cpp
   train/run_test.cpp
-  train/trainer_test.cpp)
+  train/trainer_test.cpp
+  train/triangle_training_test.cpp)
 target_link_libraries(limn-tests PRIVATE limn_test_support rapidcheck)
 
 if(LIMN_VIEWER)

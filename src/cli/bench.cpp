@@ -92,6 +92,18 @@ double Bench::median_seconds(const std::function<void()>& work, int repeats) con
   return times[times.size() / 2];
 }
 
+void Bench::time_both_ways(const std::string& work, const std::function<void()>& forward,
+                           const std::function<void()>& backward) const {
+  const double one_way = median_seconds(forward);
+  const double both_ways = median_seconds([&] {
+    forward();
+    backward();
+  });
+  report(work, device, {{"forward_seconds", one_way}, {"seconds", both_ways}},
+         concat("forward ", fixed(one_way * 1e3, 3), " ms, with backward ",
+                fixed(both_ways * 1e3, 3), " ms"));
+}
+
 Buffer<float> Bench::random_buffer(std::size_t size, float low, float high,
                                    std::uint32_t seed) const {
   std::vector<float> values(size);
@@ -115,17 +127,22 @@ int bench(const Options& options) {
   const std::unique_ptr<Device> device = options.open_chosen_device();
   // Memory comes first, before other work has loaded any kernels.
   const std::string no_gpu = device->is_cuda() ? "" : "a GPU";
-  const std::vector<Benchmark> all{{"memory", bench_memory, no_gpu},
-                                   {"splats", bench_splats, ""},
-                                   {"renderer", bench_renderer, ""},
-                                   {"field", bench_field, no_gpu},
-                                   {"points", bench_points, ""},
-                                   {"networks", bench_networks, no_gpu},
-                                   {"grid", bench_grid, ""},
-                                   {"launch", bench_launch, ""},
-                                   {"viewer", bench_viewer, has_display() ? "" : "a display"},
-                                   {"cpu", bench_splats_on_cpu, ""},
-                                   {"field-cpu", bench_field_on_cpu, ""}};
+  const std::vector<Benchmark> all{
+      {"memory", bench_memory, no_gpu},
+      {"splats", bench_splats, ""},
+      {"renderer", bench_renderer, ""},
+      {"field", bench_field, no_gpu},
+      {"points", bench_points, ""},
+      {"networks", bench_networks, no_gpu},
+      {"grid", bench_grid, ""},
+      {"triangles", bench_triangles, ""},
+      {"blend", bench_blend, ""},
+      {"silhouette", bench_silhouette, mesh_path(options).empty() ? "a mesh, through --mesh" : ""},
+      {"launch", bench_launch, ""},
+      {"viewer", bench_viewer, has_display() ? "" : "a display"},
+      {"cpu", bench_splats_on_cpu, ""},
+      {"field-cpu", bench_field_on_cpu, ""},
+      {"triangles-cpu", bench_triangles_on_cpu, ""}};
   std::vector<std::string> names(all.size());
   std::transform(all.begin(), all.end(), names.begin(),
                  [](const Benchmark& benchmark) { return benchmark.name; });

@@ -7,20 +7,25 @@
 
 namespace limn {
 
-// What the driver has handed out since the context was made, so the kernels' code counts too.
-void bench_memory([[maybe_unused]] const Bench& bench) {
+double MemoryGauge::free_bytes() const {
 #if LIMN_WITH_CUDA
-  CudaDevice& gpu = CudaDevice::of(bench.device);
-  auto before = static_cast<double>(gpu.free_bytes());
-  const auto report = [&](const std::string& work) {
-    const double bytes = before - static_cast<double>(gpu.free_bytes());
-    bench.report("memory, " + work, gpu, {{"bytes", bytes}}, readable_bytes(bytes));
-  };
+  if (device_.is_cuda()) return static_cast<double>(CudaDevice::of(device_).free_bytes());
+#endif
+  return 0;
+}
+
+void Bench::report_memory(const std::string& work, double bytes) const {
+  report("memory, " + work, device, {{"bytes", bytes}}, readable_bytes(bytes));
+}
+
+void bench_memory(const Bench& bench) {
+  Device& gpu = bench.device;
+  const MemoryGauge gauge(gpu);
   const auto fit = [&](const std::string& work, const Config& config) {
     Trainer trainer(gpu, bench.images.front(), config);
     trainer.finish();
     trainer.measure();
-    report(work);
+    bench.report_memory(work, gauge.bytes());
   };
   for (const int count : {10'000, 50'000})
     fit(with_commas(count) + " splats", splat_config(count, 300));
@@ -28,19 +33,18 @@ void bench_memory([[maybe_unused]] const Bench& bench) {
 
   // The caller's own batch does not count.
   constexpr std::size_t kSamples = 1 << 18;
-  const std::size_t without_batch = gpu.free_bytes();
+  const MemoryGauge batch_gauge(gpu);
   const Buffer<float> inputs = bench.random_buffer(3 * kSamples, 0, 1, 1);
   Buffer<float> outputs = bench.random_buffer(3 * kSamples, 0, 1, 2);
-  before -= static_cast<double>(without_batch - gpu.free_bytes());
+  const double batch_bytes = batch_gauge.bytes();
   for (const int dims : {2, 3}) {
     NeuralField field(gpu, dims, 3,
                       hash_config().set("encoding.log2_hashmap_size", dims == 2 ? 15 : 19));
     field.training_step(inputs.span().first(dims * kSamples), outputs.span());
     field.inference(inputs.span().first(dims * kSamples), outputs.span());
     gpu.finish();
-    report(concat("2^18 points in ", dims, "D"));
+    bench.report_memory(concat("2^18 points in ", dims, "D"), gauge.bytes() - batch_bytes);
   }
-#endif
 }
 
 }  // namespace limn

@@ -30,18 +30,14 @@ void time_renderer(const Bench& bench, std::size_t count, const RenderOptions& o
 
   SplatRenderer renderer(device);
   const SplatArrays<const float> splats{sigmas.span(), coords.span(), colors.span()};
-  const auto forward = [&] { renderer.forward(splats, options, picture.span()); };
-  const double one_way = bench.median_seconds(forward);
-  const double both_ways = bench.median_seconds([&] {
-    forward();
-    renderer.backward(splats, options, picture_gradient.span(),
-                      {to_sigmas.span(), to_coords.span(), to_colors.span()});
-  });
-  bench.report(concat("renderer, ", with_commas(static_cast<std::int64_t>(count)), " splats, ",
-                      options.shape.width, "x", options.shape.height, ", dmax ", options.dmax),
-               device, {{"forward_seconds", one_way}, {"seconds", both_ways}},
-               concat("forward ", fixed(one_way * 1e3, 3), " ms, with backward ",
-                      fixed(both_ways * 1e3, 3), " ms"));
+  bench.time_both_ways(
+      concat("renderer, ", with_commas(static_cast<std::int64_t>(count)), " splats, ",
+             options.shape.width, "x", options.shape.height, ", dmax ", options.dmax),
+      [&] { renderer.forward(splats, options, picture.span()); },
+      [&] {
+        renderer.backward(splats, options, picture_gradient.span(),
+                          {to_sigmas.span(), to_coords.span(), to_colors.span()});
+      });
 }
 
 }  // namespace

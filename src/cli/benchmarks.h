@@ -22,13 +22,33 @@ struct Bench {
   void time_fits(const std::string& work, Device& on, const Config& config) const;
   // The median time of `work`, which is queued `repeats` times between two waits.
   [[nodiscard]] double median_seconds(const std::function<void()>& work, int repeats = 1) const;
+  // Reports the median of `forward`, and of both in turn.
+  void time_both_ways(const std::string& work, const std::function<void()>& forward,
+                      const std::function<void()>& backward) const;
+  void report_memory(const std::string& work, double bytes) const;
   // Uniform, and the same in every run.
   [[nodiscard]] Buffer<float> random_buffer(std::size_t size, float low, float high,
                                             std::uint32_t seed) const;
 };
 
+// What a GPU's driver has handed out since the gauge was made, so the kernels' code counts too.
+class MemoryGauge {
+ public:
+  explicit MemoryGauge(Device& device) : device_(device), free_at_first_(free_bytes()) {}
+
+  [[nodiscard]] double bytes() const { return free_at_first_ - free_bytes(); }
+
+ private:
+  [[nodiscard]] double free_bytes() const;  // 0 for the CPU
+
+  Device& device_;
+  double free_at_first_;
+};
+
 // All cores, one core, and two with each set of vectors.
 void for_each_cpu(const std::function<void(Device&)>& body);
+
+Path mesh_path(const Options& options);  // empty if there is none
 
 Config splat_config(int count, int steps);
 // tiny-cuda-nn's sample settings for a hash grid.
@@ -45,6 +65,11 @@ void bench_networks(const Bench& bench);
 void bench_grid(const Bench& bench);
 void bench_launch(const Bench& bench);
 void bench_field_on_cpu(const Bench& bench);
+
+void bench_triangles(const Bench& bench);
+void bench_blend(const Bench& bench);
+void bench_silhouette(const Bench& bench);
+void bench_triangles_on_cpu(const Bench& bench);
 
 void bench_memory(const Bench& bench);
 

@@ -78,7 +78,10 @@ int export_parameters(const Options& options) {
     names.push_back(name);
   }
   print_result(options, {{"output", options.output.string()}, {"arrays", shapes}},
-               concat(options.output.string(), ": ", join(names, ", ")));
+               concat(options.output.string(), ": ",
+                      extension_of(options.output) == ".svg"
+                          ? with_commas(arrays.at("vertices").shape.front()) + " triangles"
+                          : join(names, ", ")));
   return 0;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
 #include <cstdint>
 
 #include "compute/cuda_device.h"
@@ -65,6 +66,27 @@ __device__ T warp_sum(T value) {
     value += __shfl_xor_sync(kWholeWarp, value, distance);
   }
   return value;
+}
+
+// The warp's sum of field lane * kFields / 32, for a power of two of fields. Each exchange halves
+// the fields that a lane holds, so it takes a fraction of the shuffles of a warp_sum() for each.
+template <std::size_t kFields>
+__device__ float warp_sums(std::array<float, kFields> fields) {
+#pragma unroll
+  for (int round = 0; round < 5; ++round) {
+    const int distance = kWarpSize / 2 >> round;
+    const int half = kFields / 2 >> round;
+    const bool is_upper = (lane_index() & distance) != 0;
+#pragma unroll
+    for (int i = 0; i < half; ++i) {
+      const float low = fields[i];
+      const float high = fields[i + half];
+      fields[i] =
+          (is_upper ? high : low) + __shfl_xor_sync(kWholeWarp, is_upper ? low : high, distance);
+    }
+    if (half == 0) fields[0] += __shfl_xor_sync(kWholeWarp, fields[0], distance);
+  }
+  return fields[0];
 }
 
 // The sum over this lane and those below it.

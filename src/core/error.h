@@ -22,6 +22,10 @@ class UsageError : public Error {
   using Error::Error;
 };
 
+// Each throws an Error that names the argument.
+void require_size(std::string_view name, std::size_t size, std::size_t expected);
+void require_positive(std::string_view name, double value);
+
 // What to tell the user about any exception.
 std::string explain(const std::exception& failure);
 

@@ -26,6 +26,12 @@ LIMN_HOST_DEVICE Real to_level(Real value, float levels) {
   return rint(clamp(value, 0.0F, 1.0F) * levels);
 }
 
+// Divides a pixel's colour by its alpha, which comes last. What 8 bits make transparent is black.
+LIMN_HOST_DEVICE void unpremultiply(float* pixel, int channels) {
+  const float alpha = pixel[channels - 1];
+  for (int c = 0; c < channels - 1; ++c) pixel[c] = alpha >= 0.5F / 255 ? pixel[c] / alpha : 0;
+}
+
 using Color = std::array<float, kMaxChannels>;
 
 Color mean_color(const Image& image);

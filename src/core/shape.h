@@ -28,6 +28,12 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
+// Of two or four channels, the last is alpha.
+inline bool has_alpha(const Shape& shape) { return shape.channels % 2 == 0; }
+inline int color_channels(const Shape& shape) {
+  return shape.channels - (has_alpha(shape) ? 1 : 0);
+}
+
 std::string to_string(const Shape& shape);  // 768x512, 3 channels
 
 // Throws unless a picture of this size is within limn's limits.

@@ -1,5 +1,7 @@
 limn_module(io
-  SOURCES array_files.cpp checkpoint.cpp codecs.cpp files.cpp image_files.cpp jpeg.cpp png.cpp system.cpp
+  SOURCES
+    array_files.cpp checkpoint.cpp codecs.cpp files.cpp image_files.cpp jpeg.cpp obj.cpp png.cpp
+    svg.cpp system.cpp
   USES limn_core
   PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB)
 

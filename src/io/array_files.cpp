@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "io/binary.h"
+#include "io/svg.h"
 
 namespace limn {
 namespace {
@@ -71,7 +72,9 @@ auto encoder_for(const Path& path) {
   const std::string extension = extension_of(path);
   if (extension == ".npz") return encode_npz;
   if (extension == ".safetensors") return encode_safetensors;
-  throw UsageError("cannot export to ", path.string(), "; end the name in .npz or .safetensors");
+  if (extension == ".svg") return encode_svg;
+  throw UsageError("cannot export to ", path.string(),
+                   "; end the name in .npz, .safetensors or .svg");
 }
 
 }  // namespace

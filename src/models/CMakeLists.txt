@@ -12,6 +12,9 @@ limn_module(models
     splats/fused_cpu.cpp
     splats/rasterizer_cpu.cpp
     splats/splat_settings.cpp
+    triangles/blend.cpp
+    triangles/compositor.cpp
+    triangles/triangle_settings.cpp
   PORTABLE
     field/encodings/composite.cpp
     field/encodings/grid.cpp
@@ -22,6 +25,8 @@ limn_module(models
     splats/rasterizer.cpp
     splats/renderer.cpp
     splats/splat_model.cpp
+    triangles/silhouette.cpp
+    triangles/triangle_model.cpp
   CUDA
     box_grid_cuda.cu
     field/encodings/grid_cuda.cu
@@ -30,9 +35,13 @@ limn_module(models
     population_cuda.cu
     splats/fused_cuda.cu
     splats/rasterizer_cuda.cu
+    triangles/blend_cuda.cu
+    triangles/compositor_cuda.cu
   LANES
     field/encodings/grid_lanes.cpp
     field/networks/layers_lanes.cpp
     splats/fused_lanes.cpp
     splats/rasterizer_lanes.cpp
+    triangles/blend_lanes.cpp
+    triangles/compositor_lanes.cpp
   USES limn_losses limn_optimizers)

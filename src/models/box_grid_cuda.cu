@@ -26,7 +26,7 @@ __global__ void file_boxes(BoxGridShape shape, const Box* boxes, int count, cons
 
 // All three in one launch, which is quicker while there is little to do.
 constexpr int kOneBlockThreads = 1024;
-constexpr int kOneBlockBoxes = 12 * kOneBlockThreads;
+constexpr int kOneBlockBoxes = 4 * kOneBlockThreads;
 constexpr int kOneBlockCells = 11 * kOneBlockThreads;
 
 __global__ void __launch_bounds__(kOneBlockThreads)

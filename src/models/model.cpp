@@ -4,6 +4,7 @@
 
 #include "models/field/field_model.h"
 #include "models/splats/splat_model.h"
+#include "models/triangles/triangle_model.h"
 
 namespace limn {
 namespace {
@@ -16,7 +17,8 @@ struct ModelKind {
 
 // The first is the default.
 constexpr std::array kKinds{ModelKind{describe_splats, splat_presets, make_splat_model},
-                            ModelKind{describe_field, field_presets, make_field_model}};
+                            ModelKind{describe_field, field_presets, make_field_model},
+                            ModelKind{describe_triangles, triangle_presets, make_triangle_model}};
 
 const ModelKind& kind_of(const Settings& model) {
   return kKinds.at(&model.component() - model_components().data());
@@ -32,6 +34,14 @@ const std::vector<Component>& model_components() {
     return all;
   }();
   return components;
+}
+
+Array color_array(const Color& color, Shape picture) {
+  return {{picture.channels}, {color.begin(), color.begin() + picture.channels}};
+}
+
+Array size_array(Shape picture) {
+  return {{2}, {static_cast<float>(picture.height), static_cast<float>(picture.width)}};
 }
 
 std::vector<Preset> presets_of(const Settings& model) { return kind_of(model).presets(); }

@@ -24,6 +24,7 @@ struct Progress {
 
 // What a step has learnt about the picture. The pointers are into the device's memory.
 struct Feedback {
+  const float* picture;   // as draw_soft() has just drawn it
   const float* gradient;  // of the loss, with respect to the picture
   const float* residual;  // where the picture is wrong, whatever the loss
   const ErrorSums<float>* sums;
@@ -74,6 +75,16 @@ class Model {
   virtual void draw(std::span<const float> parameters, const Viewport& viewport,
                     std::span<float> picture) = 0;
 
+  // Whether it draws, and so fits, colours multiplied by the picture's alpha.
+  [[nodiscard]] virtual bool premultiplies() const { return false; }
+
+  // What training sees at this fraction of the schedule: edges blurred by softness(), in pixels.
+  [[nodiscard]] virtual float softness(float /*fraction*/) const { return 0; }
+  virtual void draw_soft(std::span<const float> parameters, const Viewport& viewport,
+                         float /*fraction*/, std::span<float> picture) {
+    draw(parameters, viewport, picture);
+  }
+
   // How many levels of detail it has, if any, and parameters that draw only the coarsest of them.
   // Those last until the next call.
   [[nodiscard]] virtual int levels() const { return 0; }
@@ -83,7 +94,7 @@ class Model {
 
   virtual void begin_schedule() {}
 
-  // The general step calls adapt(), backward() and apply() in this order, with the same arguments.
+  // The general step calls draw_soft(), adapt(), backward() and apply() in this order.
   // adapt() adds and moves rows. It returns their map, in which no row changes place, or nothing.
   virtual std::span<const int> adapt(std::span<float> /*parameters*/, const Feedback& /*feedback*/,
                                      Progress /*progress*/) {
@@ -104,9 +115,16 @@ class Model {
 
   // The general step's result in a few kernels, or null if there is no such step for this
   // optimiser. It refers to this model and to the arguments.
-  virtual std::unique_ptr<TrainingStep> fuse(const Objective& objective, Optimizer& optimizer,
-                                             std::span<float> parameters) = 0;
+  virtual std::unique_ptr<TrainingStep> fuse(const Objective& /*objective*/,
+                                             Optimizer& /*optimizer*/,
+                                             std::span<float> /*parameters*/) {
+    return nullptr;
+  }
 };
+
+// Parts of an export.
+Array color_array(const Color& color, Shape picture);
+Array size_array(Shape picture);
 
 const std::vector<Component>& model_components();
 

@@ -43,7 +43,7 @@ std::vector<int> Population::inherit(const Population& source,
 
 void Population::load(const Arrays& state) {
   const std::vector<float>& counts = require_array(state, name_ + ".alive", {2}).values;
-  if (counts[1] < 1 || counts[1] > counts[0] || counts[0] > static_cast<float>(count_)) {
+  if (counts[1] < 0 || counts[1] > counts[0] || counts[0] > static_cast<float>(count_)) {
     throw Error("the saved number of living ", name_, " does not match model.count");
   }
   memories_.upload(require_array(state, name_ + ".memory", {count_, kMemoryFields}).values);
@@ -86,6 +86,15 @@ Cull Population::cull_on_cpu(const Renewal& renewal) const {
     cull.consider(bin, below, histogram[bin], renewal.moves);
   }
   return cull;
+}
+
+int chosen_count(const Settings& model, Shape picture, double pixels_each, double least,
+                 double most) {
+  if (model.get("count") > 0) return model.as<int>("count");
+  const auto pixels = static_cast<double>(picture.pixels());
+  const double count = std::clamp(pixels / pixels_each, std::min(pixels, least), most);
+  const double unit = std::pow(10, std::max(std::floor(std::log10(count)) - 1, 0.0));
+  return static_cast<int>(std::round(count / unit) * unit);
 }
 
 float spacing_of(Shape picture, int members) {

@@ -61,6 +61,10 @@ class Population {
   int histogram_half_ = 0;
 };
 
+// model.count, or else one to about `pixels_each` pixels, to two digits and within the bounds.
+int chosen_count(const Settings& model, Shape picture, double pixels_each, double least,
+                 double most);
+
 // The side of each member's even share of a picture.
 float spacing_of(Shape picture, int members);
 

@@ -41,7 +41,7 @@ class Parser {
     exporter.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
     exporter
         .add_option("-o,--output", options_.output,
-                    "OUT.npz, OUT.safetensors, or OUT.json for its config")
+                    "OUT.npz, OUT.safetensors, OUT.svg for triangles, or OUT.json for its config")
         ->required();
     add(Command::kCompare, "compare", "PSNR, SSIM and MS-SSIM of two images")
         .add_option("IMAGES", inputs_, "Two images of one shape")
@@ -53,11 +53,15 @@ class Parser {
         ->expected(1);
     CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
     bench.add_option("NAME", options_.benchmarks,
-                     "memory, splats, renderer, field, points, networks, grid, launch, viewer, "
-                     "cpu, field-cpu; by default all that apply");
+                     "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
+                     "silhouette, launch, viewer, "
+                     "cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");
+    bench.add_option(
+        "--mesh", options_.mesh,
+        "An OBJ file for the silhouette; by default $LIMN_TEST_DATA/data/mesh/spot.obj");
     add(Command::kDoctor, "doctor", "Check the GPU, its driver, OpenGL and interop");
   }
 
@@ -102,7 +106,7 @@ class Parser {
   }
 
   void add_settings(CLI::App& app) {
-    app.add_option("--model", model_, "The kind of model: splats or field");
+    app.add_option("--model", model_, "The kind of model: splats, field or triangles");
     app.add_option("--config", options_.changes.file, "A JSON file of settings")->type_name("FILE");
     app.add_option("--set", sets_, "One setting; repeatable")
         ->type_name("KEY=VALUE")
@@ -149,7 +153,8 @@ class Parser {
     fit.add_option("--target-psnr", options_.target_psnr, "Stop early on reaching this")
         ->type_name("DB")
         ->check([](const std::string& text) { return parse_number(text) ? "" : "not a number"; });
-    fit.add_option("--seed", seed_, "Decides where splats are born, and how a field starts")
+    fit.add_option("--seed", seed_,
+                   "Decides where splats and triangles are born, and how a field starts")
         ->type_name("N");
     CLI::Option* render =
         fit.add_option("--render", options_.render, "Also write the picture: .png, .jpg or .npy");
@@ -209,7 +214,8 @@ class Parser {
   }
 
   CLI::App app_{
-      "Fits an image with Gaussian splats or a neural field. With no command, opens the viewer.",
+      "Fits an image with Gaussian splats, a neural field or triangles. With no command, opens the "
+      "viewer.",
       "limn"};
   Options options_;
   std::vector<std::string> inputs_;

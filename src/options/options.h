@@ -41,6 +41,7 @@ struct Options {
   // bench
   std::vector<std::string> benchmarks;
   Path data;
+  Path mesh;
 
   // The viewer. `limn doctor` and `limn bench` start it with the last two.
   bool no_interop = false;

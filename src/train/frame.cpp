@@ -92,11 +92,11 @@ void paint_frame(Trainer& trainer, const View& view, Frame& frame) {
   frame.pixels.resize(shown.pixels());
   frame.view = view;
   if (view.mode == ViewMode::kFit) {
-    for_each<paint_fit>(device, shown.pixels(), trainer.draw(view.viewport, view.level).data(),
+    for_each<paint_fit>(device, shown.pixels(), trainer.draw(view.viewport, view.look).data(),
                         shown, frame.pixels.data());
   } else {
     const float* fit = view.mode == ViewMode::kError
-                           ? trainer.draw(Viewport::whole(target.shape), view.level).data()
+                           ? trainer.draw(Viewport::whole(target.shape), view.look).data()
                            : nullptr;
     for_each<paint_source>(device, shown.pixels(), trainer.device_target().data(), fit,
                            target.shape, target.levels(), view.viewport, frame.pixels.data());

@@ -12,7 +12,7 @@ enum class ViewMode { kFit, kTarget, kError };
 struct View {
   Viewport viewport;
   ViewMode mode = ViewMode::kFit;
-  int level = 0;  // the finest of a grid that is shown; 0 for all
+  Look look = {};
 
   bool operator==(const View&) const = default;
 };

@@ -196,7 +196,10 @@ void Run::publish(bool paints) {
     const Clock::time_point began = Clock::now();
     draft_.training = wants_to_train();
     attempt([&] {
-      if (!draft_.training || draft_.curve.points().empty()) draft_.latest = trainer_->measure();
+      // The steps of a soft model do not measure its result.
+      draft_.softness = trainer_->softness();
+      if (!draft_.training || draft_.curve.points().empty() || draft_.softness > 0)
+        draft_.latest = trainer_->measure();
       draft_.skipped_steps = trainer_->skipped_steps();
       if (view_.viewport.width == 0) return;
       paint_frame(*trainer_, view_, frames_.draft());

@@ -31,6 +31,7 @@ struct RunStatus {
   Config config;  // resolved
   std::int64_t parameters = 0;
   int levels = 0;
+  float softness = 0;
   std::int64_t skipped_steps = 0;
   Schedule schedule;
   Measurement latest;

@@ -30,7 +30,7 @@ const std::vector<Component>& train_components() {
          .type = SettingType::kInteger,
          .initial = 1,
          .most = 4294967295,
-         .help = "Decides where splats are born, and how a field starts."},
+         .help = "Decides where splats and triangles are born, and how a field starts."},
         {.key = "fused",
          .type = SettingType::kFlag,
          .initial = 1,

@@ -6,6 +6,7 @@
 #include "core/stopwatch.h"
 #include "metrics/metrics.h"
 #include "models/field/field_model.h"
+#include "train/alpha.h"
 #include "train/general_step.h"
 
 namespace limn {
@@ -82,6 +83,7 @@ struct Trainer::Learner {
   std::unique_ptr<Model> model;
   Buffer<float> parameters;
   std::unique_ptr<Optimizer> optimizer;
+  Buffer<float> premultiplied_target;  // if the model needs it
   std::unique_ptr<TrainingStep> step;
 
   [[nodiscard]] std::span<const float> shown_parameters() const {
@@ -177,16 +179,22 @@ std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config) {
       device_, {config.model(), config.encoding(), config.network()}, measure_->domain());
   model->check_optimizer(config.optimizer());
   const ParameterLayout layout = model->layout();
-  auto learner = std::make_unique<Learner>(
-      Learner{std::move(model), Buffer<float>(device_, layout.size()),
-              make_optimizer(device_, config.optimizer(), layout), nullptr});
+  auto learner = std::make_unique<Learner>(Learner{
+      std::move(model), Buffer<float>(device_, layout.size()),
+      make_optimizer(device_, config.optimizer(), layout), Buffer<float>(device_), nullptr});
   const std::span<float> parameters = learner->parameters.span();
+  Objective goal = objective(config);
+  if (learner->model->premultiplies()) {
+    learner->premultiplied_target = {device_, target_.values};
+    premultiply(device_, target_.shape, learner->premultiplied_target.data());
+    goal.target = learner->premultiplied_target.data();
+  }
   if (config.train().as<bool>("fused") && measure_->is_identity()) {
-    learner->step = learner->model->fuse(objective(config), *learner->optimizer, parameters);
+    learner->step = learner->model->fuse(goal, *learner->optimizer, parameters);
   }
   if (!learner->step) {
-    learner->step = std::make_unique<GeneralStep>(
-        device_, *learner->model, *measure_, objective(config), *learner->optimizer, parameters);
+    learner->step = std::make_unique<GeneralStep>(device_, *learner->model, *measure_, goal,
+                                                  *learner->optimizer, parameters);
   }
   return learner;
 }
@@ -348,12 +356,17 @@ Measurement Trainer::measure() {
                    seconds_);
 }
 
-std::span<const float> Trainer::draw(const Viewport& viewport, int level) {
+std::span<const float> Trainer::draw(const Viewport& viewport, Look look) {
   check_picture_size(viewport.width, viewport.height);
-  picture_.resize(Shape{viewport.width, viewport.height, target_.shape.channels}.values());
+  const Shape shape{viewport.width, viewport.height, target_.shape.channels};
+  picture_.resize(shape.values());
+  Model& model = *learner_->model;
   std::span<const float> parameters = learner_->shown_parameters();
-  if (level > 0 && level < levels()) parameters = learner_->model->up_to_level(parameters, level);
-  learner_->model->draw(parameters, viewport, picture_.span());
+  if (look.level > 0 && look.level < levels())
+    parameters = model.up_to_level(parameters, look.level);
+  look.soft_edges ? model.draw_soft(parameters, viewport, schedule_.fraction(0, 0), picture_.span())
+                  : model.draw(parameters, viewport, picture_.span());
+  if (model.premultiplies()) unpremultiply(device_, shape, picture_.data());
   return picture_.span();
 }
 
@@ -372,6 +385,8 @@ Config Trainer::resolved_config() const {
 std::int64_t Trainer::parameter_count() const { return learner_->model->active_parameters(); }
 
 int Trainer::levels() const { return learner_->model->levels(); }
+
+float Trainer::softness() const { return learner_->model->softness(schedule_.fraction(0, 0)); }
 
 std::int64_t Trainer::skipped_steps() const { return learner_->model->skipped_steps(); }
 

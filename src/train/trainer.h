@@ -20,6 +20,14 @@ struct Measurement {
   double psnr = 0;  // of the picture as it would be saved
 };
 
+// Other ways to see a fit than as its result.
+struct Look {
+  int level = 0;            // the finest of a grid that is drawn; 0 for all
+  bool soft_edges = false;  // of triangles, as training sees them
+
+  bool operator==(const Look&) const = default;
+};
+
 // One fit on one device. It starts no thread, and each call returns with its work done.
 class Trainer {
  public:
@@ -57,14 +65,14 @@ class Trainer {
   [[nodiscard]] double seconds() const { return seconds_; }
   [[nodiscard]] std::int64_t parameter_count() const;
   [[nodiscard]] int levels() const;                  // of a field's grid, or else 0
+  [[nodiscard]] float softness() const;              // of triangles' edges in training, or else 0
   [[nodiscard]] std::int64_t skipped_steps() const;  // because they overflowed
   [[nodiscard]] const Image& target() const { return target_; }
   [[nodiscard]] std::span<const float> device_target() const { return device_target_.span(); }
 
   Measurement measure();
   // Not clamped. The span is in the device's memory and lasts until the next call of any of these.
-  // A `level` above 0 leaves out the finer ones.
-  std::span<const float> draw(const Viewport& viewport, int level = 0);
+  std::span<const float> draw(const Viewport& viewport, Look look = {});
   Image render(const Viewport& viewport);
   Image render() { return render(Viewport::whole(target_.shape)); }
 

@@ -44,7 +44,8 @@ void Application::open(const Path& path) {
 void Application::press(KeyPress key) {
   const std::optional<Action> action = action_for(key);
   const bool is_typing = ImGui::GetIO().WantTextInput || chooser_.is_browsing();
-  if (action && (!is_typing || action == Action::kQuit)) state_.actions.push_back(*action);
+  if (action && applies(state_, *action) && (!is_typing || action == Action::kQuit))
+    state_.actions.push_back(*action);
 }
 
 void Application::tell(Message message) {
@@ -84,7 +85,7 @@ void Application::receive_news() {
   if (state_.status.fits_opened != fits_before) {
     state_.camera.show_all();
     state_.controls.paused = false;
-    state_.shown_level = 0;
+    state_.look.level = 0;
   }
   if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
   state_.interop = screen_.interop_state();
@@ -96,7 +97,7 @@ void Application::send_changes() {
   for (const auto& [key, value] : std::exchange(state_.settings, {})) run_.set(key, value);
   if (state_.controls != sent_controls_) run_.control(sent_controls_ = state_.controls);
   const View view{state_.status.fits_opened > 0 ? state_.camera.viewport() : Viewport{},
-                  state_.mode, state_.shown_level};
+                  state_.mode, state_.look};
   if (view != sent_view_) run_.look(sent_view_ = view);
 }
 
@@ -141,6 +142,7 @@ void Application::perform(Action action) {
                   save_checkpoint);
     case Action::kExportNpz: return export_as(".npz");
     case Action::kExportSafetensors: return export_as(".safetensors");
+    case Action::kExportSvg: return export_as(".svg");
     case Action::kExportConfig:
       return save("-fit.json", from_fit([](Trainer& trainer) {
                     return trainer.resolved_config().to_json(2) + "\n";
@@ -148,6 +150,11 @@ void Application::perform(Action action) {
                   write_file);
     case Action::kUseSplats: return choose_model("splats");
     case Action::kUseField: return choose_model("field");
+    case Action::kUseTriangles: return choose_model("triangles");
+    case Action::kAnneal:
+      state_.settings["model.sigma"] = is_checked(state_, action) ? state_.status.softness : 0;
+      state_.sliders.erase("model.sigma");
+      return;
     case Action::kQuit: wants_to_quit_ = true; return;
     case Action::kPause: controls.paused = !controls.paused; return;
     case Action::kStep:
@@ -162,6 +169,7 @@ void Application::perform(Action action) {
     case Action::kShowFit: state_.mode = ViewMode::kFit; return;
     case Action::kShowTarget: state_.mode = ViewMode::kTarget; return;
     case Action::kShowError: state_.mode = ViewMode::kError; return;
+    case Action::kSoftEdges: state_.look.soft_edges = !state_.look.soft_edges; return;
     case Action::kZoomToFit: return state_.camera.show_all();
     case Action::kZoomToPixels: return state_.camera.zoom_to(1);
   }

@@ -73,8 +73,11 @@ void accept_decimal_comma(const Slider& slider) {
 
 void draw_setting(UiState& state, const Slider& slider) {
   const Setting& setting = state.status.config.describe(slider.key);
+  // Only an annealing sigma is still automatic here.
+  const double current = state.status.config.get(slider.key);
+  const bool anneals = setting.zero_is_automatic && current == 0;
   const auto held =
-      state.sliders.try_emplace(slider.key, state.status.config.get(slider.key)).first;
+      state.sliders.try_emplace(slider.key, anneals ? state.status.softness : current).first;
   float& value = held->second;
   if (setting.type == SettingType::kNumber) accept_decimal_comma(slider);
   // A typed number acts only once it is entered: a count of 1, on the way to 10000, would prune the
@@ -87,8 +90,7 @@ void draw_setting(UiState& state, const Slider& slider) {
     if (dragged && slider.scale == Slider::kPowersOfTwo)
       wanted = std::exp2(std::round(std::log2(wanted)));
     value = static_cast<float>(wanted);
-    if (wanted != state.status.config.get(slider.key) || !state.status.settled)
-      state.settings[slider.key] = wanted;
+    if (wanted != current || !state.status.settled) state.settings[slider.key] = wanted;
   }
   if (!ImGui::IsItemActive() && state.status.settled && !state.settings.contains(slider.key))
     state.sliders.erase(held);
@@ -152,6 +154,11 @@ std::vector<Slider> sliders_for(const RunStatus& status) {
             {"width", "network.n_neurons", 16, 128, "%.0f", Slider::kPowersOfTwo, true},
             {"depth", "network.n_hidden_layers", 1, 8, "%.0f", Slider::kLinear, true}};
   }
+  if (status.config.model().is("triangles")) {
+    return {{"sigma", "model.sigma", 0.1F, 32, "%.3g px"},
+            {"learning rate", "optimizer.learning_rate", 0.01F, 3, "%.3g"},
+            {"count", "model.count", 3, 20'000, "%.0f"}};
+  }
   const float most_splats = std::clamp(static_cast<float>(status.shape.pixels()) / 2, 100.0F, 4e6F);
   return {{"sigma", "model.sigma", 0.4F, 256, "%.3g px"},
           {"dmax", "model.dmax", 0.001F, 100, "%.3g"},
@@ -161,10 +168,10 @@ std::vector<Slider> sliders_for(const RunStatus& status) {
 
 void draw_shown_level(UiState& state) {
   const auto all = static_cast<float>(state.status.levels);
-  float level = state.shown_level > 0 ? std::min(static_cast<float>(state.shown_level), all) : all;
+  float level = state.look.level > 0 ? std::min(static_cast<float>(state.look.level), all) : all;
   if (draw_track(state, {"up to level", "", 1, all, "%.0f", Slider::kLinear}, level)) {
     level = std::max(std::round(level), 1.0F);
-    state.shown_level = level < all ? static_cast<int>(level) : 0;
+    state.look.level = level < all ? static_cast<int>(level) : 0;
   }
   tooltip(
       "Shows the picture without the grid's finer levels. Training and saved files keep them all.");
@@ -177,7 +184,9 @@ void draw_controls(UiState& state) {
   draw_figures(state);
 
   heading("Model");
-  draw_buttons(state, {{"Splats", Action::kUseSplats}, {"Field", Action::kUseField}});
+  draw_buttons(state, {{"Splats", Action::kUseSplats},
+                       {"Field", Action::kUseField},
+                       {"Triangles", Action::kUseTriangles}});
   const std::vector<Slider> sliders = sliders_for(state.status);
   for (const bool restarts : {false, true}) {
     if (!ImGui::BeginTable(restarts ? "pairs" : "singles", restarts ? 2 : 1,
@@ -189,6 +198,11 @@ void draw_controls(UiState& state) {
       draw_setting(state, slider);
     }
     ImGui::EndTable();
+  }
+  if (applies(state, Action::kAnneal)) {
+    draw_checkbox(state, "Anneal edges", Action::kAnneal,
+                  "Lowers sigma over each schedule, until edges are as sharp as the result's. "
+                  "Moving the sigma slider turns this off.");
   }
 
   heading("Training");
@@ -212,6 +226,10 @@ void draw_controls(UiState& state) {
   draw_buttons(
       state,
       {{"Fit", Action::kShowFit}, {"Target", Action::kShowTarget}, {"Error", Action::kShowError}});
+  if (applies(state, Action::kSoftEdges)) {
+    draw_checkbox(state, "Soft edges", Action::kSoftEdges,
+                  "Shows the edges as training sees them. PSNR and saved files keep them hard.");
+  }
   if (state.status.levels > 1) draw_shown_level(state);
   if (state.mode == ViewMode::kError)
     ImGui::TextDisabled("Black is exact; white is %.0f/255 off", 255 * kFullError);

@@ -27,7 +27,7 @@ float draw_menus(UiState& state) {
     for (const ActionInfo& info : kActions) {
       if (std::string_view(info.menu) != menu) continue;
       if (ImGui::MenuItem(info.label, shortcut_text(info.key).c_str(),
-                          is_checked(state, info.action))) {
+                          is_checked(state, info.action), applies(state, info.action))) {
         state.actions.push_back(info.action);
       }
       mark(state, concat(menu, "/", info.label));
@@ -98,10 +98,20 @@ void mark(UiState& state, const std::string& label) {
   state.landmarks[label] = {{min.x, min.y}, {max.x, max.y}};
 }
 
+bool applies(const UiState& state, Action action) {
+  const bool needs_triangles =
+      action == Action::kExportSvg || action == Action::kAnneal || action == Action::kSoftEdges;
+  return !needs_triangles || state.status.config.model().is("triangles");
+}
+
 bool is_checked(const UiState& state, Action action) {
   switch (action) {
     case Action::kUseSplats: return state.status.config.model().is("splats");
     case Action::kUseField: return state.status.config.model().is("field");
+    case Action::kUseTriangles: return state.status.config.model().is("triangles");
+    case Action::kAnneal:
+      return applies(state, action) && state.status.config.get("model.sigma") == 0;
+    case Action::kSoftEdges: return state.look.soft_edges;
     case Action::kPause: return state.controls.paused;
     case Action::kKeepTraining: return state.controls.keep_training;
     case Action::kSlowMotion: return state.controls.speed_limit > 0;

@@ -18,6 +18,7 @@ void draw_controls(UiState& state);
 void draw_curve(const RunStatus& status, ImVec2 size);
 
 // Whether an action that toggles or selects is on.
+bool applies(const UiState& state, Action action);  // to the model in hand
 bool is_checked(const UiState& state, Action action);
 
 // Records the last item in `state.landmarks`.

@@ -40,7 +40,7 @@ struct UiState {
   double slow_motion_speed = 60;
   std::map<std::string, float> sliders;  // by key; they lead the run while they are dragged
   ViewMode mode = ViewMode::kFit;
-  int shown_level = 0;  // 0 for all
+  Look look;
   Camera camera;
   ShownFrame shown;
   std::string device;

@@ -116,7 +116,9 @@ DEVICE_TEST("odd pictures and extreme settings give finite fits") {
 TEST_CASE("the automatic count follows the picture's size") {
   const auto cpu = open_device("cpu").device;
   const auto count_for = [&](int width, int height) {
-    return make_splat_model(*cpu, Config().model(), {width, height, 3})
+    const Config config;
+    return make_model(*cpu, {config.model(), config.encoding(), config.network()},
+                      {width, height, 3})
         ->resolved_settings()
         .get("count");
   };

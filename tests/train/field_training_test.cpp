@@ -84,7 +84,8 @@ DEVICE_TEST("a new level starts with no effect, and the finest goes first") {
   Trainer trainer(device, photograph(kShape), field(100).set("encoding.n_levels", 8));
   trainer.finish();
   const std::vector<float> before = trainer.render().values;
-  const std::vector<float> coarse = download(device, trainer.draw(Viewport::whole(kShape), 5));
+  const std::vector<float> coarse =
+      download(device, trainer.draw(Viewport::whole(kShape), {.level = 5}));
   CHECK(relative_gap(coarse, before) > 0.02);
   slide(trainer, "encoding.n_levels", 11);  // past 16 features, so the first matrix widens
   CHECK(relative_gap(trainer.render().values, before) < 1e-6);

@@ -94,12 +94,41 @@ TEST_CASE("the field has its own sliders and a view of its levels, and each mode
   const std::vector<std::uint32_t> whole = viewer.pixels;
   viewer.drag(viewer.point_on("up to level"), viewer.point_on("up to level", 0));
   viewer.settle();
-  CHECK(viewer.state().shown.view.level == 1);
+  CHECK(viewer.state().shown.view.look.level == 1);
   CHECK(viewer.pixels != whole);
   viewer.click("Splats");
   viewer.settle();
   CHECK(viewer.status().config.get("optimizer.learning_rate") == splat_rate);
   CHECK(viewer.state().messages.empty());
+}
+
+TEST_CASE("triangles anneal until the sigma slider is touched, and show either kind of edge") {
+  Windowless viewer;
+  viewer.press('e');
+  viewer.click("Triangles");
+  viewer.settle();
+  REQUIRE(viewer.status().config.model().is("triangles"));
+  CHECK(!viewer.state().look.soft_edges);
+  CHECK(viewer.status().config.get("model.sigma") == 0);
+  const float annealed = viewer.status().softness;
+
+  viewer.drag(viewer.point_on("sigma", 0.5F), viewer.point_on("sigma", 0.6F));
+  viewer.settle();
+  CHECK(viewer.status().softness > 4 * annealed);
+  const std::vector<std::uint32_t> hard = viewer.pixels;
+  const double psnr = viewer.status().latest.psnr;
+  viewer.click("Soft edges");
+  viewer.settle();
+  CHECK(viewer.pixels != hard);
+  CHECK(viewer.status().latest.psnr == psnr);
+
+  viewer.click("Anneal edges");
+  viewer.click("Export");
+  viewer.click("Export/Triangles as .svg");
+  viewer.settle();
+  CHECK(viewer.status().softness == annealed);
+  CHECK(read_file(viewer.folder / (Path(viewer.status().name).stem().string() + "-fit.svg"))
+            .starts_with("<svg"));
 }
 
 TEST_CASE("pause, step, restart, slow motion and keep training") {

@@ -123,12 +123,11 @@ class FieldModel final : public Model {
     const auto at = [&](double pixels, double pitch) {
       return static_cast<float>(origin_ + pixels * pitch);
     };
-    return {
-        {"params", {{layout().size()}, download(device_, parameters)}},
-        {"corners",
-         {{2, 2},
-          {at(0, 0), at(0, 0), at(picture_.width, pitch_x_), at(picture_.height, pitch_y_)}}},
-        {"size", {{2}, {static_cast<float>(picture_.height), static_cast<float>(picture_.width)}}}};
+    return {{"params", {{layout().size()}, download(device_, parameters)}},
+            {"corners",
+             {{2, 2},
+              {at(0, 0), at(0, 0), at(picture_.width, pitch_x_), at(picture_.height, pitch_y_)}}},
+            {"size", size_array(picture_)}};
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,

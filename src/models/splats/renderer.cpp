@@ -26,10 +26,6 @@ LIMN_HOST_DEVICE void write_gradients(std::int64_t i, const float* sigmas, const
   for (int c = 0; c < shape.channels; ++c) to_colors[i * shape.channels + c] = sums[kSumColor + c];
 }
 
-void require_size(const char* name, std::size_t size, std::size_t expected) {
-  if (size != expected) throw Error(name, " must hold ", expected, " values, not ", size);
-}
-
 }  // namespace
 
 SplatRenderer::SplatRenderer(Device& device)

@@ -86,25 +86,13 @@ LIMN_HOST_DEVICE void precondition_splat(std::int64_t row, const float* paramete
   }
 }
 
-// One splat to about 39 pixels, to two digits: 10,000 for a picture of 768x512. Small pictures get
-// more than that.
-int automatic_count(Shape picture) {
-  const auto pixels = static_cast<double>(picture.pixels());
-  const double count = std::clamp(pixels / 39, std::min(pixels, 256.0), 4e6);
-  const double unit = std::pow(10, std::max(std::floor(std::log10(count)) - 1, 0.0));
-  return static_cast<int>(std::round(count / unit) * unit);
-}
-
 class SplatModel final : public Model {
  public:
   SplatModel(Device& device, const Settings& settings, Shape picture)
       : device_(device),
         picture_(picture),
         settings_(settings),
-        population_(
-            device, "splats",
-            settings.get("count") > 0 ? settings.as<int>("count") : automatic_count(picture),
-            kDemography),
+        population_(device, "splats", chosen_count(settings, picture, 39, 256, 4e6), kDemography),
         gaussians_(device, population_.count()),
         colors_(device, static_cast<std::size_t>(population_.count()) * picture.channels),
         energies_(device, population_.count()),
@@ -187,7 +175,7 @@ class SplatModel final : public Model {
   void save(std::span<const float> parameters, Arrays& state) const override {
     state["splats.parameters"] = {{layout().rows, layout().row_width},
                                   download(device_, parameters)};
-    state["splats.background"] = background_array();
+    state["splats.background"] = color_array(background_, picture_);
     population_.save(state);
   }
 
@@ -210,14 +198,13 @@ class SplatModel final : public Model {
       }
       colors.values.insert(colors.values.end(), splat + kColor, splat + layout().row_width);
     }
-    return {
-        {"coords", coords},
-        {"sigmas", sigmas},
-        {"colors", colors},
-        {"background", background_array()},
-        {"dmax", {{1}, {settings_.as<float>("dmax")}}},
-        {"cutoff", {{1}, {kFitCutoff}}},
-        {"size", {{2}, {static_cast<float>(picture_.height), static_cast<float>(picture_.width)}}}};
+    return {{"coords", coords},
+            {"sigmas", sigmas},
+            {"colors", colors},
+            {"background", color_array(background_, picture_)},
+            {"dmax", {{1}, {settings_.as<float>("dmax")}}},
+            {"cutoff", {{1}, {kFitCutoff}}},
+            {"size", size_array(picture_)}};
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,
@@ -343,10 +330,6 @@ class SplatModel final : public Model {
             .count = static_cast<float>(population_.count()),
             .width = static_cast<float>(picture_.width),
             .height = static_cast<float>(picture_.height)};
-  }
-
-  [[nodiscard]] Array background_array() const {
-    return {{picture_.channels}, {background_.begin(), background_.begin() + picture_.channels}};
   }
 
   Scene place(std::span<const float> parameters, const Viewport& viewport) {

@@ -1,0 +1,60 @@
+#include "io/svg.h"
+
+#include <cstdio>
+
+#include "core/error.h"
+#include "core/image.h"
+
+namespace limn {
+namespace {
+
+// Without the zeros that end it.
+std::string short_decimal(float value, int decimals) {
+  std::string text = fixed(value, decimals);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return text;
+}
+
+// `color` is grey or RGB.
+std::string fill(const float* color, std::int64_t colors, float opacity) {
+  const auto byte = [&](int c) {
+    return static_cast<int>(to_level(color[colors == 3 ? c : 0], 255));
+  };
+  char hex[8];
+  std::snprintf(hex, sizeof(hex), "#%02x%02x%02x", byte(0) & 255, byte(1) & 255, byte(2) & 255);
+  const std::string share = short_decimal(opacity, 3);
+  return concat("fill=\"", hex, "\"", share == "1" ? "" : concat(" fill-opacity=\"", share, "\""));
+}
+
+}  // namespace
+
+std::string encode_svg(const Arrays& triangles) {
+  if (!triangles.contains("vertices")) {
+    throw UsageError("only triangles export as SVG; fit the picture with --model triangles");
+  }
+  const std::vector<float>& vertices = triangles.at("vertices").values;
+  const std::vector<float>& opacities = triangles.at("opacities").values;
+  const std::vector<float>& background = triangles.at("background").values;
+  const Array& colors = triangles.at("colors");
+  const std::int64_t channels = colors.shape.at(1);
+  const std::string height = fixed(triangles.at("size").values.at(0), 0);
+  const std::string width = fixed(triangles.at("size").values.at(1), 0);
+  const std::string size = concat("width=\"", width, "\" height=\"", height, "\"");
+
+  std::string svg = concat("<svg xmlns=\"http://www.w3.org/2000/svg\" ", size, " viewBox=\"0 0 ",
+                           width, " ", height, "\">\n");
+  const float alpha = std::ssize(background) > channels ? background.back() : 1;
+  if (alpha > 0)
+    svg += concat("<rect ", size, " ", fill(background.data(), channels, alpha), "/>\n");
+  for (std::size_t i = 0; i < opacities.size(); ++i) {
+    svg += "<polygon points=\"";
+    for (std::size_t k = 0; k < 6; ++k) {
+      svg += short_decimal(vertices.at(6 * i + k), 2) + (k == 5 ? "\" " : k % 2 == 0 ? "," : " ");
+    }
+    svg += fill(&colors.values.at(i * channels), channels, opacities[i]) + "/>\n";
+  }
+  return svg + "</svg>\n";
+}
+
+}  // namespace limn

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "models/model.h"
+
+namespace limn {
+
+// Translucent triangles of one colour each, composited in order over a background.
+Component describe_triangles();
+std::vector<Preset> triangle_presets();
+
+std::unique_ptr<Model> make_triangle_model(Device& device, const ModelSettings& settings,
+                                           Shape picture);
+
+}  // namespace limn
