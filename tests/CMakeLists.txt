@@ -26,11 +26,13 @@ add_executable(limn-tests
   models/silhouette_test.cpp
   models/splat_math_test.cpp
   models/splat_model_test.cpp
+  operators/operator_test.cpp
   optimizers/adam_test.cpp
   optimizers/optimizer_test.cpp
   support/main.cpp
   train/config_test.cpp
   train/field_training_test.cpp
+  train/recovery_test.cpp
   train/run_test.cpp
   train/trainer_test.cpp
   train/triangle_training_test.cpp)

@@ -138,6 +138,8 @@ int bench(const Options& options) {
       {"triangles", bench_triangles, ""},
       {"blend", bench_blend, ""},
       {"silhouette", bench_silhouette, mesh_path(options).empty() ? "a mesh, through --mesh" : ""},
+      {"rays", bench_rays, ""},
+      {"recovery", bench_recovery, no_gpu},
       {"launch", bench_launch, ""},
       {"viewer", bench_viewer, has_display() ? "" : "a display"},
       {"cpu", bench_splats_on_cpu, ""},

@@ -71,6 +71,9 @@ void bench_blend(const Bench& bench);
 void bench_silhouette(const Bench& bench);
 void bench_triangles_on_cpu(const Bench& bench);
 
+void bench_rays(const Bench& bench);
+void bench_recovery(const Bench& bench);
+
 void bench_memory(const Bench& bench);
 
 }  // namespace limn

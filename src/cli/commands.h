@@ -10,6 +10,7 @@ int fit(const Options& options);
 int fit_sample(const Options& options);  // stands in for a viewer that has no display
 int render(const Options& options);
 int export_parameters(const Options& options);
+int apply(const Options& options);
 int compare(const Options& options);
 int info(const Options& options);
 int bench(const Options& options);

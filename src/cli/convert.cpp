@@ -44,16 +44,11 @@ int render(const Options& options) {
   require_image_extension(options.output);
   check_output(options.output, options.inputs.front());
   Checkpoint checkpoint = load_checkpoint(options.inputs.front());
-  const Viewport viewport = choose_viewport(options, checkpoint.target.shape);
   const std::unique_ptr<Device> device = options.open_chosen_device();
-  const Image picture = Trainer(*device, std::move(checkpoint)).render(viewport);
-  save_image(options.output, picture);
-  print_result(options,
-               {{"output", options.output.string()},
-                {"width", viewport.width},
-                {"height", viewport.height},
-                {"channels", picture.shape.channels}},
-               concat(options.output.string(), ": ", to_string(picture.shape)));
+  Trainer trainer(*device, std::move(checkpoint));
+  const Image picture = trainer.render(choose_viewport(options, trainer.shape()));
+  save_picture(options, options.output, picture, trainer.problem().range());
+  report_picture(options, picture.shape);
   return 0;
 }
 

@@ -46,6 +46,7 @@ std::vector<Job> plan_jobs(const Options& options) {
 
   std::vector<Job> jobs;
   std::set<Path> taken;
+  const std::vector<Path> read = files_read(options);
   for (const Path& input : options.inputs) {
     const std::string stem = input.stem().string();
     const auto own = [&](const Path& path) {
@@ -60,9 +61,9 @@ std::vector<Job> plan_jobs(const Options& options) {
       }
       require_writable(*path);
       if (!fs::exists(*path, failure)) continue;
-      for (const Path& other : options.inputs) {
+      for (const Path& other : read) {
         // A checkpoint may be trained further in place.
-        if (path != &job.checkpoint || &other != &input) check_output(*path, other);
+        if (path != &job.checkpoint || other != input) check_output(*path, other);
       }
     }
   }
@@ -125,7 +126,8 @@ std::string train(const Options& options, const Job& job, Trainer& trainer) {
       const Path path =
           tagged(job.picture, concat(std::setw(6), std::setfill('0'), trainer.steps()));
       for (const Path& input : options.inputs) check_output(path, input);
-      save_image(path, trainer.render());
+      save_image(path,
+                 trainer.render(Viewport::whole(trainer.shape()), {.stretched = options.stretch}));
     }
     done = reached(latest.psnr) && reached(trainer.measure().psnr);
     bar.update(trainer.schedule().share_done(),
@@ -134,11 +136,35 @@ std::string train(const Options& options, const Job& job, Trainer& trainer) {
   return csv;
 }
 
+// Empty if there is none.
+Image load_reference(const Options& options, Shape picture) {
+  if (options.reference.empty()) return {};
+  Image reference = load_image(options.reference);
+  require_finite(reference, options.reference.string());
+  if (reference.shape != picture) {
+    throw Error("the reference is ", to_string(reference.shape), ", and the picture ",
+                to_string(picture), "; set the operator's size, or its width and height");
+  }
+  return reference;
+}
+
+// What PSNR and SSIM compare: the picture as it would be saved and the input, or else the predicted
+// and the given measurement, with the span of that as 0 to 1.
+std::pair<Image, Image> compared(Trainer& trainer, const Image& picture) {
+  const Problem& problem = trainer.problem();
+  if (!problem.has_operator()) return {as_saved(picture), trainer.target()};
+  Image predicted{trainer.target().shape, 32, download(trainer.device(), trainer.predict())};
+  for (float& value : predicted.values) value *= problem.unit();
+  return {stretched(std::move(predicted), problem.measured_range()),
+          stretched(trainer.target(), problem.measured_range())};
+}
+
 void run_job(const Options& options, Device& device, const Job& job, Input input,
              const Stopwatch& clock) {
   const std::unique_ptr<Trainer> trainer = start(options, job, device, std::move(input));
   const double seconds_before = trainer->seconds();
-  if (!job.picture.empty()) require_image_channels(job.picture, trainer->target().shape.channels);
+  if (!job.picture.empty()) require_image_channels(job.picture, trainer->shape().channels);
+  const Image reference = load_reference(options, trainer->shape());
   const auto save = [&] {
     if (!job.checkpoint.empty()) save_checkpoint(job.checkpoint, trainer->checkpoint());
   };
@@ -155,38 +181,48 @@ void run_job(const Options& options, Device& device, const Job& job, Input input
     write_file(job.log, csv);
   }
   const Image picture = trainer->render();
-  if (!job.picture.empty()) save_image(job.picture, picture);
+  if (!job.picture.empty()) save_picture(options, job.picture, picture, trainer->problem().range());
 
-  const Image saved = as_saved(picture);
-  const double decibels = psnr(saved, trainer->target());
-  const double similarity = ssim(saved, trainer->target());
+  const auto [ours, given] = compared(*trainer, picture);
+  const double decibels = psnr(ours, given);
+  const double similarity = ssim(ours, given);
   const double seconds = trainer->seconds() - seconds_before;
   const std::int64_t skipped = trainer->skipped_steps();
   const std::string_view model = trainer->config().model().component().otype;
-  print_result(
-      options,
-      {{"input", job.input.string()},
-       {"model", model},
-       {"device", device.id()},
-       {"width", picture.shape.width},
-       {"height", picture.shape.height},
-       {"channels", picture.shape.channels},
-       {"parameters", trainer->parameter_count()},
-       {"steps", trainer->steps()},
-       {"skipped_steps", skipped},
-       {"finished", trainer->schedule().finished},
-       {"seconds", seconds},
-       {"total_seconds", clock.seconds()},
-       {"psnr", decibels},
-       {"ssim", similarity}},
-      concat(job.input.string(), ": ", fixed(decibels, 2), " dB, SSIM ", fixed(similarity, 4), " (",
-             model, ", ", with_commas(trainer->parameter_count()), " parameters, ",
-             with_commas(trainer->steps()), " steps, ", readable_seconds(seconds), " on ",
-             device.name(), ")"));
+  Json json{{"input", job.input.string()},
+            {"model", model},
+            {"device", device.id()},
+            {"width", picture.shape.width},
+            {"height", picture.shape.height},
+            {"channels", picture.shape.channels},
+            {"parameters", trainer->parameter_count()},
+            {"steps", trainer->steps()},
+            {"skipped_steps", skipped},
+            {"finished", trainer->schedule().finished},
+            {"seconds", seconds},
+            {"total_seconds", clock.seconds()},
+            {"psnr", decibels},
+            {"ssim", similarity}};
+  std::string scores = concat(fixed(decibels, 2), " dB, SSIM ", fixed(similarity, 4));
+  if (trainer->problem().has_operator()) scores += " to the measurement";
+  const double measured = trainer->ignores_hidden_color() ? trainer->measure().psnr : decibels;
+  if (trainer->ignores_hidden_color()) {
+    json["visible_psnr"] = measured;
+    scores += concat("; ", fixed(measured, 2), " dB without the colour that alpha hides");
+  }
+  if (!reference.values.empty()) {
+    json["reference_psnr"] = psnr_against(reference, picture);
+    scores += concat(", ", fixed(json["reference_psnr"], 2), " dB to the reference");
+  }
+  print_result(options, json,
+               concat(job.input.string(), ": ", scores, " (", model, ", ",
+                      with_commas(trainer->parameter_count()), " parameters, ",
+                      with_commas(trainer->steps()), " steps, ", readable_seconds(seconds), " on ",
+                      device.name(), ")"));
   if (skipped > 0) {
     options.note(concat("skipped ", with_commas(skipped), " steps whose gradients overflowed"));
   }
-  if (options.target_psnr && decibels < *options.target_psnr && !was_interrupted()) {
+  if (options.target_psnr && measured < *options.target_psnr && !was_interrupted()) {
     options.note(concat("the schedule ended short of ", *options.target_psnr,
                         " dB; choose a larger model or more --steps"));
   }

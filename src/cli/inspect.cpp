@@ -25,6 +25,8 @@ std::string format_of(const Image& image) {
 int compare(const Options& options) {
   const Image a = load_image(options.inputs[0]);
   const Image b = load_image(options.inputs[1]);
+  require_finite(a, options.inputs[0].string());
+  require_finite(b, options.inputs[1].string());
   const double decibels = psnr(a, b);
   const double similarity = ssim(a, b);
   const double multiscale = ms_ssim(a, b);
@@ -46,7 +48,8 @@ int info(const Options& options) {
   const std::string config = trainer.resolved_config().to_json();
   const Schedule& schedule = trainer.schedule();
   const double decibels = trainer.measure().psnr;
-  Json json = describe("checkpoint", trainer.target());
+  const Image picture{trainer.shape(), trainer.target().bit_depth, {}};
+  Json json = describe("checkpoint", picture);
   json.update({{"model", model},
                {"parameters", trainer.parameter_count()},
                {"steps", trainer.steps()},
@@ -56,7 +59,7 @@ int info(const Options& options) {
                {"config", Json::parse(config)}});
   print_result(
       options, json,
-      concat("checkpoint  ", format_of(trainer.target()), "\nmodel       ", model, ", ",
+      concat("checkpoint  ", format_of(picture), "\nmodel       ", model, ", ",
              with_commas(trainer.parameter_count()), " parameters", "\ntraining    ",
              with_commas(trainer.steps()), " steps in ", readable_seconds(trainer.seconds()), "; ",
              schedule.finished ? "finished"

@@ -8,6 +8,7 @@ int run_command(const Options& options) {
     case Command::kFit: return fit(options);
     case Command::kRender: return render(options);
     case Command::kExport: return export_parameters(options);
+    case Command::kApply: return apply(options);
     case Command::kCompare: return compare(options);
     case Command::kInfo: return info(options);
     case Command::kBench: return bench(options);

@@ -33,6 +33,7 @@ __global__ void for_each_kernel(std::int64_t count, Arguments... arguments) {
 template <auto kBody, typename Sums, typename... Arguments>
 __global__ void sum_each_kernel(std::int64_t count, Sums* total, Arguments... arguments) {
   Sums sums{};
+  wait_for_previous_kernel();
   for (std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
        index < count; index += std::int64_t{gridDim.x} * kThreadsPerBlock) {
     sums += kBody(index, arguments...);
@@ -68,7 +69,7 @@ void sum_each(Device& device, std::int64_t count, Sums* total, Arguments... argu
     CudaDevice& gpu = CudaDevice::of(device);
     const std::int64_t blocks =
         min(divide_up(count, detail::kThreadsPerBlock), 8 * gpu.multiprocessors());
-    launch(gpu, {blocks, detail::kThreadsPerBlock},
+    launch(gpu, {blocks, detail::kThreadsPerBlock, Start::kEarly},
            detail::sum_each_kernel<kBody, Sums, Arguments...>, count, total, arguments...);
     return;
   }

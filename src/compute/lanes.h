@@ -90,6 +90,12 @@ struct Lanes {
 #endif
   friend Lanes abs(Lanes a) { return hn::Abs(a.all); }
   friend Lanes copysign(Lanes size, Lanes sign) { return hn::CopySign(size.all, sign.all); }
+  friend Lanes floor(Lanes a) { return hn::Floor(a.all); }
+  friend Lanes gather(const float* values, Lanes index) {
+    return hn::GatherIndex(LaneTag(), values,
+                           hn::ConvertTo(hn::RebindToSigned<LaneTag>(), index.all));
+  }
+  friend Lanes select(bool condition, Lanes yes, Lanes no) { return condition ? yes : no; }
   friend Lanes sqrt(Lanes a) { return hn::Sqrt(a.all); }
   friend Lanes log2(Lanes a) { return hn::Log2(LaneTag(), a.all); }
   friend Lanes sin(Lanes a) { return hn::Sin(LaneTag(), a.all); }

@@ -1,5 +1,9 @@
 #include "core/image.h"
 
+#include <algorithm>
+
+#include "core/error.h"
+
 namespace limn {
 
 Color mean_color(const Image& image) {
@@ -13,6 +17,40 @@ Color mean_color(const Image& image) {
     mean[c] = static_cast<float>(sums[c] / static_cast<double>(image.shape.pixels()));
   }
   return mean;
+}
+
+void require_finite(const Image& image, const std::string& name) {
+  const auto found =
+      std::ranges::find_if(image.values, [](float value) { return !std::isfinite(value); });
+  if (found == image.values.end()) return;
+  const std::int64_t index = found - image.values.begin();
+  const Shape shape = image.shape;
+  throw Error(name, " holds values that are not finite: ", std::isnan(*found) ? "NaN" : "infinity",
+              " at row ", index / shape.channels / shape.width, ", column ",
+              index / shape.channels % shape.width,
+              shape.channels > 1 ? concat(", channel ", index % shape.channels) : "",
+              ", counted from 0; replace them with numbers");
+}
+
+ValueRange ValueRange::between(float low, float high) {
+  if (!(high - low < 1e30F))
+    throw Error("values from ", low, " to ", high, " span too much; scale them down");
+  if (high - low > 1e-30F + 1e-6F * abs(high)) return {low, high};
+  return low >= 0 && low <= 1 ? ValueRange() : ValueRange{min(low, 0), max(low, 0)};
+}
+
+ValueRange ValueRange::of(const Image& image) {
+  const auto [least, most] = std::ranges::minmax(image.values);
+  return between(least, most);
+}
+
+ValueRange ValueRange::or_usual() const {
+  return low >= -0.25F && high <= 1.25F && high >= 0.25F ? ValueRange() : *this;
+}
+
+Image stretched(Image image, ValueRange range) {
+  for (float& value : image.values) value = range.share_of(value);
+  return image;
 }
 
 Image as_saved(Image image) {

@@ -36,6 +36,31 @@ using Color = std::array<float, kMaxChannels>;
 
 Color mean_color(const Image& image);
 
+// Throws with the place of the first NaN or infinity. `name` starts the message.
+void require_finite(const Image& image, const std::string& name);
+
+// The values that stand for black and white.
+struct ValueRange {
+  float low = 0;
+  float high = 1;
+
+  // Both widen an empty range.
+  static ValueRange between(float low, float high);
+  static ValueRange of(const Image& image);
+
+  [[nodiscard]] LIMN_HOST_DEVICE float span() const { return high - low; }
+  [[nodiscard]] LIMN_HOST_DEVICE float at(float share) const { return low + share * span(); }
+  [[nodiscard]] LIMN_HOST_DEVICE float share_of(float value) const {
+    return (value - low) / span();
+  }
+  // 0 to 1, if this is about that of an ordinary picture.
+  [[nodiscard]] ValueRange or_usual() const;
+  bool operator==(const ValueRange&) const = default;
+};
+
+// With `range` as 0 to 1.
+Image stretched(Image image, ValueRange range);
+
 // `image` as it would read back from a file of its bit depth.
 Image as_saved(Image image);
 

@@ -82,6 +82,11 @@ LIMN_HOST_DEVICE Real multiply_add(Real a, Real b, Real c) {
 #endif
 }
 
+// `index` is a whole number.
+LIMN_HOST_DEVICE float gather(const float* values, float index) {
+  return values[static_cast<int>(index)];
+}
+
 // With one rounding, on either device. The host's own fma() may be a slow call.
 LIMN_HOST_DEVICE float exact_multiply_add(float a, float b, float c) {
 #ifdef __CUDA_ARCH__

@@ -8,7 +8,8 @@
 namespace limn {
 
 std::string Setting::show(double value) const {
-  if (zero_is_automatic && value == 0) return "auto";
+  if (is_automatic(value)) return "auto";
+  if (type == SettingType::kFile) return "none";
   if (type == SettingType::kFlag) return value != 0 ? "true" : "false";
   if (type == SettingType::kChoice) return std::string(choices.at(static_cast<std::size_t>(value)));
   return type == SettingType::kInteger && value == std::floor(value) && std::abs(value) < 1e15
@@ -17,10 +18,11 @@ std::string Setting::show(double value) const {
 }
 
 std::string Setting::range() const {
+  if (type == SettingType::kFile) return "a file's name";
   if (type == SettingType::kFlag) return "true or false";
   if (type == SettingType::kChoice) return "one of " + join({choices.begin(), choices.end()}, ", ");
   return concat(type == SettingType::kInteger ? "a whole number" : "a number", " from ",
-                show(least), " to ", show(most), zero_is_automatic ? ", or auto" : "");
+                show(least), " to ", show(most), is_automatic(automatic()) ? ", or auto" : "");
 }
 
 Settings::Settings(std::string_view section, const Component& component, const Component* holder)
@@ -58,7 +60,7 @@ void Settings::set(std::string_view key, double value) {
                           : setting.most;
   const bool whole = setting.type == SettingType::kNumber || value == std::floor(value);
   const bool in_range = value >= setting.least && value <= most;
-  if (!(whole && in_range) && !(setting.zero_is_automatic && value == 0)) {
+  if (!(whole && in_range) && !setting.is_automatic(value)) {
     throw UsageError(section_, ".", key, " must be ", setting.range(), ", not ", value);
   }
   values_[index_of(key)] = value;
@@ -66,14 +68,18 @@ void Settings::set(std::string_view key, double value) {
 
 void Settings::parse(std::string_view key, std::string_view text) {
   const Setting& setting = describe(key);
+  if (setting.type == SettingType::kFile) {
+    file_ = {std::string(text), nullptr};
+    return;
+  }
   const std::string word = lowercase(text);
   std::optional<double> value;
   if (setting.type != SettingType::kChoice) value = parse_number(word);
   for (std::size_t i = 0; i < setting.choices.size(); ++i) {
     if (word == lowercase(setting.choices[i])) value = i;
   }
-  if (setting.zero_is_automatic && value == 0) value.reset();  // only the word asks for it
-  if (setting.zero_is_automatic && word == "auto") value = 0;
+  if (value && setting.is_automatic(*value)) value.reset();  // only the word asks for it
+  if (word == "auto" && setting.is_automatic(setting.automatic())) value = setting.automatic();
   if (setting.type == SettingType::kFlag && word == "true") value = 1;
   if (setting.type == SettingType::kFlag && word == "false") value = 0;
   if (!value) {
@@ -89,7 +95,11 @@ void Settings::copy_values(const Settings& source) {
 }
 
 Effect Settings::change_from(const Settings& before) const {
-  if (table_ != before.table_ || component_ != before.component_ ||
+  const Array* content = file_.content.get();
+  const Array* old = before.file_.content.get();
+  const bool same_file = content != nullptr && old != nullptr ? content == old || *content == *old
+                                                              : file_.name == before.file_.name;
+  if (!same_file || table_ != before.table_ || component_ != before.component_ ||
       nested_.size() != before.nested_.size()) {
     return Effect::kRebuild;
   }

@@ -2,14 +2,17 @@
 // docs/settings.md all come from these tables.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
+#include "core/array.h"
+
 namespace limn {
 
-enum class SettingType { kNumber, kInteger, kFlag, kChoice };
+enum class SettingType { kNumber, kInteger, kFlag, kChoice, kFile };
 
 // What it takes for a change to act on a running fit, from least to most.
 enum class Effect { kNone, kNextStep, kRedraw, kRebuild };
@@ -25,7 +28,12 @@ struct Setting {
   std::string_view help;
   std::vector<std::string_view> choices = {};  // for kChoice, whose value is an index
   bool optional = false;                       // JSON leaves it out while it has its initial value
+  bool is_automatic_at_first = false;          // `initial` stands for auto, so zero can mean zero
 
+  [[nodiscard]] double automatic() const { return is_automatic_at_first ? initial : 0; }
+  [[nodiscard]] bool is_automatic(double value) const {
+    return (zero_is_automatic || is_automatic_at_first) && value == automatic();
+  }
   [[nodiscard]] std::string show(double value) const;
   [[nodiscard]] std::string range() const;  // "a number from 0.4 to 4096, or auto"
 };
@@ -39,6 +47,12 @@ struct Component {
   std::vector<Setting> table;
   Nesting nesting = Nesting::kNone;        // it holds others of its own section
   std::vector<Setting> member_table = {};  // further settings of each that it holds
+};
+
+// The value of a setting of SettingType::kFile, of which a component has at most one.
+struct SettingFile {
+  std::string name;                      // empty for none
+  std::shared_ptr<const Array> content;  // null until it is loaded
 };
 
 // The values of one component's settings, always within their ranges.
@@ -57,6 +71,9 @@ class Settings {
 
   [[nodiscard]] std::vector<Settings>& nested() { return nested_; }
   [[nodiscard]] const std::vector<Settings>& nested() const { return nested_; }
+
+  [[nodiscard]] SettingFile& file() { return file_; }
+  [[nodiscard]] const SettingFile& file() const { return file_; }
 
   [[nodiscard]] double get(std::string_view key) const { return values_[index_of(key)]; }
   template <typename T>
@@ -86,6 +103,7 @@ class Settings {
   const Component* holder_;
   std::vector<const Setting*> table_;
   std::vector<double> values_;
+  SettingFile file_;
   std::vector<Settings> nested_;
 };
 

@@ -41,7 +41,7 @@ void FrameTexture::grow(glm::ivec2 size) {
 }
 
 ShownFrame FrameTexture::show(const Frame& frame, glm::ivec2 window) {
-  const glm::ivec2 size(frame.view.viewport.width, frame.view.viewport.height);
+  const glm::ivec2 size(frame.view.viewport.width, frame.view.frame_height());
   glBindTexture(GL_TEXTURE_2D, texture_);
   grow(glm::max(size, window));
   try_interop([&] { link_->write_to_texture(frame); });

@@ -53,7 +53,7 @@ class CudaLink final : public GpuLink {
     cudaError_t status = cudaGraphicsSubResourceGetMappedArray(&texels, resource_, 0, 0);
     if (status == cudaSuccess) {
       status = cudaMemcpy2DToArrayAsync(texels, 0, 0, frame.pixels.data(), row_bytes, row_bytes,
-                                        frame.view.viewport.height, cudaMemcpyDeviceToDevice,
+                                        frame.view.frame_height(), cudaMemcpyDeviceToDevice,
                                         gpu_.stream());
     }
     check_cuda(cudaGraphicsUnmapResources(1, &resource_, gpu_.stream()));

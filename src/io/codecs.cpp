@@ -1,6 +1,33 @@
 #include "io/codecs.h"
 
+#include <cstring>
+
 namespace limn {
+namespace {
+
+template <typename T>
+float read_sample(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return static_cast<float>(value);
+}
+
+template <typename... Types>
+SampleReader reader_among(int bytes) {
+  SampleReader reader = nullptr;
+  ((reader = static_cast<int>(sizeof(Types)) == bytes ? read_sample<Types> : reader), ...);
+  return reader;
+}
+
+}  // namespace
+
+SampleReader sample_reader(char kind, int bytes) {
+  if (kind == 'f') return reader_among<float, double>(bytes);
+  if (kind == 'i')
+    return reader_among<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(bytes);
+  if (kind != 'u' && kind != 'b') return nullptr;
+  return reader_among<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(bytes);
+}
 
 std::vector<std::uint8_t> pack_samples(const Image& image, int bit_depth) {
   const auto levels = static_cast<float>((1 << bit_depth) - 1);

@@ -12,8 +12,15 @@ namespace limn {
 
 Image decode_png(std::string_view bytes);
 Image decode_jpeg(std::string_view bytes);
+Image decode_tiff(std::string_view bytes);
+Image decode_npy(std::string_view bytes);
 std::string encode_png(const Image& image);
 std::string encode_jpeg(const Image& image);
+std::string encode_tiff(const Image& image);
+
+// For NumPy's kinds of number ('f', 'i', 'u' or 'b') in the host's byte order. Null for any other.
+using SampleReader = float (*)(const char* bytes);
+SampleReader sample_reader(char kind, int bytes);
 
 // Samples of 8 or 16 bits, the high byte first, as PNG holds them.
 std::vector<std::uint8_t> pack_samples(const Image& image, int bit_depth);

@@ -24,9 +24,11 @@ auto encoder_for(const Path& path) {
   const std::string extension = extension_of(path);
   if (extension == ".png") return encode_png;
   if (extension == ".jpg" || extension == ".jpeg") return encode_jpeg;
+  if (extension == ".tif" || extension == ".tiff") return encode_tiff;
   if (extension == ".npy") return encode_image_as_npy;
   throw UsageError("cannot write a picture to ", path.string(),
-                   "; end the name in .png, .jpg or .npy");
+                   "; end the name in .png, .jpg, .tif or .npy",
+                   extension == ".svg" ? ", or use `limn export`" : "");
 }
 
 }  // namespace
@@ -34,7 +36,9 @@ auto encoder_for(const Path& path) {
 Image decode_image(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
   if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
-  throw Error("it is not a PNG or JPEG image; convert it to one of those");
+  if (bytes.starts_with("II") || bytes.starts_with("MM")) return decode_tiff(bytes);
+  if (bytes.starts_with("\x93NUMPY")) return decode_npy(bytes);
+  throw Error("it is not a PNG, JPEG, TIFF or .npy image; convert it to one of those");
 }
 
 Image load_image(const Path& path) {
@@ -51,6 +55,10 @@ void save_image(const Path& path, const Image& image) {
 }
 
 void require_image_extension(const Path& path) { encoder_for(path); }
+
+bool holds_floats(const Path& path) {
+  return encoder_for(path) == encode_tiff || encoder_for(path) == encode_image_as_npy;
+}
 
 void require_image_channels(const Path& path, int channels) {
   encoder_for(path)({{1, 1, channels}, 8, std::vector<float>(channels)});

@@ -42,8 +42,9 @@ std::string encode_svg(const Arrays& triangles) {
   const std::string width = fixed(triangles.at("size").values.at(1), 0);
   const std::string size = concat("width=\"", width, "\" height=\"", height, "\"");
 
+  // Margins would show the parts of triangles that lie outside the picture.
   std::string svg = concat("<svg xmlns=\"http://www.w3.org/2000/svg\" ", size, " viewBox=\"0 0 ",
-                           width, " ", height, "\">\n");
+                           width, " ", height, "\" preserveAspectRatio=\"none\">\n");
   const float alpha = std::ssize(background) > channels ? background.back() : 1;
   if (alpha > 0)
     svg += concat("<rect ", size, " ", fill(background.data(), channels, alpha), "/>\n");

@@ -3,28 +3,21 @@
 #include <array>
 
 #include "compute/for_each.h"
+#include "losses/comparison.h"
 
 namespace limn {
 namespace {
 
-struct PixelComparison {
-  Objective objective;
-  const float* prediction;
-  float* gradient;
-  float* residual;
-};
-
 template <typename Formula>
 LIMN_HOST_DEVICE ErrorSums<float> compare_pixel(std::int64_t pixel, PixelComparison job) {
   const Objective& objective = job.objective;
-  const float weight = objective.weights != nullptr ? objective.weights[pixel] : 1.0F;
-  const float* values = job.prediction + pixel * objective.shape.channels;
-  const float luminance = luminance_of(objective.shape.channels, [&](int c) { return values[c]; });
+  const float weight = job.weight(pixel);
+  const float luminance = job.luminance(pixel);
   ErrorSums<float> sums;
   for (int channel = 0; channel < objective.shape.channels; ++channel) {
     const std::int64_t i = pixel * objective.shape.channels + channel;
     const Mismatch<float> mismatch = compare<Formula, float>(
-        {}, {values[channel], objective.target[i], luminance}, weight, objective.levels);
+        {}, {job.prediction[i], objective.target[i], luminance}, weight, objective.levels);
     if (job.gradient != nullptr) job.gradient[i] = mismatch.gradient;
     if (job.residual != nullptr) job.residual[i] = mismatch.residual;
     sums += mismatch.sums;
@@ -58,7 +51,17 @@ Loss make_loss(const Settings& settings) {
 
 void evaluate_loss(Device& device, const Objective& objective, const float* prediction,
                    float* gradient, float* residual, ErrorSums<float>* sums) {
-  compare_pixels(device, objective.loss, {objective, prediction, gradient, residual}, sums);
+  const PixelComparison job{objective, prediction, gradient, residual};
+  if (device.is_cuda()) return compare_pixels(device, objective.loss, job, sums);
+  constexpr std::int64_t kGrain = 4096;
+  CpuDevice& cpu = CpuDevice::of(device);
+  std::vector<ErrorSums<float>> pieces(divide_up(objective.shape.pixels(), kGrain));
+  cpu.in_parallel(objective.shape.pixels(), kGrain, [&](std::int64_t begin, std::int64_t end) {
+    with_vector_set(cpu.vectors(), [&](auto set) {
+      LossLanes<set()>::compare_pixels(job, begin, end, &pieces[begin / kGrain]);
+    });
+  });
+  for (const ErrorSums<float>& piece : pieces) *sums += piece;
 }
 
 }  // namespace limn

@@ -125,6 +125,12 @@ double psnr(const Image& a, const Image& b) {
   return psnr_from_error(squared_error, a.shape.values());
 }
 
+double psnr_against(const Image& reference, Image picture) {
+  picture.bit_depth = reference.bit_depth;
+  const double peak = reference.bit_depth < 32 ? 1 : ValueRange::of(reference).or_usual().span();
+  return psnr(as_saved(std::move(picture)), reference) + 20 * std::log10(peak);
+}
+
 double ssim(const Image& a, const Image& b) {
   require_same_shape(a, b);
   double total = 0;

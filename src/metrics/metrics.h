@@ -13,6 +13,10 @@ double psnr_from_error(double squared_error, std::int64_t values);
 // From one mean square error over all channels.
 double psnr(const Image& a, const Image& b);
 
+// Of `picture` as a file like the reference's would hold it. For floats, the peak is the
+// reference's span, unless that is an ordinary picture.
+double psnr_against(const Image& reference, Image picture);
+
 // Wang et al. 2004: an 11x11 Gaussian window of sigma 1.5 wherever it fits whole, averaged over the
 // channels. The window shrinks to fit a side under 11 pixels.
 double ssim(const Image& a, const Image& b);

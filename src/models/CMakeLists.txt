@@ -22,6 +22,7 @@ limn_module(models
     field/field.cpp
     field/field_model.cpp
     field/step_guard.cpp
+    pixels/pixel_model.cpp
     splats/rasterizer.cpp
     splats/renderer.cpp
     splats/splat_model.cpp

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "models/field/field_model.h"
+#include "models/pixels/pixel_model.h"
 #include "models/splats/splat_model.h"
 #include "models/triangles/triangle_model.h"
 
@@ -18,7 +19,8 @@ struct ModelKind {
 // The first is the default.
 constexpr std::array kKinds{ModelKind{describe_splats, splat_presets, make_splat_model},
                             ModelKind{describe_field, field_presets, make_field_model},
-                            ModelKind{describe_triangles, triangle_presets, make_triangle_model}};
+                            ModelKind{describe_triangles, triangle_presets, make_triangle_model},
+                            ModelKind{describe_pixels, pixel_presets, make_pixel_model}};
 
 const ModelKind& kind_of(const Settings& model) {
   return kKinds.at(&model.component() - model_components().data());

@@ -71,6 +71,10 @@ class Model {
   virtual void save(std::span<const float> parameters, Arrays& state) const = 0;
   // The parameters in the form that other programs read.
   [[nodiscard]] virtual Arrays export_arrays(std::span<const float> parameters) const = 0;
+  // Changes them so that what was 0 to 1 spans `range`.
+  virtual void stretch_export(Arrays& arrays, ValueRange range) const {
+    arrays["range"] = {{2}, {range.low, range.high}};
+  }
 
   virtual void draw(std::span<const float> parameters, const Viewport& viewport,
                     std::span<float> picture) = 0;
@@ -137,10 +141,18 @@ struct Preset {
 
 std::vector<Preset> presets_of(const Settings& model);
 
+// How a model departs from its defaults, where an operator leaves part of the picture unseen.
+struct Restraint {
+  float capacity = 1;  // times the automatic count
+  float finest = 1;    // times the size of the smallest detail
+  float rate = 1;
+};
+
 struct ModelSettings {
   Settings model;
   Settings encoding;  // these two are a field's
   Settings network;
+  Restraint restraint = {};
 };
 
 std::unique_ptr<Model> make_model(Device& device, const ModelSettings& settings, Shape picture);

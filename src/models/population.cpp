@@ -65,14 +65,15 @@ Renewal Population::plan(Progress progress) const {
   const double share = std::pow(rounds / kGrowthRounds, rules.growth_curve);
   const int grown =
       std::max(alive_, grown_from_ + static_cast<int>(std::lround(share * (count_ - grown_from_))));
+  const Random random = Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step));
   int moves = 0;
   if (progress.step % rules.steps_between_moves == 1 && progress.fraction < rules.moves_end) {
     const float easing =
         std::min(1.0F, 3 * (rules.moves_end - progress.fraction) / rules.moves_end);
-    moves = static_cast<int>(rules.move_share * easing * static_cast<float>(alive_));
+    const float due = rules.move_share * easing * static_cast<float>(alive_);
+    moves = std::max(static_cast<int>(due), random.uniform() < due ? 1 : 0);
   }
-  return {alive_, grown, moves, rules.least_age,
-          Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step))};
+  return {alive_, grown, moves, rules.least_age, random};
 }
 
 Cull Population::cull_on_cpu(const Renewal& renewal) const {

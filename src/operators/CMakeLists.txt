@@ -1,1 +1,7 @@
-limn_module(operators SOURCES operator.cpp USES limn_compute)
+limn_module(operators
+  SOURCES catalog.cpp operator.cpp ray_geometry.cpp
+  PORTABLE algebra.cpp convolution.cpp fourier.cpp pointwise.cpp rays.cpp resample.cpp
+    total_variation.cpp
+  CUDA rays_cuda.cu
+  LANES rays_lanes.cpp resample_lanes.cpp
+  USES limn_compute)

@@ -35,6 +35,7 @@ class Parser {
     add_viewer();
     add_fit();
     add_render();
+    add_apply();
 
     CLI::App& exporter =
         add(Command::kExport, "export", "Write a checkpoint's parameters for other programs");
@@ -54,7 +55,7 @@ class Parser {
     CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
     bench.add_option("NAME", options_.benchmarks,
                      "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
-                     "silhouette, launch, viewer, "
+                     "silhouette, rays, recovery, launch, viewer, "
                      "cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
@@ -105,13 +106,26 @@ class Parser {
     app.add_flag("-q,--quiet", options_.quiet, "No progress bar and no notes");
   }
 
+  CLI::Option* add_operator(CLI::App& app, const std::string& help) {
+    return app
+        .add_option("--operator", options_.operator_spec,
+                    help + ", such as blur:sigma=2+downsample:factor=4")
+        ->type_name("SPEC");
+  }
+
+  void add_stretch(CLI::App& app) {
+    app.add_flag("--stretch", options_.stretch,
+                 "Write the range of the picture's values as 0 to 1");
+  }
+
   void add_settings(CLI::App& app) {
-    app.add_option("--model", model_, "The kind of model: splats, field or triangles");
+    add_operator(app, "What measures the picture");
+    app.add_option("--model", model_, "The kind of model: splats, field, triangles or pixels");
     app.add_option("--config", options_.changes.file, "A JSON file of settings")->type_name("FILE");
     app.add_option("--set", sets_, "One setting; repeatable")
         ->type_name("KEY=VALUE")
         ->allow_extra_args(false);
-    app.footer(settings_help);
+    app.footer([] { return settings_help(); });
   }
 
   CLI::Option* add_size(CLI::App& app, const std::string& help) {
@@ -156,8 +170,11 @@ class Parser {
     fit.add_option("--seed", seed_,
                    "Decides where splats and triangles are born, and how a field starts")
         ->type_name("N");
-    CLI::Option* render =
-        fit.add_option("--render", options_.render, "Also write the picture: .png, .jpg or .npy");
+    CLI::Option* render = fit.add_option("--render", options_.render,
+                                         "Also write the picture: .png, .jpg, .tif or .npy");
+    add_stretch(fit);
+    fit.add_option("--reference", options_.reference, "The true picture, for its PSNR")
+        ->type_name("IMAGE");
     fit.add_option("--render-every", options_.render_every, "And a numbered picture every N steps")
         ->check(CLI::Range(1, 1 << 30))
         ->needs(render);
@@ -168,7 +185,8 @@ class Parser {
   void add_render() {
     CLI::App& render = add(Command::kRender, "render", "Draw a checkpoint at any size");
     render.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
-    render.add_option("-o,--output", options_.output, "OUT.png, OUT.jpg or OUT.npy")->required();
+    render.add_option("-o,--output", options_.output, "OUT.png, .jpg, .tif or .npy")->required();
+    add_stretch(render);
     render.add_option("--scale", options_.scale, "Output pixels to one of the fit's")
         ->excludes(add_size(render, "The output's size"));
     const auto parse_crop = [this](const std::string& text) {
@@ -178,6 +196,31 @@ class Parser {
         .add_option_function<std::string>("--crop", parse_crop,
                                           "The part to draw, in the fit's pixels")
         ->type_name("X,Y,W,H");
+  }
+
+  void add_apply() {
+    CLI::App& apply = add(Command::kApply, "apply", "Simulate a measurement of an image");
+    apply.add_option("IMAGE", inputs_, "The picture, or the measurement for --adjoint and --fbp")
+        ->required()
+        ->expected(1);
+    apply.add_option("-o,--output", options_.output, "OUT.npy or .tif for floats; OUT.png or .jpg")
+        ->required();
+    add_operator(apply, "What measures it")->required();
+    CLI::Option* noise =
+        apply
+            .add_option("--noise", options_.noise, "Add Gaussian noise of this standard deviation")
+            ->type_name("SIGMA")
+            ->check([](const std::string& text) {
+              return parse_number(text) >= 0 ? "" : "must be a number of at least 0";
+            });
+    apply.add_option("--seed", seed_, "Decides the noise")->type_name("N");
+    CLI::Option* adjoint =
+        apply.add_flag("--adjoint", options_.adjoint, "Apply the plain transpose")->excludes(noise);
+    apply.add_flag("--fbp", options_.fbp, "Reconstruct by filtered back-projection")
+        ->excludes(noise)
+        ->excludes(adjoint);
+    add_stretch(apply);
+    apply.footer([] { return settings_help("operator"); });
   }
 
   void check_viewer_files() {
@@ -209,6 +252,8 @@ class Parser {
       assignments.push_back("train.steps=" + steps_.value_or("auto"));
       assignments.push_back("train.seconds=" + seconds_.value_or("auto"));
     }
+    if (!options_.operator_spec.empty())
+      assignments.push_back("operator=" + options_.operator_spec);
     if (seed_) assignments.push_back("train.seed=" + *seed_);
     assignments.insert(assignments.end(), sets_.begin(), sets_.end());
   }

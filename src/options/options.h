@@ -11,7 +11,7 @@
 
 namespace limn {
 
-enum class Command { kView, kFit, kRender, kExport, kCompare, kInfo, kBench, kDoctor };
+enum class Command { kView, kFit, kRender, kExport, kApply, kCompare, kInfo, kBench, kDoctor };
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitUsage = 2;
@@ -26,12 +26,20 @@ struct Options {
   ConfigChanges changes;
   std::vector<Path> inputs;
   Path output;
+  std::string operator_spec;  // also among the changes
+  bool stretch = false;
 
   // fit
   std::optional<double> target_psnr;
   Path render;
   std::int64_t render_every = 0;
   Path log;
+  Path reference;
+
+  // apply
+  bool adjoint = false;
+  bool fbp = false;
+  double noise = 0;
 
   // render, and the window's size
   std::vector<int> size;  // width and height, or empty

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/json_limits.h"
-#include "train/dialect.h"
+#include "train/operator_spec.h"
 #include "train/sections.h"
 
 namespace limn {
@@ -166,9 +166,13 @@ Json json_of(const Settings& settings) {
   if (!settings.component().otype.empty()) object["otype"] = settings.component().otype;
   for (const Setting* setting : settings.table()) {
     const double value = settings.get(setting->key);
+    if (setting->type == SettingType::kFile) {
+      if (!settings.file().name.empty()) object[std::string(setting->key)] = settings.file().name;
+      continue;
+    }
     if (setting->optional && value == setting->initial) continue;
     Json& entry = object[std::string(setting->key)];
-    if (setting->type == SettingType::kChoice || (setting->zero_is_automatic && value == 0)) {
+    if (setting->type == SettingType::kChoice || setting->is_automatic(value)) {
       entry = setting->show(value);
     } else if (setting->type == SettingType::kFlag) {
       entry = value != 0;
@@ -256,6 +260,12 @@ Config& Config::parse(std::string_view key, std::string_view text) {
     if (&chosen != &model().component()) start_model(chosen);
     return *this;
   }
+  if (key == measurement().section()) {
+    Settings chosen = Config().measurement();
+    Editor{{}, warnings_}.apply(chosen, parse_operator_spec(text));
+    replace(chosen);
+    return *this;
+  }
   Settings& settings = find(sections_, key);
   require_use_of(settings.section());
   Json change;
@@ -287,6 +297,10 @@ void Config::apply(std::string_view json, bool is_tiny_cuda_nn) {
   const Editor editor{is_tiny_cuda_nn ? std::vector<Preset>() : presets_of(model()), warnings_};
   for (const auto& [name, object] : root.items()) {
     require_use_of(name);
+    if (name == measurement().section() && object.is_string()) {
+      parse(name, text_of(object));
+      continue;
+    }
     try {
       editor.apply(sections_[section_named(name)], object);
     } catch (const UsageError& failure) {
@@ -303,7 +317,7 @@ std::string Config::to_json(int indent) const {
   for (std::size_t i = 0; i < sections_.size(); ++i) {
     if (uses(i)) root[std::string(sections_[i].section())] = json_of(sections_[i]);
   }
-  return root.dump(indent);
+  return root.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
 Effect Config::change_from(const Config& before) const {

@@ -33,6 +33,7 @@ class Config {
   [[nodiscard]] double get(std::string_view key) const;
   Config& set(std::string_view key, double value);
   // Also takes "section.otype". Another model brings its own encoding, network and optimiser.
+  // The key "operator" takes a spec, such as "blur:sigma=2+downsample:factor=4".
   Config& parse(std::string_view key, std::string_view text);
   void replace(const Settings& section);
 
@@ -68,6 +69,6 @@ struct ConfigChanges {
 
 // Every component and setting, as a Markdown page or as text for --help.
 std::string settings_markdown();
-std::string settings_help();
+std::string settings_help(std::string_view only_section = {});
 
 }  // namespace limn

@@ -53,9 +53,25 @@ struct Footprint {
   }
 };
 
+// How the target's values, as the loss sees them, are shown.
+struct Shading {
+  ValueRange range;
+  bool is_spectrum;  // then by their magnitude, over 16 octaves
+
+  [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show(Channels values, int channels, int x,
+                                                    int y) const {
+    if (is_spectrum) {
+      const float grey = 1 + log2(values[0] * values[0] + values[1] * values[1] + 1e-30F) / 32;
+      return pack(grey, grey, grey);
+    }
+    for (float& value : values) value = range.share_of(value);
+    return show_color(values, channels, x, y);
+  }
+};
+
 // Paints the target, or with `fit` the error.
 LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, const float* fit,
-                                   Shape shape, float levels, Viewport viewport,
+                                   Shape shape, float levels, Shading shading, Viewport viewport,
                                    std::uint32_t* pixels) {
   const int x = static_cast<int>(pixel) % viewport.width;
   const int y = static_cast<int>(pixel) / viewport.width;
@@ -80,28 +96,44 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
   }
   pixels[pixel] = fit != nullptr
                       ? show_error(sqrt(squared_error / static_cast<float>(shape.channels)))
-                      : show_color(mean, shape.channels, x, y);
+                      : shading.show(mean, shape.channels, x, y);
+}
+
+void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look,
+                 std::uint32_t* pixels) {
+  const Shape picture = trainer.shape();
+  const Shape shown{viewport.width, viewport.height, picture.channels};
+  if (mode == ViewMode::kFit) {
+    look.stretched = true;
+    return for_each<paint_fit>(trainer.device(), shown.pixels(),
+                               trainer.draw(viewport, look).data(), shown, pixels);
+  }
+  // A measurement of another shape is stretched over the picture.
+  const Problem& problem = trainer.problem();
+  const Objective objective = problem.objective({});
+  const double across = static_cast<double>(objective.shape.width) / picture.width;
+  const double down = static_cast<double>(objective.shape.height) / picture.height;
+  const Viewport stretched{viewport.width,      viewport.height,          viewport.left * across,
+                           viewport.top * down, viewport.zoom_x / across, viewport.zoom_y / down};
+  const ValueRange range = problem.measured_range().or_usual();
+  const Shading shading{{range.low / problem.unit(), range.high / problem.unit()},
+                        objective.shape.channels == 2 && picture.channels == 1};
+  for_each<paint_source>(trainer.device(), shown.pixels(), objective.target,
+                         mode == ViewMode::kError ? trainer.predict(look).data() : nullptr,
+                         objective.shape, objective.levels, shading, stretched, pixels);
 }
 
 }  // namespace
 
 void paint_frame(Trainer& trainer, const View& view, Frame& frame) {
-  Device& device = trainer.device();
-  const Image& target = trainer.target();
-  const Shape shown{view.viewport.width, view.viewport.height, target.shape.channels};
-  frame.pixels.resize(shown.pixels());
+  const auto panel_size = static_cast<std::size_t>(view.viewport.width) * view.viewport.height;
+  frame.pixels.resize(view.panels() * panel_size);
   frame.view = view;
-  if (view.mode == ViewMode::kFit) {
-    for_each<paint_fit>(device, shown.pixels(), trainer.draw(view.viewport, view.look).data(),
-                        shown, frame.pixels.data());
-  } else {
-    const float* fit = view.mode == ViewMode::kError
-                           ? trainer.draw(Viewport::whole(target.shape), view.look).data()
-                           : nullptr;
-    for_each<paint_source>(device, shown.pixels(), trainer.device_target().data(), fit,
-                           target.shape, target.levels(), view.viewport, frame.pixels.data());
+  for (int panel = 0; panel < view.panels(); ++panel) {
+    paint_panel(trainer, view.panels() > 1 ? static_cast<ViewMode>(panel) : view.mode,
+                view.viewport, view.look, frame.pixels.data() + panel * panel_size);
   }
-  device.finish();
+  trainer.device().finish();
 }
 
 }  // namespace limn

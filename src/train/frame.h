@@ -6,7 +6,9 @@
 
 namespace limn {
 
-enum class ViewMode { kFit, kTarget, kError };
+// The target and the error are those of the measurement. kSideBySide has a panel for each of the
+// others.
+enum class ViewMode { kTarget, kFit, kError, kSideBySide };
 
 // What the window wants to see. A viewport of no pixels asks for nothing.
 struct View {
@@ -14,13 +16,16 @@ struct View {
   ViewMode mode = ViewMode::kFit;
   Look look = {};
 
+  [[nodiscard]] int panels() const { return mode == ViewMode::kSideBySide ? 3 : 1; }
+  [[nodiscard]] int frame_height() const { return panels() * viewport.height; }
   bool operator==(const View&) const = default;
 };
 
 // The error view reaches its brightest colour at this root mean square error over the channels.
 inline constexpr float kFullError = 0.125F;
 
-// A view as opaque 8-bit RGBA, row by row from the top, in the device's memory.
+// A view as opaque 8-bit RGBA, row by row from the top, in the device's memory. Panels lie one
+// under another.
 struct Frame {
   View view;
   Buffer<std::uint32_t> pixels;

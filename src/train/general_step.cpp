@@ -1,40 +1,104 @@
 #include "train/general_step.h"
 
-namespace limn {
+#include "compute/for_each.h"
+#include "operators/total_variation_math.h"
 
-GeneralStep::GeneralStep(Device& device, Model& model, Operator& measure,
-                         const Objective& objective, Optimizer& optimizer,
-                         std::span<float> parameters)
+namespace limn {
+namespace {
+
+struct Verdict {
+  const float* picture;
+  Shape shape;
+  float factor;  // of the gradient in hand
+  float tv;
+  float smoothing;
+  float floor_pull;  // the slope of the penalty on negative values
+  const ErrorSums<float>* measured;
+  float* gradient;
+  float* residual;
+};
+
+// Adds the prior. The residual is the whole gradient, at the size that L2's would have.
+template <int kChannels>
+LIMN_HOST_DEVICE ErrorSums<float> finish_pixel(std::int64_t pixel, Verdict verdict) {
+  const Shape shape = verdict.shape;
+  float smoother[kChannels] = {};
+  if (verdict.tv > 0) {
+    const auto index = static_cast<int>(pixel);
+    Variation<kChannels>{verdict.picture, shape.width, shape.height, verdict.smoothing}.gradient(
+        index % shape.width, index / shape.width, verdict.tv, smoother);
+  }
+  const float size = sqrt((verdict.measured->squared_residual + 1e-20F) /
+                          (verdict.measured->squared_gradient + 4e-20F));
+  ErrorSums<float> sums;
+  LIMN_UNROLL
+  for (int c = 0; c < kChannels; ++c) {
+    const std::int64_t i = pixel * kChannels + c;
+    const float gradient = verdict.factor * verdict.gradient[i] + smoother[c] +
+                           verdict.floor_pull * min(verdict.picture[i], 0);
+    verdict.gradient[i] = gradient;
+    verdict.residual[i] = size * gradient;
+    sums.squared_gradient += gradient * gradient;
+  }
+  sums.squared_residual = size * size * sums.squared_gradient;
+  return sums;
+}
+
+}  // namespace
+
+GeneralStep::GeneralStep(Device& device, Model& model, Problem& problem, const Objective& objective,
+                         Prior prior, Optimizer& optimizer, std::span<float> parameters)
     : device_(device),
       model_(model),
-      measure_(measure),
+      problem_(problem),
       objective_(objective),
+      prior_(prior),
       optimizer_(optimizer),
       parameters_(parameters),
-      picture_(device, measure.domain().values()),
-      prediction_(device, measure.is_identity() ? 0 : measure.range().values()),
-      measured_gradient_(device, prediction_.size()),
-      measured_residual_(device, prediction_.size()),
+      picture_(device, problem.picture().values()),
+      measured_gradient_(device,
+                         problem.is_direct() && prior.tv == 0 ? 0 : objective.shape.values()),
       picture_gradient_(device, picture_.size()),
       picture_residual_(device, picture_.size()),
+      picture_sums_(device, 1),
       gradients_(device, parameters.size()) {}
 
-void GeneralStep::run(Progress progress, ErrorSums<float>* sums) {
-  model_.draw_soft(parameters_, Viewport::whole(measure_.domain()), progress.fraction,
-                   picture_.span());
-  if (measure_.is_identity()) {
-    evaluate_loss(device_, objective_, picture_.data(), picture_gradient_.data(),
-                  picture_residual_.data(), sums);
-  } else {
-    measure_.apply(picture_.span(), prediction_.span());
-    evaluate_loss(device_, objective_, prediction_.data(), measured_gradient_.data(),
-                  measured_residual_.data(), sums);
-    measure_.adjoint(measured_gradient_.span(), picture_gradient_.span());
-    measure_.adjoint(measured_residual_.span(), picture_residual_.span());
-  }
+const ErrorSums<float>* GeneralStep::judge_directly(ErrorSums<float>* sums) {
+  evaluate_loss(device_, objective_, picture_.data(), picture_gradient_.data(),
+                picture_residual_.data(), sums);
+  return sums;
+}
 
-  const Feedback feedback{picture_.data(), picture_gradient_.data(), picture_residual_.data(),
-                          sums};
+const ErrorSums<float>* GeneralStep::judge_through_operator(Progress progress,
+                                                            ErrorSums<float>* sums) {
+  picture_sums_.zero();
+  evaluate_loss(device_, objective_, problem_.predict(picture_.data()), measured_gradient_.data(),
+                nullptr, sums);
+  // A filtered residual is the gradient of a weighted L2 loss, and of no other.
+  const bool balanced = objective_.loss.is<L2>() && objective_.weights == nullptr;
+  const Verdict verdict{
+      picture_.data(),
+      problem_.picture(),
+      problem_.pull_back(measured_gradient_.data(), picture_gradient_.data(), balanced),
+      prior_.tv * std::pow(prior_.first_boost, std::pow(1 - progress.fraction, 2.0F)),
+      prior_.smoothing,
+      prior_.is_positive ? 0.4F : 0,
+      sums,
+      picture_gradient_.data(),
+      picture_residual_.data()};
+  with_channels(verdict.shape.channels, [&](auto channels) {
+    sum_each<finish_pixel<channels()>>(device_, verdict.shape.pixels(), picture_sums_.data(),
+                                       verdict);
+  });
+  return picture_sums_.data();
+}
+
+void GeneralStep::run(Progress progress, ErrorSums<float>* sums) {
+  model_.draw_soft(parameters_, Viewport::whole(problem_.picture()), progress.fraction,
+                   picture_.span());
+  const Feedback feedback{
+      picture_.data(), picture_gradient_.data(), picture_residual_.data(),
+      measured_gradient_.empty() ? judge_directly(sums) : judge_through_operator(progress, sums)};
   optimizer_.follow(optimizer_, model_.adapt(parameters_, feedback, progress));
   const std::span<float> gradients = gradients_.span().first(model_.active_parameters());
   model_.backward(parameters_, feedback, progress, gradients);

@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "metrics/metrics.h"
+#include "train/operator_files.h"
+
 namespace limn {
 namespace {
 
@@ -9,6 +12,22 @@ using Seconds = std::chrono::duration<double>;
 
 // The longest that a command waits for the steps ahead of it.
 constexpr double kBatchSeconds = 0.004;
+
+// An image that the operator cannot measure may be a measurement already.
+std::unique_ptr<Trainer> stage_either_way(Device& device, Subject& subject, const Config& asked) {
+  const auto start = [&] {
+    Config config = asked;
+    Image target = subject.stage(device, config);
+    return std::make_unique<Trainer>(device, std::move(target), config);
+  };
+  try {
+    return start();
+  } catch (const Error&) {
+    if (subject.staging.is_measured || links_of(asked.measurement()).empty()) throw;
+    subject.staging.is_measured = true;
+    return start();
+  }
+}
 
 }  // namespace
 
@@ -42,7 +61,21 @@ void Run::open(std::string name, Input input, ConfigChanges changes) {
   send([this, name = std::move(name), input = std::move(input),
         changes = std::move(changes)]() mutable {
     try {
-      trainer_ = open_trainer(*device_, std::move(input), changes);
+      Subject subject{{}, {false, subject_.staging.noise}};
+      if (auto* image = std::get_if<Image>(&input)) {
+        const Config config = changes.applied_to({});
+        subject.staging.is_measured =
+            image->bit_depth == 32 && !links_of(config.measurement()).empty();
+        subject.image = std::move(*image);
+        subject.asked = config.measurement();
+        trainer_ = stage_either_way(*device_, subject, config);
+      } else {
+        trainer_ = open_trainer(*device_, std::move(input), changes);
+        subject = {trainer_->target(),
+                   {trainer_->problem().has_operator(), subject.staging.noise},
+                   trainer_->config().measurement()};
+      }
+      subject_ = std::move(subject);
     } catch (const std::exception& failure) {
       throw Error("cannot fit ", name, ": ", explain(failure));
     }
@@ -62,17 +95,71 @@ void Run::set(const std::string& key, double value) {
   send([this] { apply_settings(); });
 }
 
+void Run::stage(const Staging& staging) {
+  {
+    const std::lock_guard lock(mutex_);
+    pending_staging_ = staging;
+  }
+  send([this] { apply_settings(); });
+}
+
+void Run::paint_mask(const Stroke& stroke) {
+  {
+    const std::lock_guard lock(mutex_);
+    pending_strokes_.push_back(stroke);
+  }
+  send([this] { apply_settings(); });
+}
+
+void Run::choose_operator(const std::string& spec) {
+  send([this, spec] {
+    restage(Config(trainer().config()).parse("operator", spec), subject_.staging);
+  });
+}
+
 void Run::apply_settings() {
   std::unique_lock lock(mutex_);
   const std::map<std::string, double> settings = std::exchange(pending_settings_, {});
+  const std::optional<Staging> staging = std::exchange(pending_staging_, {});
+  const std::vector<Stroke> strokes = std::exchange(pending_strokes_, {});
   lock.unlock();
   for (const auto& setting : settings) {
     attempt([&] {
+      if (setting.first.starts_with("operator.")) {
+        return restage(asked_config().set(setting.first, setting.second), subject_.staging);
+      }
       trainer().reconfigure(Config(trainer().config()).set(setting.first, setting.second));
-      trainer().begin_schedule();
-      if (trainer().steps() == 0) draft_.curve = {};
+      begin_schedule();
     });
   }
+  if (!strokes.empty()) {
+    attempt([&] {
+      restage(with_strokes(asked_config(), trainer().shape(), strokes), subject_.staging);
+    });
+  }
+  if (staging) restage(asked_config(), *staging);
+}
+
+Config Run::asked_config() {
+  Config config = trainer().config();
+  load_operator_files(subject_.asked);
+  config.replace(subject_.asked);
+  return config;
+}
+
+void Run::restage(Config config, const Staging& staging) {
+  const Settings asked = config.measurement();
+  Image target = Subject{subject_.image, staging}.stage(*device_, config);
+  trainer().retarget(std::move(target), config);
+  subject_.staging = staging;
+  subject_.asked = asked;
+  draft_.curve = {};  // its PSNR was of another measurement
+  begin_schedule();
+}
+
+void Run::begin_schedule() {
+  trainer().begin_schedule();
+  if (trainer().steps() == 0) draft_.curve = {};
 }
 
 void Run::choose_model(const std::string& otype) {
@@ -80,8 +167,10 @@ void Run::choose_model(const std::string& otype) {
     Config config = trainer().config();
     if (config.model().is(otype)) return;
     configs_by_model_[std::string(config.model().component().otype)] = config;
-    trainer().reconfigure(
-        configs_by_model_.try_emplace(otype, config.parse("model.otype", otype)).first->second);
+    Config chosen =
+        configs_by_model_.try_emplace(otype, config.parse("model.otype", otype)).first->second;
+    chosen.replace(config.measurement());
+    trainer().reconfigure(chosen);
     draft_.curve = {};
     draft_.steps_per_second = 0;
   });
@@ -200,6 +289,11 @@ void Run::publish(bool paints) {
       draft_.softness = trainer_->softness();
       if (!draft_.training || draft_.curve.points().empty() || draft_.softness > 0)
         draft_.latest = trainer_->measure();
+      draft_.true_psnr.reset();
+      if (!draft_.training && trainer_->problem().has_operator() && !subject_.staging.is_measured) {
+        draft_.true_psnr =
+            psnr_against(subject_.clean_picture(trainer_->config()), trainer_->render());
+      }
       draft_.skipped_steps = trainer_->skipped_steps();
       if (view_.viewport.width == 0) return;
       paint_frame(*trainer_, view_, frames_.draft());
@@ -207,7 +301,8 @@ void Run::publish(bool paints) {
     });
     // Painting gets a quarter of the time at most, which matters on the CPU.
     next_frame_ = began + 4 * (Clock::now() - began);
-    draft_.shape = trainer_->target().shape;
+    draft_.shape = trainer_->shape();
+    draft_.staging = subject_.staging;
     draft_.config = trainer_->resolved_config();
     draft_.parameters = trainer_->parameter_count();
     draft_.levels = trainer_->levels();

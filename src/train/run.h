@@ -12,6 +12,7 @@
 #include "train/curve.h"
 #include "train/frame.h"
 #include "train/mailbox.h"
+#include "train/subject.h"
 
 namespace limn {
 
@@ -27,7 +28,8 @@ struct RunControls {
 struct RunStatus {
   int fits_opened = 0;  // nothing below means anything while this is 0
   std::string name;
-  Shape shape;
+  Shape shape;  // of the picture
+  Staging staging;
   Config config;  // resolved
   std::int64_t parameters = 0;
   int levels = 0;
@@ -35,6 +37,7 @@ struct RunStatus {
   std::int64_t skipped_steps = 0;
   Schedule schedule;
   Measurement latest;
+  std::optional<double> true_psnr;  // against the clean picture behind an operator, once idle
   Curve curve;
   double steps_per_second = 0;  // by the clock, while it trains
   bool training = false;
@@ -51,11 +54,16 @@ class Run {
   Run& operator=(const Run&) = delete;
   ~Run();  // applies the commands that are left
 
+  // Behind an operator, an image of floats is taken as measured and any other as clean.
   void open(std::string name, Input input, ConfigChanges changes);
   // Starts a new schedule from the parameters in hand.
   void set(const std::string& key, double value);
   // Fits the picture afresh with another kind of model, with the settings that it last had.
   void choose_model(const std::string& otype);
+  // These three measure a clean image again. Each starts a new schedule.
+  void choose_operator(const std::string& spec);
+  void stage(const Staging& staging);
+  void paint_mask(const Stroke& stroke);
   void control(const RunControls& controls);
   void step_once();
   void restart();
@@ -90,6 +98,9 @@ class Run {
   Trainer& trainer();
   [[nodiscard]] bool wants_to_train() const;
   void apply_settings();
+  [[nodiscard]] Config asked_config();
+  void restage(Config config, const Staging& staging);
+  void begin_schedule();
   void train(std::int64_t max_steps);
   void publish(bool paints);
 
@@ -97,6 +108,7 @@ class Run {
   std::unique_ptr<Device> device_;
   std::function<void()> on_news_;
   std::unique_ptr<Trainer> trainer_;
+  Subject subject_;
   std::map<std::string, Config> configs_by_model_;
   RunControls controls_;
   View view_;
@@ -114,6 +126,8 @@ class Run {
   std::condition_variable wake_;
   std::deque<std::function<void()>> commands_;
   std::map<std::string, double> pending_settings_;  // a drag sends more values than get applied
+  std::optional<Staging> pending_staging_;
+  std::vector<Stroke> pending_strokes_;
   RunStatus status_;
   std::vector<std::string> errors_;
   bool stopping_ = false;

@@ -3,7 +3,7 @@
 #include <iomanip>
 
 #include "models/field/field.h"
-#include "operators/operator.h"
+#include "operators/catalog.h"
 #include "train/config.h"
 
 namespace limn {
@@ -35,7 +35,20 @@ const std::vector<Component>& train_components() {
          .type = SettingType::kFlag,
          .initial = 1,
          .effect = Effect::kRebuild,
-         .help = "Uses the model's fused step. Off, the slower general step runs."}}}};
+         .help = "Uses the model's fused step. Off, the slower general step runs."},
+        {.key = "tv",
+         .initial = -1,
+         .most = 1e3,
+         .effect = Effect::kRebuild,
+         .help = "The weight of total variation, added to any loss. Automatic is none without an "
+                 "operator, and else suits it, the model and the measurement's noise.",
+         .is_automatic_at_first = true},
+        {.key = "nonnegative",
+         .type = SettingType::kFlag,
+         .initial = 1,
+         .effect = Effect::kRebuild,
+         .help = "Behind an operator, penalises values below zero, unless the measurement clearly "
+                 "calls for them."}}}};
   return components;
 }
 
@@ -99,10 +112,11 @@ std::string settings_markdown() {
   return page.str();
 }
 
-std::string settings_help() {
+std::string settings_help(std::string_view only_section) {
   std::ostringstream text;
-  text << "Settings for --set, with their defaults:";
+  text << (only_section.empty() ? "Settings for --set" : "Settings") << ", with their defaults:";
   for (const ConfigSection& section : config_sections()) {
+    if (!only_section.empty() && section.name != only_section) continue;
     for (const Component& component : section.components) {
       const std::string choice = component.otype.empty() ? "" : concat(".otype=", component.otype);
       text << "\n  " << section.name << choice << ": " << component.help;

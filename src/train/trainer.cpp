@@ -6,8 +6,10 @@
 #include "core/stopwatch.h"
 #include "metrics/metrics.h"
 #include "models/field/field_model.h"
+#include "train/advice.h"
 #include "train/alpha.h"
 #include "train/general_step.h"
+#include "train/operator_files.h"
 
 namespace limn {
 namespace {
@@ -17,38 +19,15 @@ constexpr std::int64_t kMaxBatch = 512;
 
 constexpr std::string_view kPreviousPrefix = "previous.";
 
-Image checked(Image target) {
-  check_picture_size(target.shape.width, target.shape.height);
-  if (target.shape.channels < 1 || target.shape.channels > kMaxChannels) {
-    throw Error("limn fits 1 to ", kMaxChannels, " channels, not ", target.shape.channels);
-  }
-  if (target.bit_depth != 8 && target.bit_depth != 16 && target.bit_depth != 32) {
-    throw Error("the target's bit depth must be 8, 16 or 32, not ", target.bit_depth);
-  }
-  if (std::ssize(target.values) != target.shape.values()) {
-    throw Error("the target holds ", target.values.size(), " values, which is not ",
-                to_string(target.shape));
-  }
-  if (!std::all_of(target.values.begin(), target.values.end(),
-                   [](float x) { return std::isfinite(x); })) {
-    throw Error("the target holds values that are not finite");
-  }
-  return target;
-}
-
-const std::vector<float>& checked(const std::vector<float>& weights, Shape shape) {
-  const auto usable = [](float weight) { return weight >= 0 && std::isfinite(weight); };
-  if (!weights.empty() && (std::ssize(weights) != shape.pixels() ||
-                           !std::all_of(weights.begin(), weights.end(), usable))) {
-    throw Error("weights must hold one number of at least 0 for each of ", shape.pixels(),
-                " pixels");
-  }
-  return weights;
-}
-
 std::vector<float> saved_weights(const Checkpoint& checkpoint) {
   const auto found = checkpoint.state.find("weights");
   return found != checkpoint.state.end() ? found->second.values : std::vector<float>();
+}
+
+ValueRange saved_range(const Checkpoint& checkpoint) {
+  if (!checkpoint.state.contains("range")) return {};
+  const std::vector<float>& ends = require_array(checkpoint.state, "range", {2}).values;
+  return ValueRange::between(ends[0], ends[1]);
 }
 
 bool differ(const Settings& a, const Settings& b) { return a.change_from(b) != Effect::kNone; }
@@ -58,33 +37,83 @@ bool models_differ(const Config& a, const Config& b) {
          differ(a.network(), b.network());
 }
 
-// A grid's settings become numbers once, so that changing one of them moves no other.
-Config settled(Config config, Shape picture) {
-  config.replace(fit_grid_to_picture(config.encoding(), picture));
+// The automatic settings of an operator and of a grid become numbers once, so that changing one of
+// them moves no other.
+Config settled(Config config, Shape measured) {
+  Settings measurement = config.measurement();
+  load_operator_files(measurement);
+  const Shape picture = settle_for_measurement(measurement, measured);
+  config.replace(measurement);
+  config.replace(fit_grid_to_picture(config.encoding(), picture, Advice::on(config).restraint));
   return config;
+}
+
+Config saved_config(const Checkpoint& checkpoint) {
+  Config config = Config().apply_json(checkpoint.config);
+  Settings measurement = config.measurement();
+  restore_operator_files(measurement, checkpoint.state);
+  config.replace(measurement);
+  return settled(config, checkpoint.target.shape);
+}
+
+Prior prior_of(const Config& config, Problem& problem) {
+  const Advice advice = Advice::on(config);
+  double tv = config.get("train.tv");
+  if (config.describe("train.tv").is_automatic(tv)) {
+    tv = advice.tv_at(advice.tv_of_noise > 0 ? problem.noise() : 0);
+  }
+  return {
+      static_cast<float>(tv), static_cast<float>(advice.smoothing),
+      static_cast<float>(advice.first_boost),
+      problem.has_operator() && problem.is_positive() && config.train().as<bool>("nonnegative")};
 }
 
 double learning_rate(const Config& config) { return config.get("optimizer.learning_rate"); }
 
-// Of the picture's mean colour, which takes no fitting.
-double flat_psnr(const Image& image) {
+// Of the measurement's mean colour, which takes no fitting.
+double flat_psnr(const Problem& problem) {
+  const Image& image = problem.measured();
   const Color mean = mean_color(image);
   double squares = 0;
   for (std::size_t i = 0; i < image.values.size(); ++i) {
     squares += std::pow(image.values[i] - mean[i % image.shape.channels], 2);
   }
-  return psnr_from_error(squares, image.shape.values());
+  return problem.psnr(squares / std::pow(problem.unit(), 2));
 }
 
 }  // namespace
 
 // What a change of Effect::kRebuild replaces.
 struct Trainer::Learner {
+  std::shared_ptr<Problem> problem;
   std::unique_ptr<Model> model;
   Buffer<float> parameters;
   std::unique_ptr<Optimizer> optimizer;
   Buffer<float> premultiplied_target;  // if the model needs it
-  std::unique_ptr<TrainingStep> step;
+  std::unique_ptr<TrainingStep> step = nullptr;
+  float tv = 0;
+
+  void make_step(Device& device, const Config& config) {
+    Objective objective = problem->objective(make_loss(config.loss()));
+    if (model->premultiplies()) {
+      if (!problem->is_direct()) {
+        throw UsageError(
+            "triangles fit a picture with alpha only from 0 to 1 and with no operator; remove the "
+            "alpha channel, or choose another model");
+      }
+      premultiplied_target = {device, problem->measured().values};
+      premultiply(device, objective.shape, premultiplied_target.data());
+      objective.target = premultiplied_target.data();
+    }
+    const Prior prior = prior_of(config, *problem);
+    tv = prior.tv;
+    if (config.train().as<bool>("fused") && problem->is_direct() && prior.tv == 0) {
+      step = model->fuse(objective, *optimizer, parameters.span());
+    }
+    if (step) return;
+    step = std::make_unique<GeneralStep>(device, *model, *problem, objective, prior, *optimizer,
+                                         parameters.span());
+  }
 
   [[nodiscard]] std::span<const float> shown_parameters() const {
     return optimizer->result(parameters.span());
@@ -105,25 +134,20 @@ struct Trainer::Learner {
 };
 
 Trainer::Trainer(Device& device, Image target, const Config& config,
-                 const std::vector<float>& weights, std::nullptr_t /*no learner yet*/)
-    : device_(device),
-      target_(checked(std::move(target))),
-      config_(settled(config, target_.shape)),
-      device_target_(device, target_.values),
-      weights_(device, checked(weights, target_.shape)),
-      measure_(make_operator(device, config.measurement(), target_.shape)),
-      picture_(device),
-      sums_(device, kMaxBatch) {}
-
-Trainer::Trainer(Device& device, Image target, const Config& config,
                  const std::vector<float>& weights)
-    : Trainer(device, std::move(target), config, weights, nullptr) {
-  restart();
+    : device_(device),
+      config_(settled(config, target.shape)),
+      picture_(device),
+      sums_(device, kMaxBatch) {
+  start(config_,
+        std::make_shared<Problem>(device, std::move(target), config_.measurement(), weights));
 }
 
 Trainer::Trainer(Device& device, Checkpoint checkpoint)
-    : Trainer(device, std::move(checkpoint.target), Config().apply_json(checkpoint.config),
-              saved_weights(checkpoint), nullptr) {
+    : device_(device),
+      config_(saved_config(checkpoint)),
+      picture_(device),
+      sums_(device, kMaxBatch) {
   const auto saved = [&](const std::string& key, double most = 1e15) {
     const auto found = checkpoint.progress.find(key);
     if (found == checkpoint.progress.end() || !(found->second >= 0 && found->second <= most)) {
@@ -136,7 +160,9 @@ Trainer::Trainer(Device& device, Checkpoint checkpoint)
   schedule_ = Schedule::of(config_.train(), saved("schedule_start", 1));
   schedule_.record(static_cast<std::int64_t>(saved("schedule_steps")), saved("schedule_seconds"),
                    saved("schedule_finished") != 0);
-  learner_ = make_learner(config_);
+  learner_ = make_learner(config_, std::make_shared<Problem>(
+                                       device, std::move(checkpoint.target), config_.measurement(),
+                                       saved_weights(checkpoint), saved_range(checkpoint)));
   for (const auto& [name, array] : checkpoint.state) {
     if (name.starts_with(kPreviousPrefix))
       previous_.state[name.substr(kPreviousPrefix.size())] = array;
@@ -158,52 +184,40 @@ Checkpoint Trainer::checkpoint() const {
                          {"schedule_steps", schedule_.steps_done},
                          {"schedule_seconds", schedule_.seconds_done},
                          {"schedule_finished", schedule_.finished}},
-                        target_,
+                        target(),
                         learner_->save()};
-  if (!weights_.empty()) {
-    checkpoint.state["weights"] = {{target_.shape.height, target_.shape.width},
-                                   weights_.download()};
+  if (std::vector<float> weights = problem().weights(); !weights.empty()) {
+    checkpoint.state["weights"] = {{target().shape.height, target().shape.width},
+                                   std::move(weights)};
   }
+  if (const ValueRange range = problem().range(); range != ValueRange()) {
+    checkpoint.state["range"] = {{2}, {range.low, range.high}};
+  }
+  save_operator_files(config_.measurement(), checkpoint.state);
   for (const auto& [name, array] : previous_.state)
     checkpoint.state[concat(kPreviousPrefix, name)] = array;
   return checkpoint;
 }
 
-Objective Trainer::objective(const Config& config) const {
-  return {make_loss(config.loss()), target_.shape, target_.levels(), device_target_.data(),
-          weights_.data()};
-}
-
-std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config) {
+std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config,
+                                                        std::shared_ptr<Problem> problem) {
   std::unique_ptr<Model> model = make_model(
-      device_, {config.model(), config.encoding(), config.network()}, measure_->domain());
+      device_, {config.model(), config.encoding(), config.network(), Advice::on(config).restraint},
+      problem->picture());
   model->check_optimizer(config.optimizer());
   const ParameterLayout layout = model->layout();
-  auto learner = std::make_unique<Learner>(Learner{
-      std::move(model), Buffer<float>(device_, layout.size()),
-      make_optimizer(device_, config.optimizer(), layout), Buffer<float>(device_), nullptr});
-  const std::span<float> parameters = learner->parameters.span();
-  Objective goal = objective(config);
-  if (learner->model->premultiplies()) {
-    learner->premultiplied_target = {device_, target_.values};
-    premultiply(device_, target_.shape, learner->premultiplied_target.data());
-    goal.target = learner->premultiplied_target.data();
-  }
-  if (config.train().as<bool>("fused") && measure_->is_identity()) {
-    learner->step = learner->model->fuse(goal, *learner->optimizer, parameters);
-  }
-  if (!learner->step) {
-    learner->step = std::make_unique<GeneralStep>(device_, *learner->model, *measure_, goal,
-                                                  *learner->optimizer, parameters);
-  }
+  auto learner = std::make_unique<Learner>(
+      Learner{std::move(problem), std::move(model), Buffer<float>(device_, layout.size()),
+              make_optimizer(device_, config.optimizer(), layout), Buffer<float>(device_)});
+  learner->make_step(device_, config);
   return learner;
 }
 
-void Trainer::restart() { start(config_); }
+void Trainer::restart() { start(config_, learner_->problem); }
 
-void Trainer::start(const Config& config) {
-  std::unique_ptr<Learner> fresh = make_learner(config);
-  fresh->model->initialize(target_, config.train().as<std::uint32_t>("seed"),
+void Trainer::start(const Config& config, const std::shared_ptr<Problem>& problem) {
+  std::unique_ptr<Learner> fresh = make_learner(config, problem);
+  fresh->model->initialize(problem->guess(), config.train().as<std::uint32_t>("seed"),
                            fresh->parameters.span());
   start(config, std::move(fresh));
 }
@@ -225,11 +239,28 @@ void Trainer::begin_schedule() {
 }
 
 void Trainer::reconfigure(const Config& wanted) {
-  const Config config = settled(wanted, target_.shape);
-  if (&config.model().component() != &config_.model().component()) return start(config);
-  const Effect effect = config.change_from(config_);
+  const Config config = settled(wanted, target().shape);
+  change(config, differ(config.measurement(), config_.measurement())
+                     ? std::make_shared<Problem>(device_, target(), config.measurement(),
+                                                 problem().weights())
+                     : learner_->problem);
+}
+
+void Trainer::retarget(Image target, const Config& wanted) {
+  const Config config = settled(wanted, target.shape);
+  change(config, std::make_shared<Problem>(device_, std::move(target), config.measurement(),
+                                           std::vector<float>()));
+}
+
+void Trainer::change(const Config& config, const std::shared_ptr<Problem>& problem) {
+  const bool is_new_problem = problem != learner_->problem;
+  if (&config.model().component() != &config_.model().component() ||
+      (is_new_problem && !problem->continues(*learner_->problem))) {
+    return start(config, problem);
+  }
+  const Effect effect = is_new_problem ? Effect::kRebuild : config.change_from(config_);
   if (effect == Effect::kRebuild) {
-    std::unique_ptr<Learner> next = make_learner(config);
+    std::unique_ptr<Learner> next = make_learner(config, problem);
     const Buffer<int> rows(
         device_,
         next->model->inherit(*learner_->model, learner_->parameters.span(),
@@ -242,7 +273,7 @@ void Trainer::reconfigure(const Config& wanted) {
     step_seconds_ = 0;
   } else {
     learner_->model->check_optimizer(config.optimizer());
-    if (!survives_new_rate(learning_rate(config))) return start(config);
+    if (!survives_new_rate(learning_rate(config))) return start(config, problem);
     learner_->model->configure(config.model());
     learner_->optimizer->configure(config.optimizer());
     learner_->step->invalidate();
@@ -276,14 +307,17 @@ bool Trainer::survives_new_rate(double rate) {
     learner_->load(fallback_.state);
     psnr = fallback_.psnr;
   }
-  return psnr > flat_psnr(target_) + 0.5;
+  return psnr > flat_psnr(problem()) + 0.5;
 }
 
 void Trainer::resume(const Config& config) {
   const Config before = resolved_config();
   reconfigure(config);
-  if (models_differ(resolved_config(), before) || differ(config.loss(), before.loss()) ||
-      differ(config.optimizer(), before.optimizer())) {
+  const Config after = resolved_config();
+  if (models_differ(after, before) || differ(config.loss(), before.loss()) ||
+      differ(config.optimizer(), before.optimizer()) ||
+      differ(after.measurement(), before.measurement()) ||
+      after.get("train.tv") != before.get("train.tv")) {
     if (schedule_.finished) begin_schedule();
     return;
   }
@@ -343,46 +377,64 @@ void Trainer::finish() {
 
 Measurement Trainer::summarize(const ErrorSums<float>& sums, std::int64_t step,
                                double seconds) const {
-  const std::int64_t values = target_.shape.values();
-  return {step, seconds, sums.loss / static_cast<double>(values),
-          psnr_from_error(sums.squared_saved_error, values)};
+  return {step, seconds, sums.loss / static_cast<double>(target().shape.values()),
+          problem().psnr(sums.squared_saved_error)};
 }
 
 Measurement Trainer::measure() {
-  const std::span<const float> picture = draw(Viewport::whole(target_.shape));
+  const std::span<const float> prediction = predict();
+  Objective objective = problem().objective(make_loss(config_.loss()));
+  if (ignores_hidden_color()) {
+    premultiply(device_, shape(), picture_.data());
+    objective.target = learner_->premultiplied_target.data();
+  }
   sums_.zero();
-  evaluate_loss(device_, objective(config_), picture.data(), nullptr, nullptr, sums_.data());
+  evaluate_loss(device_, objective, prediction.data(), nullptr, nullptr, sums_.data());
   return summarize(download<ErrorSums<float>>(device_, sums_.span().first(1)).front(), steps_,
                    seconds_);
 }
 
 std::span<const float> Trainer::draw(const Viewport& viewport, Look look) {
   check_picture_size(viewport.width, viewport.height);
-  const Shape shape{viewport.width, viewport.height, target_.shape.channels};
-  picture_.resize(shape.values());
+  const Shape drawn{viewport.width, viewport.height, shape().channels};
+  picture_.resize(drawn.values());
   Model& model = *learner_->model;
   std::span<const float> parameters = learner_->shown_parameters();
   if (look.level > 0 && look.level < levels())
     parameters = model.up_to_level(parameters, look.level);
   look.soft_edges ? model.draw_soft(parameters, viewport, schedule_.fraction(0, 0), picture_.span())
                   : model.draw(parameters, viewport, picture_.span());
-  if (model.premultiplies()) unpremultiply(device_, shape, picture_.data());
+  if (model.premultiplies()) unpremultiply(device_, drawn, picture_.data());
+  if (const ValueRange range = problem().range(); !look.stretched && range != ValueRange()) {
+    rescale(device_, picture_.data(), picture_.data(), drawn.values(), range.span(), range.low);
+  }
   return picture_.span();
 }
 
-Image Trainer::render(const Viewport& viewport) {
-  return {{viewport.width, viewport.height, target_.shape.channels},
-          target_.bit_depth,
-          download(device_, draw(viewport))};
+std::span<const float> Trainer::predict(Look look) {
+  look.stretched = true;
+  return {learner_->problem->predict(draw(Viewport::whole(shape()), look).data()),
+          target().values.size()};
 }
+
+Image Trainer::render(const Viewport& viewport, Look look) {
+  return {{viewport.width, viewport.height, shape().channels},
+          target().bit_depth,
+          download(device_, draw(viewport, look))};
+}
+
+const Problem& Trainer::problem() const { return *learner_->problem; }
 
 Config Trainer::resolved_config() const {
   Config resolved = config_;
   resolved.replace(learner_->model->resolved_settings());
-  return resolved;
+  return resolved.set("train.tv",
+                      std::min<double>(learner_->tv, resolved.describe("train.tv").most));
 }
 
 std::int64_t Trainer::parameter_count() const { return learner_->model->active_parameters(); }
+
+bool Trainer::ignores_hidden_color() const { return learner_->model->premultiplies(); }
 
 int Trainer::levels() const { return learner_->model->levels(); }
 
@@ -391,7 +443,9 @@ float Trainer::softness() const { return learner_->model->softness(schedule_.fra
 std::int64_t Trainer::skipped_steps() const { return learner_->model->skipped_steps(); }
 
 Arrays Trainer::export_arrays() const {
-  return learner_->model->export_arrays(learner_->shown_parameters());
+  Arrays arrays = learner_->model->export_arrays(learner_->shown_parameters());
+  if (problem().range() != ValueRange()) learner_->model->stretch_export(arrays, problem().range());
+  return arrays;
 }
 
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input, const ConfigChanges& changes) {

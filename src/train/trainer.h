@@ -6,8 +6,8 @@
 
 #include "io/checkpoint.h"
 #include "models/model.h"
-#include "operators/operator.h"
 #include "train/config.h"
+#include "train/problem.h"
 #include "train/schedule.h"
 
 namespace limn {
@@ -17,13 +17,14 @@ struct Measurement {
   std::int64_t step = 0;
   double seconds = 0;
   double loss = 0;  // the mean over all values
-  double psnr = 0;  // of the picture as it would be saved
+  double psnr = 0;  // of the picture as it would be saved, or else of the predicted measurement
 };
 
 // Other ways to see a fit than as its result.
 struct Look {
   int level = 0;            // the finest of a grid that is drawn; 0 for all
   bool soft_edges = false;  // of triangles, as training sees them
+  bool stretched = false;   // with the range of the picture's values as 0 to 1
 
   bool operator==(const Look&) const = default;
 };
@@ -31,7 +32,8 @@ struct Look {
 // One fit on one device. It starts no thread, and each call returns with its work done.
 class Trainer {
  public:
-  // `weights` has one for each pixel, or is empty.
+  // `target` is what the config's operator measured. `weights` has one for each of its pixels, or
+  // is empty.
   Trainer(Device& device, Image target, const Config& config,
           const std::vector<float>& weights = {});
   Trainer(Device& device, Checkpoint checkpoint);
@@ -49,6 +51,8 @@ class Trainer {
   // Changes settings and keeps what has been learnt, where the new model can hold it; otherwise it
   // restarts. If it throws, nothing has changed.
   void reconfigure(const Config& wanted);
+  // Likewise, with another measurement and no weights.
+  void retarget(Image target, const Config& wanted);
   // Starts a whole schedule from the parameters in hand.
   void begin_schedule();
   // What `limn fit` does with a checkpoint: an unfinished schedule goes on, and a finished one is
@@ -67,14 +71,20 @@ class Trainer {
   [[nodiscard]] int levels() const;                  // of a field's grid, or else 0
   [[nodiscard]] float softness() const;              // of triangles' edges in training, or else 0
   [[nodiscard]] std::int64_t skipped_steps() const;  // because they overflowed
-  [[nodiscard]] const Image& target() const { return target_; }
-  [[nodiscard]] std::span<const float> device_target() const { return device_target_.span(); }
+  [[nodiscard]] const Problem& problem() const;
+  [[nodiscard]] const Image& target() const { return problem().measured(); }
+  [[nodiscard]] const Shape& shape() const { return problem().picture(); }
+
+  // Then measure() compares colours multiplied by their alpha.
+  [[nodiscard]] bool ignores_hidden_color() const;
 
   Measurement measure();
   // Not clamped. The span is in the device's memory and lasts until the next call of any of these.
   std::span<const float> draw(const Viewport& viewport, Look look = {});
-  Image render(const Viewport& viewport);
-  Image render() { return render(Viewport::whole(target_.shape)); }
+  // The measurement of the whole picture, in units of Problem::unit().
+  std::span<const float> predict(Look look = {});
+  Image render(const Viewport& viewport, Look look = {});
+  Image render() { return render(Viewport::whole(shape())); }
 
   [[nodiscard]] Checkpoint checkpoint() const;
   [[nodiscard]] Arrays export_arrays() const;
@@ -86,23 +96,18 @@ class Trainer {
     double psnr = 0;
   };
 
-  Trainer(Device& device, Image target, const Config& config, const std::vector<float>& weights,
-          std::nullptr_t);
-  [[nodiscard]] std::unique_ptr<Learner> make_learner(const Config& config);
-  [[nodiscard]] Objective objective(const Config& config) const;
+  [[nodiscard]] std::unique_ptr<Learner> make_learner(const Config& config,
+                                                      std::shared_ptr<Problem> problem);
   [[nodiscard]] Measurement summarize(const ErrorSums<float>& sums, std::int64_t step,
                                       double seconds) const;
-  void start(const Config& config);
+  void change(const Config& config, const std::shared_ptr<Problem>& problem);
+  void start(const Config& config, const std::shared_ptr<Problem>& problem);
   void start(const Config& config, std::unique_ptr<Learner> fresh);
   bool survives_new_rate(double rate);
   void keep_the_better_fit();
 
   Device& device_;
-  Image target_;
   Config config_;
-  Buffer<float> device_target_;
-  Buffer<float> weights_;
-  std::unique_ptr<Operator> measure_;
   std::unique_ptr<Learner> learner_;
   Schedule schedule_;
   std::int64_t steps_ = 0;

@@ -14,6 +14,12 @@ Application::Application(Screen& screen, std::unique_ptr<Device> device, Setup s
       run_(std::move(device), [&screen] { screen.wake(); }),
       files_([&screen] { screen.wake(); }) {
   state_.device = run_.device().name();
+  // Unlike the command line's other settings, its operator outlasts a change of model.
+  constexpr std::string_view kOperatorKey = "operator=";
+  for (const std::string& assignment : setup_.changes.assignments) {
+    if (assignment.starts_with(kOperatorKey))
+      chosen_operator_ = given_operator_ = assignment.substr(kOperatorKey.size());
+  }
 }
 
 Application::~Application() {
@@ -28,13 +34,19 @@ void Application::start(const std::string& name, Input input) {
 void Application::open(const Path& path) {
   std::erase_if(state_.messages, [](const Message& message) { return message.is_error; });
   state_.loading = path.filename().string();
-  files_.add([this, path, model = chosen_model_] {
+  files_.add([this, path, model = chosen_model_, spec = chosen_operator_] {
     Input input = load_input(path);
     ConfigChanges changes;
     if (std::holds_alternative<Image>(input)) {
       // The command line's settings are for the model that it named.
       const bool still_apply = model.empty() || setup_.changes.applied_to({}).model().is(model);
       changes = still_apply ? setup_.changes : ConfigChanges{{}, {"model.otype=" + model}};
+      // The window's settings for a clean image need not suit a measurement, which has floats.
+      const bool is_measured = std::get<Image>(input).bit_depth == 32;
+      if (!spec.empty())
+        changes.assignments.push_back("operator=" + (is_measured && spec != given_operator_
+                                                         ? spec.substr(0, spec.find(':'))
+                                                         : spec));
     }
     run_.open(path.filename().string(), std::move(input), changes);
     return "";
@@ -86,7 +98,9 @@ void Application::receive_news() {
     state_.camera.show_all();
     state_.controls.paused = false;
     state_.look.level = 0;
+    if (!links_of(state_.status.config.measurement()).empty()) state_.mode = ViewMode::kSideBySide;
   }
+  if (state_.status.settled) state_.staging = sent_staging_ = state_.status.staging;
   if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
   state_.interop = screen_.interop_state();
   for (Message& message : files_.take_messages()) tell(std::move(message));
@@ -95,6 +109,10 @@ void Application::receive_news() {
 
 void Application::send_changes() {
   for (const auto& [key, value] : std::exchange(state_.settings, {})) run_.set(key, value);
+  if (!state_.operator_spec.empty())
+    run_.choose_operator(chosen_operator_ = std::exchange(state_.operator_spec, {}));
+  if (state_.staging != sent_staging_) run_.stage(sent_staging_ = state_.staging);
+  for (const Stroke& stroke : std::exchange(state_.strokes, {})) run_.paint_mask(stroke);
   if (state_.controls != sent_controls_) run_.control(sent_controls_ = state_.controls);
   const View view{state_.status.fits_opened > 0 ? state_.camera.viewport() : Viewport{},
                   state_.mode, state_.look};
@@ -130,7 +148,9 @@ void Application::perform(Action action) {
   switch (action) {
     case Action::kOpen: return chooser_.begin();
     case Action::kSavePicture:
-      return save("-fit.png", from_fit([](Trainer& trainer) { return trainer.render(); }),
+      return save("-fit.png", from_fit([](Trainer& trainer) {
+                    return trainer.render(Viewport::whole(trainer.shape()), {.stretched = true});
+                  }),
                   save_image);
     case Action::kSaveWindow:
       return screen_.capture([this](const Image& image) {
@@ -151,6 +171,10 @@ void Application::perform(Action action) {
     case Action::kUseSplats: return choose_model("splats");
     case Action::kUseField: return choose_model("field");
     case Action::kUseTriangles: return choose_model("triangles");
+    case Action::kUsePixels: return choose_model("pixels");
+    case Action::kIsMeasured: state_.staging.is_measured = !state_.staging.is_measured; return;
+    case Action::kPaintMask: state_.paints_mask = !state_.paints_mask; return;
+    case Action::kShowAll: state_.mode = ViewMode::kSideBySide; return;
     case Action::kAnneal:
       state_.settings["model.sigma"] = is_checked(state_, action) ? state_.status.softness : 0;
       state_.sliders.erase("model.sigma");

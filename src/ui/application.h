@@ -61,7 +61,10 @@ class Application {
   Setup setup_;
   UiState state_;
   RunControls sent_controls_;
-  std::string chosen_model_;  // in the window; empty until then
+  std::string chosen_model_;     // in the window; empty until then
+  std::string chosen_operator_;  // likewise
+  std::string given_operator_;   // on the command line
+  Staging sent_staging_;
   View sent_view_;
   bool wants_to_quit_ = false;
   bool settled_ = false;

@@ -21,6 +21,9 @@ class Camera {
 
   [[nodiscard]] double zoom() const { return zoom_; }
   [[nodiscard]] glm::dvec2 to_canvas(glm::dvec2 point) const { return corner() + point * zoom_; }
+  [[nodiscard]] glm::dvec2 to_picture(glm::dvec2 position) const {
+    return (position - corner()) / zoom_;
+  }
   // The screen pixels that the picture covers.
   [[nodiscard]] Viewport viewport() const;
 

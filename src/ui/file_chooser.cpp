@@ -11,14 +11,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kTitle = "Open an image or a checkpoint";
-constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".limn"};
+constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".tif", ".tiff", ".npy", ".limn"};
 
 // Empty if the desktop has no dialog.
 std::vector<std::string> dialog_command(const Path& folder) {
   const char* desktop = std::getenv("XDG_CURRENT_DESKTOP");
   const bool is_kde =
       desktop != nullptr && std::string_view(desktop).find("KDE") != std::string_view::npos;
-  const std::string patterns = "*.png *.jpg *.jpeg *.limn *.PNG *.JPG *.JPEG";
+  const std::string patterns =
+      "*.png *.jpg *.jpeg *.tif *.tiff *.npy *.limn *.PNG *.JPG *.JPEG *.TIF";
   if (is_on_path("kdialog") && (is_kde || !is_on_path("zenity"))) {
     return {"kdialog", "--title", kTitle, "--getopenfilename", folder.string(), patterns};
   }

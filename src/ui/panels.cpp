@@ -34,7 +34,7 @@ float draw_menus(UiState& state) {
     }
     ImGui::EndMenu();
   }
-  const char* hint = "Drop a PNG or a JPEG on this window to fit it";
+  const char* hint = "Drop an image on this window to fit it";
   ImGui::SameLine(
       std::max(ImGui::GetCursorPosX(), ImGui::GetWindowWidth() - ImGui::CalcTextSize(hint).x - 28));
   ImGui::TextDisabled("%s", hint);
@@ -99,6 +99,7 @@ void mark(UiState& state, const std::string& label) {
 }
 
 bool applies(const UiState& state, Action action) {
+  if (action == Action::kPaintMask) return state.status.config.measurement().is("mask");
   const bool needs_triangles =
       action == Action::kExportSvg || action == Action::kAnneal || action == Action::kSoftEdges;
   return !needs_triangles || state.status.config.model().is("triangles");
@@ -112,6 +113,10 @@ bool is_checked(const UiState& state, Action action) {
     case Action::kAnneal:
       return applies(state, action) && state.status.config.get("model.sigma") == 0;
     case Action::kSoftEdges: return state.look.soft_edges;
+    case Action::kUsePixels: return state.status.config.model().is("pixels");
+    case Action::kIsMeasured: return state.staging.is_measured;
+    case Action::kPaintMask: return state.paints_mask && applies(state, action);
+    case Action::kShowAll: return state.mode == ViewMode::kSideBySide;
     case Action::kPause: return state.controls.paused;
     case Action::kKeepTraining: return state.controls.keep_training;
     case Action::kSlowMotion: return state.controls.speed_limit > 0;

@@ -15,10 +15,12 @@ void draw_panels(UiState& state);
 // Its parts, each drawn into the current ImGui window.
 void draw_canvas(UiState& state);
 void draw_controls(UiState& state);
+void draw_operator_controls(UiState& state);
 void draw_curve(const RunStatus& status, ImVec2 size);
 
-// Whether an action that toggles or selects is on.
-bool applies(const UiState& state, Action action);  // to the model in hand
+// Whether an action makes sense for the fit in hand.
+bool applies(const UiState& state, Action action);
+// Whether one that toggles or selects is on.
 bool is_checked(const UiState& state, Action action);
 
 // Records the last item in `state.landmarks`.

@@ -41,6 +41,9 @@ struct UiState {
   std::map<std::string, float> sliders;  // by key; they lead the run while they are dragged
   ViewMode mode = ViewMode::kFit;
   Look look;
+  Staging staging;  // it leads the run
+  bool paints_mask = false;
+  float brush_radius = 12;  // on the screen
   Camera camera;
   ShownFrame shown;
   std::string device;
@@ -51,6 +54,8 @@ struct UiState {
   // What the user asked for in this frame.
   std::vector<Action> actions;
   std::map<std::string, double> settings;
+  std::string operator_spec;
+  std::vector<Stroke> strokes;
 
   // Where each control was drawn, by label, so that tests can point at it.
   std::map<std::string, Rectangle> landmarks;

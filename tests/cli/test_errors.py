@@ -9,7 +9,7 @@ import pytest
         ("fit missing.png", 1, "missing.png: no such file"),
         ("fit empty.png", 1, "empty.png: the file is empty"),
         ("fit cut.png", 1, "cut.png: the PNG is truncated"),
-        ("fit text.png", 1, "text.png: it is not a PNG or JPEG"),
+        ("fit text.png", 1, "text.png: it is not a PNG, JPEG"),
         ("fit cut.limn", 1, "cut.limn: the checkpoint is damaged"),
         ("fit .", 1, "it is a folder"),
         ("missing.png", 1, "no such file"),

@@ -102,7 +102,7 @@ TEST_CASE("files are replaced whole, and failures name their cause") {
   CHECK_ERROR(read_file(folder / "empty"), "is empty");
   CHECK_ERROR(read_file(folder / "missing"), "no such file");
   CHECK_ERROR(read_file(folder.path()), "is a folder");
-  CHECK_ERROR(load_input(folder / "a.txt"), "not a PNG or JPEG");
+  CHECK_ERROR(load_input(folder / "a.txt"), "not a PNG, JPEG");
   CHECK_ERROR(write_file(folder / "no/b.txt", "x"), "does not exist");
 }
 

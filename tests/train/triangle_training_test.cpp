@@ -67,7 +67,7 @@ DEVICE_TEST("triangles fit a photograph, and annealing makes the hard result the
   CHECK(psnr(as_saved({kShape, 8, soft}), blurred.target()) > blurred.measure().psnr + 1);
 }
 
-DEVICE_TEST("a mask is fitted as a silhouette of opaque triangles") {
+DEVICE_TEST("a mask is fitted as a silhouette, which spare triangles do not spoil") {
   for (const float ink : {0.0F, 1.0F}) {
     Trainer trainer(device, ring({ink}, {1 - ink}), triangles(30, 200));
     trainer.finish();
@@ -75,7 +75,8 @@ DEVICE_TEST("a mask is fitted as a silhouette of opaque triangles") {
     const Arrays arrays = trainer.export_arrays();
     CHECK(arrays.at("background").values == std::vector{1 - ink});
     CHECK(arrays.at("colors").values == std::vector(30, ink));
-    CHECK(arrays.at("opacities").values == std::vector(30, 1.0F));
+    Trainer more(device, trainer.target(), triangles(150, 200));
+    CHECK(finished_psnr(more) > trainer.measure().psnr);
   }
 }
 
@@ -90,6 +91,9 @@ DEVICE_TEST("alpha is fitted as the silhouette, and the colour that it hides doe
     if (picture.values[i + 3] > 0.3F) worst = std::max(worst, picture.values[i + 2]);
   }
   CHECK(worst < 0.1F);
+  CHECK(trainer.measure().psnr > 22);
+  CHECK_ERROR(trainer.reconfigure(triangles(40, 200).parse("operator", "blur")),
+              "remove the alpha");
 
   Trainer opaque(device, ring({0.8F, 1}, {0.2F, 1}), triangles(4, 20));
   opaque.finish();

@@ -131,6 +131,61 @@ TEST_CASE("triangles anneal until the sigma slider is touched, and show either k
             .starts_with("<svg"));
 }
 
+TEST_CASE("an operator measures the clean image, live, and shows three panels") {
+  Windowless viewer;
+  const Shape shape = viewer.status().shape;
+  viewer.click("Pixels");
+  viewer.click("operator");
+  viewer.click("operator/Blur");
+  viewer.settle();
+  CHECK(viewer.state().shown.view.panels() == 3);
+  const double first = viewer.status().true_psnr.value_or(0);
+  CHECK(first > 20);
+  viewer.drag(viewer.point_on("blur", 0.6F), viewer.point_on("blur", 0.9F));
+  viewer.drag(viewer.point_on("noise", 0.1F), viewer.point_on("noise", 0.5F));
+  viewer.settle();
+  CHECK(viewer.status().config.get("operator.sigma") > 5);
+  CHECK(viewer.status().staging.noise > 0.03);
+  CHECK(viewer.status().true_psnr.value_or(99) < first - 2);
+
+  for (const char* label : {"Downsample", "Mask", "Bayer mosaic", "CT, parallel beam",
+                            "CT, fan beam", "MRI", "Beer-Lambert", "Gamma"}) {
+    INFO(std::string(label));
+    viewer.click("operator");
+    viewer.click(concat("operator/", label));
+    viewer.settle();
+    CHECK(viewer.status().shape.pixels() == shape.pixels());
+    CHECK(viewer.status().true_psnr.value_or(0) > 12);
+  }
+  viewer.click("Measured");
+  viewer.settle();
+  CHECK(!viewer.status().true_psnr);
+  viewer.click("operator");
+  viewer.click("operator/None");
+  viewer.settle();
+  CHECK(viewer.state().shown.view.panels() == 1);
+  CHECK(viewer.state().messages.empty());
+}
+
+TEST_CASE("a mask can be painted") {
+  Windowless viewer;
+  viewer.click("operator");
+  viewer.click("operator/Mask");
+  viewer.settle();
+  viewer.press('1');
+  viewer.click("Paint mask");
+  viewer.settle();
+  const Viewport before = viewer.state().camera.viewport();
+  viewer.drag(viewer.point_on("picture", 0.3F), viewer.point_on("picture", 0.7F));
+  viewer.settle();
+  CHECK(viewer.state().camera.viewport() == before);
+  const std::shared_ptr<const Array> mask = viewer.status().config.measurement().file().content;
+  REQUIRE(mask);
+  const Shape shape = viewer.status().shape;
+  CHECK(mask->values[shape.height / 2 * shape.width + shape.width / 2] == 0);
+  CHECK(mask->values[shape.height / 2 * shape.width] == 1);
+}
+
 TEST_CASE("pause, step, restart, slow motion and keep training") {
   Windowless viewer;
   viewer.click("Pause");
@@ -212,7 +267,7 @@ TEST_CASE("a bad file gives a message, and the fit in hand goes on") {
   viewer.press('k');
   viewer.application().open(viewer.folder / "notes.png");
   viewer.run_until([&] { return !viewer.state().messages.empty(); });
-  CHECK(viewer.state().messages[0].text.find("notes.png: it is not a PNG or JPEG") !=
+  CHECK(viewer.state().messages[0].text.find("notes.png: it is not a PNG, JPEG") !=
         std::string::npos);
   const std::int64_t steps = viewer.status().latest.step;
   viewer.run_until([&] { return viewer.status().latest.step > steps; });

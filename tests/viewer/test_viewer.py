@@ -209,7 +209,7 @@ def test_a_dropped_image_replaces_the_sample_and_a_bad_drop_does_not(open_viewer
     (limn.folder / "notes.txt").write_text("not a picture")
     viewer.drop(limn.folder / "notes.txt")
     assert viewer.finished_fit()["width"] == 96
-    assert "notes.txt: it is not a PNG or JPEG" in viewer.quit()
+    assert "notes.txt: it is not a PNG, JPEG" in viewer.quit()
 
 
 def test_doctor_sees_opengl_and_a_missing_file_opens_no_window(open_viewer, limn):

@@ -176,8 +176,8 @@ class FieldModel final : public Model {
 
   void apply(std::span<float> parameters, const Feedback& /*feedback*/, Progress progress,
              Optimizer& optimizer, std::span<float> gradients) override {
-    guard_.step(optimizer,
-                {parameters.data(), gradients.data(), std::ssize(parameters), rate(progress)});
+    guard_.step(optimizer, {parameters.data(), gradients.data(), std::ssize(parameters),
+                            settings_.restraint.rate * rate(progress)});
   }
 
   void verify(std::span<float> parameters, Optimizer& optimizer, bool schedule_ends) override {

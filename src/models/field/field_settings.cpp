@@ -42,7 +42,7 @@ std::vector<Preset> field_presets() {
           {"Adam", "epsilon", 1e-15}};
 }
 
-Settings fit_grid_to_picture(Settings encoding, Shape picture) {
+Settings fit_grid_to_picture(Settings encoding, Shape picture, Restraint restraint) {
   if (!encoding.is("Grid")) return encoding;
   bool follows_picture = false;
   const auto choose = [&](const char* key, double value) {
@@ -52,14 +52,16 @@ Settings fit_grid_to_picture(Settings encoding, Shape picture) {
     follows_picture = true;
   };
   // At this resolution a level has a vertex at the centre of each pixel.
-  const double finest = std::max(picture.width, picture.height) + 1;
+  const double finest = std::max(picture.width, picture.height) / double{restraint.finest} + 1;
   // Eight levels that grow by 1.77 fill the network's first 16 inputs.
   constexpr double kOctavesPerLevel = 0.825;
   choose("base_resolution", std::max(2.0, std::round(finest / std::exp2(7 * kOctavesPerLevel))));
   const double octaves = std::log2(finest / encoding.get("base_resolution"));
   choose("n_levels", std::max(2.0, std::round(octaves / kOctavesPerLevel) + 1));
   choose("log2_hashmap_size",
-         std::clamp(std::floor(std::log2(static_cast<double>(picture.pixels()) / 3)), 8.0, 24.0));
+         std::clamp(
+             std::floor(std::log2(static_cast<double>(picture.pixels()) * restraint.capacity / 3)),
+             8.0, 24.0));
   choose("per_level_scale", follows_picture
                                 ? std::exp2(octaves / std::max(encoding.get("n_levels") - 1, 1.0))
                                 : default_grid_growth(encoding));

@@ -56,6 +56,7 @@ struct Pace {
   float count;  // of splats, once all are born
   float width;
   float height;
+  float min_sigma = kMinSigma;
 };
 
 // A Pace, with what follows from the picture's present error.
@@ -128,7 +129,8 @@ LIMN_HOST_DEVICE SplatGradient<Real, kChannels> own_frame_gradient(
 // Shears the splat by `shear` in its own frame, and turns it onto its new axes, by 45 degrees at
 // most.
 template <typename Real>
-LIMN_HOST_DEVICE void reshape(Real* splat, Real a, Real b, Real shear, float max_sigma) {
+LIMN_HOST_DEVICE void reshape(Real* splat, Real a, Real b, Real shear, float max_sigma,
+                              float min_sigma = kMinSigma) {
   const Real stretch = 1.0F + shear * shear;
   const Real aa = a * a * stretch;
   const Real bb = b * b * stretch;
@@ -136,8 +138,8 @@ LIMN_HOST_DEVICE void reshape(Real* splat, Real a, Real b, Real shear, float max
   const Real half_gap = 0.5F * (aa - bb);
   const Real tangent =
       ab / (half_gap + copysign(sqrt(half_gap * half_gap + ab * ab) + 1e-20F, half_gap));
-  splat[kA] = clamp(sqrt(max(aa + tangent * ab, 0.0F)), kMinSigma, max_sigma);
-  splat[kB] = clamp(sqrt(max(bb - tangent * ab, 0.0F)), kMinSigma, max_sigma);
+  splat[kA] = clamp(sqrt(max(aa + tangent * ab, 0.0F)), min_sigma, max_sigma);
+  splat[kB] = clamp(sqrt(max(bb - tangent * ab, 0.0F)), min_sigma, max_sigma);
   const Real angle = splat[kAngle] + atan(tangent);
   splat[kAngle] = angle - 2 * kPi * rint(angle * (0.5F / kPi));
 }
@@ -165,7 +167,7 @@ LIMN_HOST_DEVICE void move_splat(Real* splat, SplatRow<Real, kChannels> step, Re
     return exp2(clamp(0.2F * kLog2E * rate * log_step, -3.0F, 3.0F));
   };
   reshape(splat, a * growth(step[kLogA]), b * growth(step[kLogB]),
-          clamp(0.125F * rate * step[kShear], -0.5F, 0.5F), tempo.max_sigma);
+          clamp(0.125F * rate * step[kShear], -0.5F, 0.5F), tempo.max_sigma, tempo.min_sigma);
 
   const Real fade = power(splat[kA] * splat[kB] / (a * b), -kSizeColorCoupling);
   const Real relative_area = a * b * (10 * tempo.count / (tempo.width * tempo.height));

@@ -88,11 +88,14 @@ LIMN_HOST_DEVICE void precondition_splat(std::int64_t row, const float* paramete
 
 class SplatModel final : public Model {
  public:
-  SplatModel(Device& device, const Settings& settings, Shape picture)
+  SplatModel(Device& device, const Settings& settings, Restraint restraint, Shape picture)
       : device_(device),
         picture_(picture),
         settings_(settings),
-        population_(device, "splats", chosen_count(settings, picture, 39, 256, 4e6), kDemography),
+        restraint_(restraint),
+        population_(device, "splats",
+                    chosen_count(settings, picture, 39.0 / restraint.capacity, 256, 4e6),
+                    kDemography),
         gaussians_(device, population_.count()),
         colors_(device, static_cast<std::size_t>(population_.count()) * picture.channels),
         energies_(device, population_.count()),
@@ -205,6 +208,11 @@ class SplatModel final : public Model {
             {"dmax", {{1}, {settings_.as<float>("dmax")}}},
             {"cutoff", {{1}, {kFitCutoff}}},
             {"size", size_array(picture_)}};
+  }
+
+  void stretch_export(Arrays& arrays, ValueRange range) const override {
+    for (float& value : arrays.at("colors").values) value *= range.span();
+    for (float& value : arrays.at("background").values) value = range.at(value);
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,
@@ -324,12 +332,14 @@ class SplatModel final : public Model {
   }
 
   [[nodiscard]] Pace pace(Progress progress) const {
-    return {.rate = std::min(1.0F, std::pow((1 - progress.fraction) / 0.84F, 0.25F)),
-            .penalty = 0.37F * std::clamp((0.67F - progress.fraction) * 10, 0.0F, 1.0F),
-            .max_sigma = max_sigma_,
-            .count = static_cast<float>(population_.count()),
-            .width = static_cast<float>(picture_.width),
-            .height = static_cast<float>(picture_.height)};
+    return {
+        .rate = restraint_.rate * std::min(1.0F, std::pow((1 - progress.fraction) / 0.84F, 0.25F)),
+        .penalty = 0.37F * std::clamp((0.67F - progress.fraction) * 10, 0.0F, 1.0F),
+        .max_sigma = max_sigma_,
+        .count = static_cast<float>(population_.count()),
+        .width = static_cast<float>(picture_.width),
+        .height = static_cast<float>(picture_.height),
+        .min_sigma = clamp(kMinSigma * restraint_.finest, kMinSigma, max_sigma_)};
   }
 
   Scene place(std::span<const float> parameters, const Viewport& viewport) {
@@ -348,6 +358,7 @@ class SplatModel final : public Model {
   Device& device_;
   Shape picture_;
   Settings settings_;
+  Restraint restraint_;
   double widest_adopted_ = 0;
   float max_sigma_ = 0;
   Clip clip_{};
@@ -365,7 +376,7 @@ class SplatModel final : public Model {
 
 std::unique_ptr<Model> make_splat_model(Device& device, const ModelSettings& settings,
                                         Shape picture) {
-  return std::make_unique<SplatModel>(device, settings.model, picture);
+  return std::make_unique<SplatModel>(device, settings.model, settings.restraint, picture);
 }
 
 }  // namespace limn

@@ -12,7 +12,6 @@ struct TriangleNursery {
   struct Site {
     Corners corners;
     float color[kColors];
-    float opacity;
     float score;  // about how far the squared error would fall
   };
 
@@ -33,13 +32,11 @@ struct TriangleNursery {
     const int y = random.fork(1).below(shape.height);
     Site site{random_corners({static_cast<float>(x) + 0.5F, static_cast<float>(y) + 0.5F}, random),
               {},
-              0,
               0};
     const Color error = mean_residual(site.corners);
     const float* under = picture + shape.index(x, y);
 
     // The colour that would mend a share of the error, as nearly as a colour can.
-    site.opacity = ink < 0 ? 0.4F : 1;
     constexpr float kGain = 0.9F;
     const bool has_alpha = shape.channels > kColors;
     const float alpha = has_alpha ? max(under[kColors] - kGain * error[kColors], 0.01F) : 1;
@@ -60,7 +57,7 @@ struct TriangleNursery {
   LIMN_HOST_DEVICE void deliver(const Site& site, int row) const {
     float* triangle = parameters + row * (kPaint + kColors);
     set_corners(triangle, site.corners);
-    triangle[kOpacity] = site.opacity;
+    triangle[kOpacity] = 0.4F;
     LIMN_UNROLL
     for (int c = 0; c < kColors; ++c) triangle[kPaint + c] = site.color[c];
     depths[row] = depth;

@@ -13,7 +13,7 @@ namespace limn {
 // a logarithm, and the colour is luma and chroma.
 enum TriangleField { kCorners = 0, kOpacity = 6, kPaint };
 
-inline constexpr float kLeastOpacity = 0.02F;
+inline constexpr float kLeastOpacity = 0.004F;
 // A sliver's soft coverage outlasts its area, so a fit could draw what the hard render does not.
 inline constexpr float kLeastThickness = 0.8F;
 
@@ -41,7 +41,7 @@ struct Stride {
   float count;  // of triangles, once all are born
   float width;
   float height;
-  bool is_silhouette;  // then only the corners move
+  bool is_silhouette;  // then the colours stay
   bool preconditions;
 
   // A triangle's even share of the squared error.
@@ -79,6 +79,7 @@ LIMN_HOST_DEVICE float own_frame_gradient(const float* triangle, const float* su
   LIMN_UNROLL
   for (int c = 0; c < kColors; ++c) {
     gradient[kPaint + c] = scale * sums[kColorSums + 2 * c];
+    if (stride.is_silhouette) continue;
     gradient[kOpacity] -= kOpacityColorCoupling * contrast_of(sums, c) * gradient[kPaint + c];
   }
   if constexpr (kColors == 3) to_luma_chroma(gradient + kPaint);
@@ -122,14 +123,15 @@ LIMN_HOST_DEVICE void move_triangle(float* triangle, const float* step, const fl
               clamp(corner.y, -margin, stride.height + margin)};
   }
   if (thickness_of(moved) >= min(thickness_of(old), kLeastThickness)) set_corners(triangle, moved);
-  if (stride.is_silhouette) return;
 
   const float opacity = triangle[kOpacity];
   const float growth = 0.12F * stride.rate * power(strength, -0.09F) * step[kOpacity];
   triangle[kOpacity] = clamp(opacity * exp2(clamp(growth, -1, 1)), kLeastOpacity, 1);
+  if (stride.is_silhouette) return;
+
   const float fade = power(triangle[kOpacity] / opacity, -kOpacityColorCoupling) - 1;
   const float color_rate =
-      0.034F * stride.rate * sqrt(share) / spacing * power(opacity, -1.1F) *
+      0.034F * stride.rate * sqrt(share) / spacing * power(max(opacity, 0.02F), -1.1F) *
       power(sums[kVisibleArea] / (opacity * spacing * spacing) + 0.01F, -0.39F);
   float tint[kColors];
   LIMN_UNROLL

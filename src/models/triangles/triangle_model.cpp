@@ -107,12 +107,14 @@ Color plain_background(const Image& picture) {
 
 class TriangleModel final : public Model {
  public:
-  TriangleModel(Device& device, const Settings& settings, Shape picture)
+  TriangleModel(Device& device, const Settings& settings, Restraint restraint, Shape picture)
       : device_(device),
         picture_(picture),
         colors_(color_channels(picture)),
         settings_(settings),
-        population_(device, "triangles", chosen_count(settings, picture, 390, 100, 10'000),
+        rate_(restraint.rate),
+        population_(device, "triangles",
+                    chosen_count(settings, picture, 390.0 / restraint.capacity, 100, 10'000),
                     kDemography),
         depths_(device, population_.count()),
         steps_(device, layout().size()),
@@ -245,12 +247,13 @@ class TriangleModel final : public Model {
 
   void apply(std::span<float> parameters, const Feedback& feedback, Progress progress,
              Optimizer& optimizer, std::span<float> gradients) override {
-    const Stride stride{.rate = std::min(1.0F, std::pow((1 - progress.fraction) / 0.29F, 0.56F)),
-                        .count = static_cast<float>(population_.count()),
-                        .width = static_cast<float>(picture_.width),
-                        .height = static_cast<float>(picture_.height),
-                        .is_silhouette = is_mask_ && settings_.as<bool>("silhouette"),
-                        .preconditions = needs_preconditioning(optimizer)};
+    const Stride stride{
+        .rate = rate_ * std::min(1.0F, std::pow((1 - progress.fraction) / 0.29F, 0.56F)),
+        .count = static_cast<float>(population_.count()),
+        .width = static_cast<float>(picture_.width),
+        .height = static_cast<float>(picture_.height),
+        .is_silhouette = is_mask_ && settings_.as<bool>("silhouette"),
+        .preconditions = needs_preconditioning(optimizer)};
     with_constant<1, 3>(colors_, [&](auto colors) {
       // In its own frame a triangle lies at zero, so what the optimiser makes of that is its step.
       for_each<differentiate_triangle<colors()>>(
@@ -293,6 +296,7 @@ class TriangleModel final : public Model {
   Shape picture_;
   int colors_;
   Settings settings_;
+  float rate_;
   Color background_{};
   bool is_mask_ = false;
   Population population_;
@@ -307,7 +311,7 @@ class TriangleModel final : public Model {
 
 std::unique_ptr<Model> make_triangle_model(Device& device, const ModelSettings& settings,
                                            Shape picture) {
-  return std::make_unique<TriangleModel>(device, settings.model, picture);
+  return std::make_unique<TriangleModel>(device, settings.model, settings.restraint, picture);
 }
 
 }  // namespace limn

@@ -23,7 +23,7 @@ Component describe_triangles() {
            {.key = "silhouette",
             .type = SettingType::kFlag,
             .initial = 1,
-            .help = "Fits a black and white mask with opaque triangles of one colour."}}};
+            .help = "Fits a black and white mask with triangles of one colour."}}};
 }
 
 std::vector<Preset> triangle_presets() {

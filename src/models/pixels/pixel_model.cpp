@@ -1,0 +1,142 @@
+#include "models/pixels/pixel_model.h"
+
+#include <numeric>
+
+#include "compute/for_each.h"
+
+namespace limn {
+namespace {
+
+// A triangle filter along one axis: it interpolates to enlarge, and widens to shrink.
+struct Tent {
+  float centre;
+  float reach;
+  int first;
+  int last;
+
+  LIMN_HOST_DEVICE static Tent of(int position, double corner, double zoom, int side) {
+    const auto end = static_cast<float>(side - 1);
+    const float centre = clamp(static_cast<float>(corner + (position + 0.5) / zoom - 0.5), 0, end);
+    const float reach = max(static_cast<float>(1 / zoom), 1);
+    return {centre, reach, static_cast<int>(max(ceil(centre - reach), 0)),
+            static_cast<int>(min(centre + reach, end))};
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE float weight(int at) const {
+    return 1 - abs(static_cast<float>(at) - centre) / reach;
+  }
+};
+
+LIMN_HOST_DEVICE void resize_value(std::int64_t index, const float* values, Shape shape,
+                                   Viewport viewport, float* picture) {
+  const auto pixel = static_cast<int>(index / shape.channels);
+  const Tent across = Tent::of(pixel % viewport.width, viewport.left, viewport.zoom_x, shape.width);
+  const Tent down = Tent::of(pixel / viewport.width, viewport.top, viewport.zoom_y, shape.height);
+  float sum = 0;
+  float total = 0;
+  for (int y = down.first; y <= down.last; ++y) {
+    for (int x = across.first; x <= across.last; ++x) {
+      const float weight = down.weight(y) * across.weight(x);
+      sum += weight * values[shape.index(x, y) + index % shape.channels];
+      total += weight;
+    }
+  }
+  picture[index] = sum / total;
+}
+
+class PixelModel final : public Model {
+ public:
+  PixelModel(Device& device, const ModelSettings& settings, Shape picture)
+      : device_(device),
+        picture_(picture),
+        settings_(settings.model),
+        rate_(settings.restraint.rate) {
+    if (picture.values() > INT32_MAX)
+      throw UsageError("the pixels model holds at most 2^31 values");
+  }
+
+  [[nodiscard]] ParameterLayout layout() const override { return {picture_.values()}; }
+  [[nodiscard]] std::int64_t active_parameters() const override { return picture_.values(); }
+  [[nodiscard]] Settings resolved_settings() const override { return settings_; }
+  void configure(const Settings& settings) override { settings_ = settings; }
+
+  void initialize(const Image& picture, std::uint32_t /*seed*/,
+                  std::span<float> parameters) override {
+    device_.copy(parameters.data(), picture.values.data(), parameters.size_bytes());
+  }
+
+  void load(const Arrays& state, std::span<float> parameters) override {
+    device_.copy(parameters.data(),
+                 require_array(state, "pixels.parameters", extents()).values.data(),
+                 parameters.size_bytes());
+  }
+
+  std::vector<int> inherit(const Model& /*source*/, std::span<const float> source_parameters,
+                           std::uint32_t /*seed*/, std::span<float> parameters) override {
+    device_.copy(parameters.data(), source_parameters.data(), parameters.size_bytes());
+    std::vector<int> rows(parameters.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+  }
+
+  void save(std::span<const float> parameters, Arrays& state) const override {
+    state["pixels.parameters"] = {extents(), download(device_, parameters)};
+  }
+
+  [[nodiscard]] Arrays export_arrays(std::span<const float> parameters) const override {
+    return {{"pixels", {extents(), download(device_, parameters)}}, {"size", size_array(picture_)}};
+  }
+  void stretch_export(Arrays& arrays, ValueRange range) const override {
+    for (float& value : arrays.at("pixels").values) value = range.at(value);
+  }
+
+  void draw(std::span<const float> parameters, const Viewport& viewport,
+            std::span<float> picture) override {
+    if (viewport == Viewport::whole(picture_)) {
+      return device_.copy(picture.data(), parameters.data(), parameters.size_bytes());
+    }
+    for_each<resize_value>(device_, std::ssize(picture), parameters.data(), picture_, viewport,
+                           picture.data());
+  }
+
+  void backward(std::span<const float> /*parameters*/, const Feedback& feedback,
+                Progress /*progress*/, std::span<float> gradients) override {
+    device_.copy(gradients.data(), feedback.gradient, gradients.size_bytes());
+  }
+
+  // Total variation has kinks, round which values swing by about the rate. So the rate ends tiny.
+  void apply(std::span<float> parameters, const Feedback& /*feedback*/, Progress progress,
+             Optimizer& optimizer, std::span<float> gradients) override {
+    const float decay = std::exp2(-13.0F * std::pow(progress.fraction, 2.9F));
+    optimizer.step({parameters.data(), gradients.data(), std::ssize(parameters), rate_ * decay});
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::int64_t> extents() const {
+    return {picture_.height, picture_.width, picture_.channels};
+  }
+
+  Device& device_;
+  Shape picture_;
+  Settings settings_;
+  float rate_;
+};
+
+}  // namespace
+
+Component describe_pixels() {
+  return {"pixels", "A plain grid of values: the classical baseline behind an operator.", {}};
+}
+
+std::vector<Preset> pixel_presets() {
+  return {{"Adam", "learning_rate", 0.02},
+          {"Adam", "beta2", 0.99},
+          {"Adam", "epsilon", 1e-12},
+          {"SGD", "learning_rate", 0.4}};
+}
+
+std::unique_ptr<Model> make_pixel_model(Device& device, const ModelSettings& settings,
+                                        Shape picture) {
+  return std::make_unique<PixelModel>(device, settings, picture);
+}
+
+}  // namespace limn

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "models/model.h"
+
+namespace limn {
+
+// A value for each pixel: the classical baseline behind an operator.
+Component describe_pixels();
+std::vector<Preset> pixel_presets();
+
+std::unique_ptr<Model> make_pixel_model(Device& device, const ModelSettings& settings,
+                                        Shape picture);
+
+}  // namespace limn

@@ -1,0 +1,148 @@
+// Operators made of operators.
+#include "compute/for_each.h"
+#include "operators/operator.h"
+
+namespace limn {
+namespace {
+
+LIMN_HOST_DEVICE void rescale_value(std::int64_t i, const float* in, float* out, float factor,
+                                    float offset) {
+  out[i] = factor * in[i] + offset;
+}
+
+LIMN_HOST_DEVICE void add_value(std::int64_t i, const float* part, float* sum) {
+  sum[i] += part[i];
+}
+
+void require_match(const Operator& a, const Space& of_a, const Operator& b, const Space& of_b) {
+  if (&a.device() != &b.device()) throw Error("operators on two devices cannot be combined");
+  if (of_a == of_b) return;
+  throw Error("operators cannot be combined: expected ", to_string(of_a.shape), " of weight ",
+              of_a.weight, ", got ", to_string(of_b.shape), " of weight ", of_b.weight);
+}
+
+using Method = void (Operator::*)(const Batch&);
+
+class Composition final : public Operator {
+ public:
+  Composition(OperatorPtr outer, OperatorPtr inner)
+      : Operator(inner->device(), inner->domain(), outer->range()),
+        outer_(std::move(outer)),
+        inner_(std::move(inner)),
+        between_(device()),
+        outer_point_(device()) {
+    require_match(*outer_, outer_->domain(), *inner_, inner_->range());
+  }
+
+  [[nodiscard]] bool is_linear() const override {
+    return outer_->is_linear() && inner_->is_linear();
+  }
+
+  void forward(const Batch& batch) override {
+    inner_->forward({batch.in, between(batch.count), batch.count});
+    outer_->forward({between_.data(), batch.out, batch.count});
+  }
+  void differential(const Batch& batch) override {
+    inner_->differential({batch.in, between(batch.count), batch.count, batch.at});
+    outer_->differential({between_.data(), batch.out, batch.count, outer_point(batch)});
+  }
+  void transpose(const Batch& batch) override {
+    outer_->transpose({batch.in, between(batch.count), batch.count, outer_point(batch)});
+    inner_->transpose({between_.data(), batch.out, batch.count, batch.at});
+  }
+  void estimate(const float* y, float* x) override {
+    outer_->estimate(y, between(1));
+    inner_->estimate(between_.data(), x);
+  }
+  const float* precondition(const float* y) override { return outer_->precondition(y); }
+
+ private:
+  float* between(std::int64_t count) {
+    between_.resize(count * inner_->range().size());
+    return between_.data();
+  }
+
+  const float* outer_point(const Batch& batch) {
+    if (outer_->is_linear()) return nullptr;
+    outer_point_.resize(batch.count * inner_->range().size());
+    inner_->forward({batch.at, outer_point_.data(), batch.count});
+    return outer_point_.data();
+  }
+
+  OperatorPtr outer_;
+  OperatorPtr inner_;
+  Buffer<float> between_;
+  Buffer<float> outer_point_;
+};
+
+class Sum final : public Operator {
+ public:
+  Sum(OperatorPtr a, OperatorPtr b)
+      : Operator(a->device(), a->domain(), a->range()),
+        a_(std::move(a)),
+        b_(std::move(b)),
+        part_(device()) {
+    require_match(*a_, a_->domain(), *b_, b_->domain());
+    require_match(*a_, a_->range(), *b_, b_->range());
+  }
+
+  [[nodiscard]] bool is_linear() const override { return a_->is_linear() && b_->is_linear(); }
+  void forward(const Batch& batch) override { add(&Operator::forward, batch, range()); }
+  void differential(const Batch& batch) override { add(&Operator::differential, batch, range()); }
+  void transpose(const Batch& batch) override { add(&Operator::transpose, batch, domain()); }
+
+ private:
+  void add(Method method, const Batch& batch, const Space& result) {
+    part_.resize(batch.count * result.size());
+    (*a_.*method)(batch);
+    (*b_.*method)({batch.in, part_.data(), batch.count, batch.at});
+    for_each<add_value>(device(), std::ssize(part_), part_.data(), batch.out);
+  }
+
+  OperatorPtr a_;
+  OperatorPtr b_;
+  Buffer<float> part_;
+};
+
+class Multiple final : public Operator {
+ public:
+  Multiple(float factor, OperatorPtr scaled)
+      : Operator(scaled->device(), scaled->domain(), scaled->range()),
+        factor_(factor),
+        scaled_(std::move(scaled)) {}
+
+  [[nodiscard]] bool is_linear() const override { return scaled_->is_linear(); }
+  void forward(const Batch& batch) override { scale(&Operator::forward, batch, range()); }
+  void differential(const Batch& batch) override { scale(&Operator::differential, batch, range()); }
+  void transpose(const Batch& batch) override { scale(&Operator::transpose, batch, domain()); }
+
+ private:
+  void scale(Method method, const Batch& batch, const Space& result) {
+    (*scaled_.*method)(batch);
+    rescale(device(), batch.out, batch.out, batch.count * result.size(), factor_);
+  }
+
+  float factor_;
+  OperatorPtr scaled_;
+};
+
+}  // namespace
+
+void rescale(Device& device, const float* in, float* out, std::int64_t size, float factor,
+             float offset) {
+  for_each<rescale_value>(device, size, in, out, factor, offset);
+}
+
+OperatorPtr compose(OperatorPtr outer, OperatorPtr inner) {
+  return std::make_shared<Composition>(std::move(outer), std::move(inner));
+}
+
+OperatorPtr operator+(OperatorPtr a, OperatorPtr b) {
+  return std::make_shared<Sum>(std::move(a), std::move(b));
+}
+
+OperatorPtr operator*(float factor, OperatorPtr scaled) {
+  return std::make_shared<Multiple>(factor, std::move(scaled));
+}
+
+}  // namespace limn

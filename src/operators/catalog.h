@@ -1,0 +1,28 @@
+// The operators that settings can name.
+#pragma once
+
+#include <vector>
+
+#include "core/settings.h"
+#include "operators/operator.h"
+
+namespace limn {
+
+const std::vector<Component>& operator_components();
+
+// The links of a Chain from first to last, or else the operator itself. Identities are left out.
+std::vector<const Settings*> links_of(const Settings& settings);
+std::vector<Settings*> links_of(Settings& settings);
+
+inline bool takes_rays(const Settings& link) { return link.has("detectors"); }
+
+// Both give a number to each setting that is automatic, from what is in hand. Files must be loaded.
+// The first returns the shape of the picture, and the second fixes it in the settings.
+Shape settle_for_measurement(Settings& settings, Shape measured);
+void settle_for_picture(Settings& settings, Shape picture);
+
+// From settled settings. The mask is that of the last link, or empty if it has none.
+std::vector<float> final_mask(const Settings& settings, Shape measured);
+OperatorPtr make_operator(Device& device, const Settings& settings, Shape picture);
+
+}  // namespace limn

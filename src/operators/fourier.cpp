@@ -1,0 +1,146 @@
+// A mixed-radix Stockham transform, which takes any size on either device.
+#include <numbers>
+
+#include "compute/for_each.h"
+#include "operators/operators.h"
+
+namespace limn {
+namespace {
+
+struct Complex {
+  float real;
+  float imaginary;
+};
+
+// Joins `radix` transforms of length `done` into one, along one axis.
+struct Stage {
+  int length;  // of the axis
+  int stride;
+  int done;
+  int radix;
+  const Complex* roots;  // of unity, `length` of them
+};
+
+LIMN_HOST_DEVICE void join_value(std::int64_t index, Stage stage, float direction,
+                                 const Complex* in, Complex* out) {
+  const auto position = static_cast<int>(index / stage.stride % stage.length);
+  const int joined = stage.done * stage.radix;
+  const int first = position / joined * stage.done + position % stage.done;
+  const Complex* from = in + index + std::int64_t{first - position} * stage.stride;
+  const int turn = position % joined * (stage.length / joined);
+  Complex sum{0, 0};
+  for (int part = 0, root = 0; part < stage.radix; ++part) {
+    const Complex value = from[std::int64_t{part} * (stage.length / stage.radix) * stage.stride];
+    const float cosine = stage.roots[root].real;
+    const float sine = direction * stage.roots[root].imaginary;
+    sum.real += value.real * cosine - value.imaginary * sine;
+    sum.imaginary += value.real * sine + value.imaginary * cosine;
+    root += turn - (root + turn >= stage.length ? stage.length : 0);
+  }
+  out[index] = sum;
+}
+
+// Between an array that has its origin in the middle and the transform's, which has it first.
+struct Shift {
+  int width;
+  int height;
+  int channels;       // of the centred array
+  const float* mask;  // or null
+  float factor;
+
+  [[nodiscard]] LIMN_HOST_DEVICE int pixel(std::int64_t index) const {
+    return static_cast<int>(index % (std::int64_t{width} * height));
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE std::int64_t shifted(std::int64_t index) const {
+    const int x = (pixel(index) % width + width - width / 2) % width;
+    const int y = (pixel(index) / width + height - height / 2) % height;
+    return index - pixel(index) + y * width + x;
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE float weight(std::int64_t index) const {
+    return mask != nullptr ? factor * mask[pixel(index)] : factor;
+  }
+};
+
+LIMN_HOST_DEVICE void shift_in(std::int64_t index, Shift shift, const float* centred,
+                               Complex* out) {
+  const float* value = centred + index * shift.channels;
+  out[shift.shifted(index)] = {shift.weight(index) * value[0],
+                               shift.channels == 2 ? shift.weight(index) * value[1] : 0};
+}
+
+LIMN_HOST_DEVICE void shift_out(std::int64_t index, Shift shift, const Complex* in,
+                                float* centred) {
+  const Complex value = in[shift.shifted(index)];
+  centred[index * shift.channels] = shift.weight(index) * value.real;
+  if (shift.channels == 2) centred[2 * index + 1] = shift.weight(index) * value.imaginary;
+}
+
+// The largest factor up to 8, or else the smallest.
+int next_radix(int rest) {
+  for (int radix = 8; radix > 1; --radix) {
+    if (rest % radix == 0) return radix;
+  }
+  int radix = 9;
+  while (rest % radix != 0) ++radix;
+  return radix;
+}
+
+class Fourier final : public LinearOperator {
+ public:
+  Fourier(Device& device, Shape picture, const std::vector<float>& mask)
+      : LinearOperator(device, Space::of(picture), Space::of({picture.width, picture.height, 2})),
+        mask_(device, mask),
+        picture_{picture.width, picture.height, 1, nullptr,
+                 1 / std::sqrt(static_cast<float>(picture.pixels()))},
+        spectrum_{picture.width, picture.height, 2, mask_.data(), 1},
+        work_{Buffer<Complex>(device), Buffer<Complex>(device)} {
+    if (picture.channels != 1)
+      throw Error("fourier takes a grey picture, not ", to_string(picture));
+    require_size("mask", mask.size(), picture.pixels());
+    plan_axis(picture.width, 1);
+    plan_axis(picture.height, picture.width);
+  }
+
+  void forward(const Batch& batch) override { run(batch, picture_, -1, spectrum_); }
+  void transpose(const Batch& batch) override { run(batch, spectrum_, 1, picture_); }
+  void estimate(const float* y, float* x) override { transpose({y, x}); }
+
+ private:
+  void plan_axis(int length, int stride) {
+    std::vector<Complex> roots;
+    for (int i = 0; i < length; ++i) {
+      const double angle = 2 * std::numbers::pi * i / length;
+      roots.push_back({static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))});
+    }
+    const Complex* on_device = roots_.emplace_back(device(), roots).data();
+    for (int done = 1; done < length; done *= stages_.back().radix) {
+      stages_.push_back({length, stride, done, next_radix(length / done), on_device});
+    }
+  }
+
+  void run(const Batch& batch, const Shift& from, float direction, const Shift& to) {
+    const std::int64_t size = batch.count * domain().size();
+    for (Buffer<Complex>& buffer : work_) buffer.resize(size);
+    for_each<shift_in>(device(), size, from, batch.in, work_[0].data());
+    for (const Stage& stage : stages_) {
+      for_each<join_value>(device(), size, stage, direction, work_[0].data(), work_[1].data());
+      std::swap(work_[0], work_[1]);
+    }
+    for_each<shift_out>(device(), size, to, work_[0].data(), batch.out);
+  }
+
+  Buffer<float> mask_;
+  Shift picture_;
+  Shift spectrum_;
+  std::vector<Buffer<Complex>> roots_;
+  std::vector<Stage> stages_;
+  Buffer<Complex> work_[2];
+};
+
+}  // namespace
+
+OperatorPtr make_fourier(Device& device, Shape picture, const std::vector<float>& mask) {
+  return std::make_shared<Fourier>(device, picture, mask);
+}
+
+}  // namespace limn

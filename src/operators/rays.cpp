@@ -1,0 +1,255 @@
+#include <numbers>
+
+#include "compute/for_each.h"
+#include "operators/operators.h"
+#include "operators/ray_math.h"
+
+namespace limn {
+namespace {
+
+using std::numbers::pi;
+
+template <typename View, typename... Values>
+View in_floats(Values... values) {
+  return {static_cast<float>(values)...};
+}
+
+// Rows count downwards, so the bins run along (cos, -sin) and the rays along (-sin, -cos).
+template <typename View>
+View view_at(double degrees, const RayGeometry& geometry, Shape picture) {
+  const double cosine = std::cos(degrees * kRadiansPerDegree);
+  const double sine = std::sin(degrees * kRadiansPerDegree);
+  const double middle_x = (picture.width - 1) / 2.0;
+  const double middle_y = (picture.height - 1) / 2.0;
+  if constexpr (std::is_same_v<View, FanView>) {
+    const double distance = geometry.source_distance;
+    const double per_bin = geometry.spacing / (distance + geometry.detector_distance);
+    return in_floats<View>(middle_x + distance * sine, middle_y + distance * cosine, -sine, -cosine,
+                           per_bin * cosine, -per_bin * sine, geometry.axis(), distance);
+  } else {
+    const double per_x = cosine / geometry.spacing;
+    const double per_y = -sine / geometry.spacing;
+    const double first_bin = geometry.axis() - middle_x * per_x - middle_y * per_y;
+    const bool is_steep = std::abs(cosine) > std::abs(sine);
+    const double along_line = is_steep ? per_x : per_y;
+    return in_floats<View>(
+        -first_bin / along_line, 1 / along_line, -(is_steep ? per_y : per_x) / along_line,
+        1 / std::abs(along_line * geometry.spacing), first_bin, per_x, per_y, is_steep);
+  }
+}
+
+// The padding stays zero, because every batch has the same layout.
+LIMN_HOST_DEVICE void pad_pixel(std::int64_t index, const float* in, Shape shape, PaddedLines rows,
+                                PaddedLines columns) {
+  const std::int64_t array = index / shape.pixels();
+  const auto pixel = static_cast<int>(index - array * shape.pixels());
+  const int x = pixel % shape.width;
+  const int y = pixel / shape.width;
+  for (int c = 0; c < shape.channels; ++c) {
+    const float value = in[index * shape.channels + c];
+    rows.line(array * shape.channels + c, y)[x] = value;
+    if (columns.values != nullptr) columns.line(array * shape.channels + c, x)[y] = value;
+  }
+}
+
+// `taps` has 2 * width - 1 values, for the offsets from 1 - width up.
+LIMN_HOST_DEVICE void filter_bin(std::int64_t index, PaddedLines rows, Shape shape,
+                                 const float* taps, float* out) {
+  const auto bin = static_cast<int>(index % shape.width);
+  const auto view = static_cast<int>(index / shape.width % shape.height);
+  const std::int64_t channel = index / shape.pixels();
+  const float* line = rows.line(channel, view);
+  const float* own_taps = taps + shape.width - 1 - bin;
+  constexpr int kChains = 16;  // of sums, which the CPU puts in vectors
+  float sums[kChains] = {};
+  int i = 0;
+  for (; i + kChains <= shape.width; i += kChains) {
+    for (int k = 0; k < kChains; ++k) sums[k] += line[i + k] * own_taps[i + k];
+  }
+  float total = 0;
+  for (; i < shape.width; ++i) total += line[i] * own_taps[i];
+  for (const float sum : sums) total += sum;
+  out[shape.index(bin, view) + channel] = total;
+}
+
+// Interpolates between bins. The transpose's own weights would leave a ripple.
+template <typename View>
+LIMN_HOST_DEVICE void smear_pixel(std::int64_t index, RayPass<View> pass, const float* weights) {
+  const std::int64_t channel = index / pass.picture.pixels();
+  const auto pixel = static_cast<int>(index % pass.picture.pixels());
+  const int column = pixel % pass.picture.width;
+  const int row = pixel / pass.picture.width;
+  const auto x = static_cast<float>(column);
+  const auto y = static_cast<float>(row);
+  float sum = 0;
+  for (int number = 0; number < pass.sinogram.height; ++number) {
+    const View& view = pass.views[number];
+    const float magnification = view.magnification(x, y);
+    sum += weights[number] * magnification * magnification *
+           pass.rows.between(pass.rows.line(channel, number), view.bin(x, y));
+  }
+  pass.result(pass.picture, channel, column, row) = sum;
+}
+
+template <typename Tap>
+std::vector<float> symmetric_taps(int width, Tap tap) {
+  std::vector<float> taps(2 * width - 1);
+  for (int i = 0; i < width; ++i)
+    taps[width - 1 + i] = taps[width - 1 - i] = static_cast<float>(tap(i));
+  return taps;
+}
+
+template <typename View>
+class RayTransform final : public LinearOperator {
+ public:
+  RayTransform(Device& device, Shape picture, Shape sinogram, const RayGeometry& geometry)
+      : LinearOperator(device, Space::of(picture), Space::of(sinogram)),
+        picture_(picture),
+        sinogram_(sinogram),
+        geometry_(geometry),
+        views_(device),
+        picture_rows_(device),
+        picture_columns_(device),
+        sinogram_rows_(device),
+        balancing_taps_(device),
+        filtered_(device) {
+    std::vector<View> views;
+    views.reserve(geometry.degrees.size());
+    for (const double degrees : geometry.degrees)
+      views.push_back(view_at<View>(degrees, geometry, picture));
+    views_ = {device, views};
+  }
+
+  void forward(const Batch& batch) override {
+    const RayPass<View> pass = begin(batch, picture_, picture_rows_, &picture_columns_);
+#ifdef __CUDACC__
+    if (device().is_cuda()) return GpuRays<View>::project(device(), pass);
+#endif
+    on_cpu(pass, sinogram_.height, [](auto set) { return &RayLanes<set(), View>::project; });
+  }
+
+  void transpose(const Batch& batch) override {
+    const RayPass<View> pass = begin(batch, sinogram_, sinogram_rows_);
+#ifdef __CUDACC__
+    if (device().is_cuda()) return GpuRays<View>::back_project(device(), pass);
+#endif
+    on_cpu(pass, picture_.height, [](auto set) { return &RayLanes<set(), View>::back_project; });
+  }
+
+  // Filtered back-projection, with the Ram-Lak filter.
+  void estimate(const float* y, float* x) override {
+    std::vector<float> values =
+        download<float>(device(), {y, static_cast<std::size_t>(sinogram_.values())});
+    for (std::size_t i = 0; geometry_.is_fan() && i < values.size(); ++i) {
+      const auto bin = static_cast<double>(i / sinogram_.channels % sinogram_.width);
+      const double slant = (bin - geometry_.axis()) * spacing_at_axis() / geometry_.source_distance;
+      values[i] /= static_cast<float>(std::hypot(slant, 1));
+    }
+    const Buffer<float> upright(device(), values);
+    const Buffer<float> ramp(
+        device(), symmetric_taps(sinogram_.width, [&](int i) {
+          return (i == 0 ? 0.25 : i % 2 == 0 ? 0 : -1 / std::pow(pi * i, 2)) / spacing_at_axis();
+        }));
+    const std::vector<double> shares = geometry_.view_weights();
+    const Buffer<float> weights(device(), std::vector<float>(shares.begin(), shares.end()));
+    for_each<smear_pixel<View>>(device(), picture_.values(),
+                                begin({filter(upright.data(), ramp), x}, sinogram_, sinogram_rows_),
+                                weights.data());
+    device().finish();
+  }
+
+  // All views see the same coarse features, and so weigh them many times over. This filter is a
+  // ramp up to the frequency at which views stop overlapping, and level from there on.
+  const float* precondition(const float* y) override {
+    if (balancing_taps_.empty()) {
+      const int width = sinogram_.width;
+      const double side = std::sqrt(static_cast<double>(picture_.pixels())) / spacing_at_axis();
+      const double knee = 2.2 * sinogram_.height / (pi * side);
+      std::vector<double> cosines(2 * width);
+      std::vector<double> response(width + 1);
+      for (int k = 0; k < 2 * width; ++k) cosines[k] = std::cos(pi * k / width);
+      for (int k = 0; k <= width; ++k) {
+        const double frequency = k / (2.0 * width) + 1 / (pi * side);
+        response[k] = frequency / (frequency + knee) / (k % width == 0 ? 2 * width : width);
+      }
+      balancing_taps_ = {device(), symmetric_taps(width, [&](std::int64_t i) {
+                           double tap = 0;
+                           for (int k = 0; k <= width; ++k)
+                             tap += response[k] * cosines[i * k % (2 * width)];
+                           return tap;
+                         })};
+    }
+    return filter(y, balancing_taps_);
+  }
+
+ private:
+  [[nodiscard]] double spacing_at_axis() const {
+    if (!geometry_.is_fan()) return geometry_.spacing;
+    return geometry_.spacing / (1 + geometry_.detector_distance / geometry_.source_distance);
+  }
+
+  // Copies the input into padded planes.
+  RayPass<View> begin(const Batch& batch, Shape shape, Buffer<float>& rows,
+                      Buffer<float>* columns = nullptr) {
+    const double footprint = geometry_.footprint(picture_);
+    RayPass<View> pass{picture_,
+                       sinogram_,
+                       batch.count * shape.channels,
+                       views_.data(),
+                       static_cast<float>(footprint),
+                       static_cast<int>(std::ceil(2 * footprint)),
+                       {nullptr, shape.height, shape.width},
+                       {nullptr, shape.width, shape.height},
+                       batch.out};
+    const auto give = [&](Buffer<float>& memory, PaddedLines& lines) {
+      memory.resize(pass.planes * lines.plane_size());
+      lines.values = memory.data();
+    };
+    give(rows, pass.rows);
+    if (columns != nullptr) give(*columns, pass.columns);
+    for_each<pad_pixel>(device(), batch.count * shape.pixels(), batch.in, shape, pass.rows,
+                        pass.columns);
+    return pass;
+  }
+
+  const float* filter(const float* y, const Buffer<float>& taps) {
+    filtered_.resize(sinogram_.values());
+    for_each<filter_bin>(device(), sinogram_.values(),
+                         begin({y, nullptr}, sinogram_, sinogram_rows_).rows, sinogram_,
+                         taps.data(), filtered_.data());
+    return filtered_.data();
+  }
+
+  template <typename Choose>
+  void on_cpu(const RayPass<View>& pass, int rows, Choose choose) {
+    CpuDevice& cpu = CpuDevice::of(device());
+    const auto kernel = with_vector_set(cpu.vectors(), choose);
+    cpu.in_parallel(pass.planes * rows, 1, [&](std::int64_t row, std::int64_t /*end*/) {
+      kernel(pass, row / rows, static_cast<int>(row % rows));
+    });
+  }
+
+  Shape picture_;
+  Shape sinogram_;
+  RayGeometry geometry_;
+  Buffer<View> views_;
+  Buffer<float> picture_rows_;
+  Buffer<float> picture_columns_;
+  Buffer<float> sinogram_rows_;
+  Buffer<float> balancing_taps_;
+  Buffer<float> filtered_;
+};
+
+}  // namespace
+
+OperatorPtr make_ray_transform(Device& device, Shape picture, const RayGeometry& geometry) {
+  geometry.check(picture);
+  check_picture_size(geometry.detectors, static_cast<double>(geometry.degrees.size()));
+  const Shape sinogram{geometry.detectors, static_cast<int>(geometry.degrees.size()),
+                       picture.channels};
+  if (geometry.is_fan())
+    return std::make_shared<RayTransform<FanView>>(device, picture, sinogram, geometry);
+  return std::make_shared<RayTransform<ParallelView>>(device, picture, sinogram, geometry);
+}
+
+}  // namespace limn

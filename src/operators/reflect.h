@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/portable.h"
+
+namespace limn {
+
+// The pixel that shows at `position` when a side is mirrored about its ends: c b a | a b c | c b a.
+LIMN_HOST_DEVICE int reflect(int position, int side) {
+  if (position >= 0 && position < side) return position;
+  const int within_pair = (position < 0 ? -1 - position : position) % (2 * side);
+  return within_pair < side ? within_pair : 2 * side - 1 - within_pair;
+}
+
+}  // namespace limn

@@ -1,0 +1,154 @@
+// Gaussian blur and downsampling, which are each a banded matrix along either axis.
+#include "operators/resample.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "compute/for_each.h"
+#include "operators/operators.h"
+#include "operators/reflect.h"
+
+namespace limn {
+namespace {
+
+struct Entry {
+  int row;
+  int column;
+  double weight;
+};
+
+struct Matrix1d {
+  int rows;
+  int columns;
+  std::vector<Entry> entries = {};  // those in one place add up
+
+  // `weight(distance)` is zero past `reach`. Each row sums to 1.
+  template <typename Weight>
+  static Matrix1d of(int rows, int columns, double reach, Weight weight) {
+    if (rows * reach > 1e8) throw UsageError("the filter is too wide for so large a picture");
+    Matrix1d matrix{rows, columns};
+    for (int row = 0; row < rows; ++row) {
+      const double centre = (row + 0.5) * columns / rows - 0.5;
+      const std::size_t first = matrix.entries.size();
+      double total = 0;
+      for (auto at = static_cast<int>(std::ceil(centre - reach)); at <= centre + reach; ++at) {
+        total += matrix.entries.emplace_back(Entry{row, reflect(at, columns), weight(at - centre)})
+                     .weight;
+      }
+      for (std::size_t i = first; i < matrix.entries.size(); ++i) matrix.entries[i].weight /= total;
+    }
+    return matrix;
+  }
+
+  [[nodiscard]] Matrix1d transposed() const {
+    Matrix1d matrix{columns, rows, entries};
+    for (Entry& entry : matrix.entries) std::swap(entry.row, entry.column);
+    return matrix;
+  }
+};
+
+LIMN_HOST_DEVICE void resample_value(std::int64_t index, ResamplePass pass) {
+  const std::int64_t number = index / pass.row_values();
+  const ResamplePass::Line line = pass.line(number);
+  const auto value = static_cast<int>(index - number * pass.row_values());
+  const int channels = pass.shape.channels;
+  line.column[std::int64_t{value / channels} * pass.rows * channels + value % channels] =
+      pass.filter(line, value, [](const float* from) { return *from; });
+}
+
+class Band {
+ public:
+  Band(Device& device, const Matrix1d& matrix)
+      : rows_(matrix.rows), first_rows_(device), weights_(device) {
+    std::vector<int> firsts(rows_, matrix.columns);
+    for (const Entry& entry : matrix.entries)
+      firsts[entry.row] = min(firsts[entry.row], entry.column);
+    for (const Entry& entry : matrix.entries)
+      taps_ = max(taps_, entry.column - firsts[entry.row] + 1);
+    for (int& first : firsts) first = min(first, matrix.columns - taps_);
+    std::vector<float> weights(static_cast<std::size_t>(rows_) * taps_);
+    for (const Entry& entry : matrix.entries) {
+      weights[static_cast<std::size_t>(entry.row) * taps_ + entry.column - firsts[entry.row]] +=
+          static_cast<float>(entry.weight);
+    }
+    first_rows_ = {device, firsts};
+    weights_ = {device, weights};
+  }
+
+  [[nodiscard]] Shape result(Shape shape) const { return {rows_, shape.width, shape.channels}; }
+
+  void run(Device& device, Shape shape, const Batch& batch) const {
+    const ResamplePass pass{shape,           rows_,    taps_,    first_rows_.data(),
+                            weights_.data(), batch.in, batch.out};
+    const std::int64_t lines = batch.count * rows_;
+    if (device.is_cuda()) return for_each<resample_value>(device, lines * pass.row_values(), pass);
+    CpuDevice& cpu = CpuDevice::of(device);
+    cpu.in_parallel(lines, 32, [&](std::int64_t begin, std::int64_t end) {
+      with_vector_set(cpu.vectors(),
+                      [&](auto set) { ResampleLanes<set()>::run(pass, begin, end); });
+    });
+  }
+
+ private:
+  int rows_;
+  int taps_ = 1;
+  Buffer<int> first_rows_;
+  Buffer<float> weights_;
+};
+
+class Separable final : public LinearOperator {
+ public:
+  Separable(Device& device, Shape picture, const Matrix1d& down, const Matrix1d& across)
+      : LinearOperator(device, Space::of(picture),
+                       Space::of({across.rows, down.rows, picture.channels})),
+        bands_{{device, down},
+               {device, across},
+               {device, down.transposed()},
+               {device, across.transposed()}},
+        halfway_(device) {}
+
+  void forward(const Batch& batch) override { run(bands_, domain().as_picture(), batch); }
+  void transpose(const Batch& batch) override { run(bands_ + 2, range().as_picture(), batch); }
+
+ private:
+  void run(const Band* pair, Shape shape, const Batch& batch) {
+    halfway_.resize(batch.count * pair[0].result(shape).values());
+    pair[0].run(device(), shape, {batch.in, halfway_.data(), batch.count});
+    pair[1].run(device(), pair[0].result(shape), {halfway_.data(), batch.out, batch.count});
+  }
+
+  Band bands_[4];
+  Buffer<float> halfway_;
+};
+
+Matrix1d shrinking(int from, int to, Filter filter) {
+  const double factor = static_cast<double>(from) / to;
+  return Matrix1d::of(to, from, (filter == Filter::kCubic ? 2 : 1) * factor, [&](double distance) {
+    const double t = std::abs(distance) / factor;
+    if (filter == Filter::kBox) return std::clamp((factor + 1) / 2 - std::abs(distance), 0.0, 1.0);
+    if (filter == Filter::kTriangle) return 1 - t;
+    return t < 1 ? (1.5 * t - 2.5) * t * t + 1 : ((2.5 - 0.5 * t) * t - 4) * t + 2;  // Keys's
+  });
+}
+
+}  // namespace
+
+OperatorPtr make_gaussian_blur(Device& device, Shape picture, double sigma) {
+  require_positive("sigma", sigma);
+  const auto along = [&](int side) {
+    return Matrix1d::of(side, side, std::floor(4 * sigma + 0.5), [&](double distance) {
+      return std::exp(-0.5 * std::pow(distance / sigma, 2));
+    });
+  };
+  return std::make_shared<Separable>(device, picture, along(picture.height), along(picture.width));
+}
+
+OperatorPtr make_downsampling(Device& device, Shape picture, int width, int height, Filter filter) {
+  if (width < 1 || height < 1 || width > picture.width || height > picture.height) {
+    throw Error("cannot downsample ", to_string(picture), " to ", width, "x", height);
+  }
+  return std::make_shared<Separable>(device, picture, shrinking(picture.height, height, filter),
+                                     shrinking(picture.width, width, filter));
+}
+
+}  // namespace limn

@@ -1,0 +1,86 @@
+#include "compute/for_each.h"
+#include "operators/operators.h"
+#include "operators/total_variation_math.h"
+
+namespace limn {
+namespace {
+
+// Sums a column's variation, or with `batch.at` its change along `batch.in`.
+template <int kChannels>
+LIMN_HOST_DEVICE void sum_column(std::int64_t index, Batch batch, Shape shape, float smoothing,
+                                 double* sums) {
+  const std::int64_t start = index / shape.width * shape.values();
+  const auto x = static_cast<int>(index % shape.width);
+  const Variation<kChannels> variation{(batch.at != nullptr ? batch.at : batch.in) + start,
+                                       shape.width, shape.height, smoothing};
+  double sum = 0;
+  for (int y = 0; y < shape.height; ++y) {
+    if (batch.at == nullptr) {
+      sum += variation.value(x, y);
+      continue;
+    }
+    float gradient[kChannels];
+    variation.gradient(x, y, 1, gradient);
+    for (int c = 0; c < kChannels; ++c)
+      sum += gradient[c] * batch.in[start + shape.index(x, y) + c];
+  }
+  sums[index] = sum;
+}
+
+LIMN_HOST_DEVICE void sum_picture(std::int64_t index, const double* columns, int width,
+                                  float* out) {
+  double sum = 0;
+  for (int x = 0; x < width; ++x) sum += columns[index * width + x];
+  out[index] = static_cast<float>(sum);
+}
+
+template <int kChannels>
+LIMN_HOST_DEVICE void differentiate_pixel(std::int64_t index, Batch batch, Shape shape,
+                                          float smoothing) {
+  const std::int64_t picture = index / shape.pixels();
+  const auto pixel = static_cast<int>(index % shape.pixels());
+  Variation<kChannels>{batch.at + picture * shape.values(), shape.width, shape.height, smoothing}
+      .gradient(pixel % shape.width, pixel / shape.width, batch.in[picture],
+                batch.out + index * kChannels);
+}
+
+class TotalVariation final : public Operator {
+ public:
+  TotalVariation(Device& device, Shape picture, float smoothing)
+      : Operator(device, Space::of(picture), {}),
+        picture_(picture),
+        smoothing_(smoothing),
+        columns_(device) {}
+
+  void forward(const Batch& batch) override { differential({batch.in, batch.out, batch.count}); }
+
+  void differential(const Batch& batch) override {
+    columns_.resize(batch.count * picture_.width);
+    with_channels(picture_.channels, [&](auto channels) {
+      for_each<sum_column<channels()>>(device(), std::ssize(columns_), batch, picture_, smoothing_,
+                                       columns_.data());
+    });
+    for_each<sum_picture>(device(), batch.count, columns_.data(), picture_.width, batch.out);
+  }
+
+  void transpose(const Batch& batch) override {
+    with_channels(picture_.channels, [&](auto channels) {
+      for_each<differentiate_pixel<channels()>>(device(), batch.count * picture_.pixels(), batch,
+                                                picture_, smoothing_);
+    });
+  }
+
+ private:
+  Shape picture_;
+  float smoothing_;
+  Buffer<double> columns_;
+};
+
+}  // namespace
+
+OperatorPtr make_total_variation(Device& device, Shape picture, float smoothing) {
+  if (!(smoothing >= 0)) throw Error("smoothing must be at least 0, not ", smoothing);
+  return std::make_shared<TotalVariation>(device, picture, smoothing);
+}
+
+}  // namespace limn

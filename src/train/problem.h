@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include "core/image.h"
+#include "losses/loss.h"
+#include "operators/catalog.h"
+
+namespace limn {
+
+// What is to be fitted: a measurement, and the operator that made it of the picture.
+//
+// Models and losses are tuned for values from 0 to 1. So a model draws the picture with range() as
+// 0 to 1, and the loss sees the measurement in units of its own span. Pointers are into the
+// device's memory.
+class Problem {
+ public:
+  // `measurement` is settled. `weights` has one for each pixel of `measured`, or is empty.
+  Problem(Device& device, Image measured, const Settings& measurement,
+          const std::vector<float>& weights, std::optional<ValueRange> range = {});
+
+  [[nodiscard]] const Image& measured() const { return measured_; }
+  [[nodiscard]] ValueRange measured_range() const { return measured_range_; }
+  [[nodiscard]] const Shape& picture() const { return picture_; }
+  [[nodiscard]] ValueRange range() const { return range_; }
+  [[nodiscard]] std::vector<float> weights() const { return weights_.download(); }
+  [[nodiscard]] bool has_operator() const { return has_operator_; }
+  // Whether the loss sees what the model draws as it is.
+  [[nodiscard]] bool is_direct() const { return !has_operator_ && range_ == ValueRange(); }
+  // Whether the measurement suggests that the picture is nowhere negative.
+  [[nodiscard]] bool is_positive() const { return range_.low == 0; }
+
+  // Takes the range of `other` if parameters that suit that one also suit this.
+  bool continues(const Problem& other);
+
+  [[nodiscard]] Objective objective(Loss loss) const;
+  // What the loss calls 1, in the measurement's units.
+  [[nodiscard]] float unit() const { return unit_; }
+  // From a sum of squared errors as the loss sees them.
+  [[nodiscard]] double psnr(double squared_error) const;
+
+  // A first guess at what a model should draw.
+  const Image& guess();
+  // The noise's standard deviation, as large as it would look in such a picture.
+  double noise();
+
+  // What the loss sees of a drawing. It lasts until the next call.
+  const float* predict(const float* drawing);
+  // Turns the gradient of the last prediction into the drawing's, but for the factor that it
+  // returns. With that, the best-seen part of a picture pulls as hard as it would with no operator.
+  // `balanced` asks for the operator's preconditioner.
+  float pull_back(const float* gradient, float* drawing_gradient, bool balanced);
+
+ private:
+  const Image& estimate();
+  double gain(bool balanced);
+
+  Device& device_;
+  Image measured_;
+  ValueRange measured_range_;
+  double measured_noise_ = 0;
+  bool has_operator_;
+  Shape picture_;
+  OperatorPtr measure_;
+  ValueRange range_;
+  float unit_ = 1;
+  Buffer<float> target_;
+  Buffer<float> weights_;
+  Buffer<float> point_;  // the last drawing, in the picture's units
+  Buffer<float> prediction_;
+  Image estimate_;  // these are made on first use
+  Image guess_;
+  double gains_[2] = {};
+};
+
+}  // namespace limn
