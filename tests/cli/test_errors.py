@@ -40,7 +40,7 @@ import pytest
         ("render a.limn -o a.png --scale 0", 2, "--scale must be above 0"),
         ("render a.limn -o a.png --scale 1e6", 1, "too large"),
         ("render a.limn -o a.png --crop 90,0,20,20", 2, "part of the 96x64 picture"),
-        ("export a.limn -o a.ply", 2, ".npz or .safetensors"),
+        ("export a.limn -o a.ply", 2, ".npz, .safetensors or .svg"),
         ("compare photo.png", 2, "IMAGES"),
         ("bench splat", 2, "did you mean splats?"),
     ],

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -150,3 +152,9 @@ def test_a_tiff_keeps_small_values_whatever_the_measurements_depth(limn, photo):
     flags = ["--operator", "radon", "--model", "pixels", "--steps", 1]
     limn.run("fit", photo, *flags, "--render", "x.tif")
     assert Image.open(limn.folder / "x.tif").mode == "F"
+
+
+def test_a_fit_of_format_1_behind_an_operator_opens_whole(limn):
+    info = limn.json("info", Path(__file__).parent.parent / "data/format-1-operator.limn")
+    assert (info["model"], info["width"], info["height"]) == ("pixels", 8, 8)
+    assert info["psnr"] == pytest.approx(29.68, abs=0.01)

@@ -1,4 +1,5 @@
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -64,3 +65,9 @@ def test_wrong_uses_of_triangles_name_their_cause(limn, photo):
     for sigma in (0, -1):
         flags = ["--model", "triangles", "--set", f"model.sigma={sigma}"]
         assert "model.sigma" in limn.run("fit", photo, *flags, status=2).stderr
+
+
+def test_triangles_of_format_1_open_whole(limn):
+    info = limn.json("info", Path(__file__).parent.parent / "data/format-1-triangles.limn")
+    assert (info["model"], info["steps"], info["parameters"]) == ("triangles", 40, 120)
+    assert info["psnr"] == pytest.approx(36.04, abs=0.01)
