@@ -18,7 +18,7 @@ void draw_figures(const UiState& state) {
   } else if (!links_of(status.config.measurement()).empty()) {
     ImGui::TextDisabled("to the measurement");
   }
-  draw_curve(status, {ImGui::GetContentRegionAvail().x, 90});
+  draw_curve(status, {ImGui::GetContentRegionAvail().x, 110});
   const char* activity = state.controls.paused ? "paused"
                          : status.training     ? "training"
                                                : "finished";

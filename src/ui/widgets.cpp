@@ -115,14 +115,15 @@ void draw_sliders(UiState& state, const std::vector<Slider>& sliders,
 
 void draw_buttons(UiState& state, std::initializer_list<std::pair<const char*, Action>> buttons) {
   const auto count = static_cast<float>(buttons.size());
-  const float width =
-      (ImGui::GetContentRegionAvail().x - (count - 1) * ImGui::GetStyle().ItemSpacing.x) / count;
+  float spare = ImGui::GetContentRegionAvail().x - (count - 1) * ImGui::GetStyle().ItemSpacing.x;
+  for (const auto& button : buttons) spare -= ImGui::CalcTextSize(button.first).x;
   for (const auto& [label, action] : buttons) {
     if (action != buttons.begin()->second) ImGui::SameLine();
     ImGui::PushStyleColor(ImGuiCol_Text, is_checked(state, action)
                                              ? kAccentColor
                                              : ImGui::GetStyleColorVec4(ImGuiCol_Text));
-    if (ImGui::Button(label, {width, 0})) state.actions.push_back(action);
+    if (ImGui::Button(label, {ImGui::CalcTextSize(label).x + spare / count, 0}))
+      state.actions.push_back(action);
     ImGui::PopStyleColor();
     mark(state, label);
   }

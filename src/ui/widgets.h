@@ -30,7 +30,7 @@ bool draw_track(UiState& state, const Slider& slider, float& value);
 void draw_sliders(
     UiState& state, const std::vector<Slider>& sliders, const std::function<void()>& more = [] {});
 
-// A row of equal buttons, lit when their action is on.
+// Buttons that fill a row, lit when their action is on.
 void draw_buttons(UiState& state, std::initializer_list<std::pair<const char*, Action>> buttons);
 void draw_checkbox(UiState& state, const char* label, Action action, const std::string& help);
 // Whether it changed `current`, which is negative for none of them.

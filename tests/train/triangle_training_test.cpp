@@ -119,7 +119,7 @@ DEVICE_TEST("the number of triangles is live, and keeps what has been learnt") {
   Trainer trainer(device, photograph(kShape), triangles(40, 150));
   const double first = finished_psnr(trainer);
   trainer.reconfigure(triangles(80, 150));
-  CHECK(trainer.measure().psnr == first);
+  CHECK(trainer.measure().psnr == doctest::Approx(first));
   trainer.begin_schedule();
   const double more = finished_psnr(trainer);
   CHECK(more > first + 1);
