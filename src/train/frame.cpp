@@ -104,7 +104,6 @@ void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look,
   const Shape picture = trainer.shape();
   const Shape shown{viewport.width, viewport.height, picture.channels};
   if (mode == ViewMode::kFit) {
-    look.stretched = true;
     return for_each<paint_fit>(trainer.device(), shown.pixels(),
                                trainer.draw(viewport, look).data(), shown, pixels);
   }

@@ -303,6 +303,7 @@ void Run::publish(bool paints) {
     next_frame_ = began + 4 * (Clock::now() - began);
     draft_.shape = trainer_->shape();
     draft_.staging = subject_.staging;
+    draft_.has_own_units = subject_.staging.is_measured || subject_.image.bit_depth == 32;
     draft_.config = trainer_->resolved_config();
     draft_.parameters = trainer_->parameter_count();
     draft_.levels = trainer_->levels();

@@ -30,7 +30,8 @@ struct RunStatus {
   std::string name;
   Shape shape;  // of the picture
   Staging staging;
-  Config config;  // resolved
+  bool has_own_units = false;  // so that it shows only when stretched
+  Config config;               // resolved
   std::int64_t parameters = 0;
   int levels = 0;
   float softness = 0;

@@ -101,6 +101,7 @@ void Application::receive_news() {
     if (!links_of(state_.status.config.measurement()).empty()) state_.mode = ViewMode::kSideBySide;
   }
   if (state_.status.settled) state_.staging = sent_staging_ = state_.status.staging;
+  state_.look.stretched = state_.status.has_own_units;
   if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
   state_.interop = screen_.interop_state();
   for (Message& message : files_.take_messages()) tell(std::move(message));
@@ -148,8 +149,9 @@ void Application::perform(Action action) {
   switch (action) {
     case Action::kOpen: return chooser_.begin();
     case Action::kSavePicture:
-      return save("-fit.png", from_fit([](Trainer& trainer) {
-                    return trainer.render(Viewport::whole(trainer.shape()), {.stretched = true});
+      return save("-fit.png", from_fit([stretched = state_.look.stretched](Trainer& trainer) {
+                    return trainer.render(Viewport::whole(trainer.shape()),
+                                          {.stretched = stretched});
                   }),
                   save_image);
     case Action::kSaveWindow:

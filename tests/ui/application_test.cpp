@@ -156,10 +156,12 @@ TEST_CASE("an operator measures the clean image, live, and shows three panels") 
     viewer.settle();
     CHECK(viewer.status().shape.pixels() == shape.pixels());
     CHECK(viewer.status().true_psnr.value_or(0) > 12);
+    CHECK(!viewer.state().shown.view.look.stretched);
   }
   viewer.click("Measured");
   viewer.settle();
   CHECK(!viewer.status().true_psnr);
+  CHECK(viewer.state().shown.view.look.stretched);
   viewer.click("operator");
   viewer.click("operator/None");
   viewer.settle();
