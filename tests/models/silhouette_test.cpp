@@ -74,7 +74,7 @@ DEVICE_TEST("the silhouette matches double precision and finite differences") {
                        faces,
                        {37, 45, 4e-3F, SilhouetteUnits::kPyTorch3d, 0.1F}}}) {
     const std::vector<float> pulls = dice.uniforms(mesh.pixels(), -1, 1);
-    const auto results = mesh.run(device, [&](const auto&) { return pulls; });
+    const auto results = mesh.run(device, [&](const auto&) { return std::vector(pulls); });
     const std::vector<double> points(mesh.vertices.begin(), mesh.vertices.end());
     CHECK(relative_gap(results[0], mesh.plain(points)) < 1e-5);
     CHECK(relative_gap(results[1], finite_differences(points, pulls, 1e-7, [&](const auto& moved) {
@@ -100,7 +100,7 @@ DEVICE_TEST("a silhouette has no limit on the faces at a pixel") {
   for (int i = 0; i < 9000; ++i) mesh.faces.push_back(i % 3);
   const std::vector<double> points(mesh.vertices.begin(), mesh.vertices.end());
   const std::vector<float> pulls(mesh.pixels(), 1);
-  const auto results = mesh.run(device, [&](const auto&) { return pulls; });
+  const auto results = mesh.run(device, [&](const auto&) { return std::vector(pulls); });
   CHECK(relative_gap(results[0], mesh.plain(points)) < 1e-3);
   const double by_shift = finite_differences({0}, pulls, 1e-5, [&](const auto& shift) {
     return mesh.plain({-9 + shift[0], -20, -9 + shift[0], 30, -30, 5});
