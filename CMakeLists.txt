@@ -6,6 +6,8 @@ option(LIMN_REQUIRE_CUDA "Fail when no usable CUDA toolkit is found" OFF)
 option(LIMN_VIEWER "Build limn-viewer" ON)
 option(LIMN_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(LIMN_WERROR "Treat compiler warnings as errors" $ENV{LIMN_WERROR})
+option(LIMN_JOIN "Compile several sources at a time, which halves a whole build" ON)
+option(LIMN_FUZZ "Build limn-fuzz, which needs Clang" OFF)
 set(LIMN_SANITIZE "" CACHE STRING "Sanitizers for host code, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -35,6 +35,29 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(limn_vector_flags_Avx512 ${limn_vector_flags_Avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
 endif()
 
+# Sets `result` to files that each include up to `most` of the sources, whose headers are then read
+# once. So the local names of a folder's files must differ. scripts/lint reads the same files.
+function(limn_join result suffix most)
+  set(sources ${ARGN})
+  list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  set(joined "")
+  set(left ${sources})
+  while(left)
+    list(SUBLIST left 0 ${most} some)
+    list(REMOVE_ITEM left ${some})
+    list(LENGTH joined number)
+    list(APPEND joined ${CMAKE_CURRENT_BINARY_DIR}/joined${number}${suffix}.cpp)
+    list(TRANSFORM some REPLACE "(.+)" "#include \"\\1\"\n")
+    string(JOIN "" text ${some})
+    file(CONFIGURE OUTPUT joined${number}${suffix}.cpp CONTENT "${text}" @ONLY)
+  endwhile()
+  set_property(GLOBAL APPEND PROPERTY LIMN_JOINED_SOURCES ${joined})
+  if(LIMN_JOIN)
+    set(sources ${joined})
+  endif()
+  set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
 # limn_module(NAME ...) makes the static library limn_NAME.
 #   SOURCES   plain C++
 #   PORTABLE  C++ that launches for_each kernels: nvcc compiles it when there is one
@@ -43,6 +66,9 @@ endif()
 #   USES      what the module's headers need;  PRIVATE  what only its sources need
 function(limn_module name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PORTABLE;CUDA;LANES;USES;PRIVATE")
+  limn_join(arg_SOURCES "" 12 ${arg_SOURCES})
+  limn_join(arg_PORTABLE _portable 7 ${arg_PORTABLE})
+  limn_join(arg_LANES _lanes 6 ${arg_LANES})
   add_library(limn_${name} STATIC ${arg_SOURCES} ${arg_PORTABLE})
   target_link_libraries(limn_${name} PUBLIC limn_flags ${arg_USES} PRIVATE ${arg_PRIVATE})
   if(LIMN_WITH_CUDA)

@@ -1,15 +1,17 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
+find_package(ZLIB REQUIRED)
 
-add_library(limn_test_support STATIC
+limn_join(sources _support 8
   support/field_runs.cpp support/plain_splats.cpp support/plain_triangles.cpp support/reference.cpp
   support/support.cpp)
+add_library(limn_test_support STATIC ${sources})
 target_include_directories(limn_test_support PUBLIC .)
 target_compile_definitions(limn_test_support PUBLIC LIMN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(limn_test_support PUBLIC limn_train doctest::doctest nlohmann_json::nlohmann_json)
 target_compile_options(limn_test_support PUBLIC -O1)  # builds faster
 
-add_executable(limn-tests
+limn_join(sources "" 8
   compute/device_test.cpp
   core/text_test.cpp
   io/files_test.cpp
@@ -22,6 +24,7 @@ add_executable(limn-tests
   models/field_reference_test.cpp
   models/fused_step_test.cpp
   models/network_test.cpp
+  models/range_coder_test.cpp
   models/renderer_test.cpp
   models/silhouette_test.cpp
   models/splat_math_test.cpp
@@ -29,22 +32,39 @@ add_executable(limn-tests
   operators/operator_test.cpp
   optimizers/adam_test.cpp
   optimizers/optimizer_test.cpp
-  support/main.cpp
   train/config_test.cpp
+  train/config_text_test.cpp
   train/field_training_test.cpp
+  train/packing_test.cpp
+  train/preparation_test.cpp
   train/recovery_test.cpp
+  train/repeatability_test.cpp
   train/run_test.cpp
   train/trainer_test.cpp
   train/triangle_training_test.cpp)
+add_executable(limn-tests support/main.cpp ${sources})
 target_link_libraries(limn-tests PRIVATE limn_test_support rapidcheck)
 
 if(LIMN_VIEWER)
   add_library(limn_test_ui STATIC ui/windowless.cpp)
   target_link_libraries(limn_test_ui PUBLIC limn_test_support limn_ui)
-  target_sources(limn-tests PRIVATE ui/application_test.cpp ui/camera_test.cpp)
+  limn_join(sources _ui 8 ui/application_test.cpp ui/camera_test.cpp ui/files_test.cpp)
+  target_sources(limn-tests PRIVATE ${sources})
   target_link_libraries(limn-tests PRIVATE limn_test_ui)
   add_executable(limn-test-landmarks viewer/landmarks.cpp)
   target_link_libraries(limn-test-landmarks PRIVATE limn_test_ui)
+  # Only the tests that start threads, for ThreadSanitizer.
+  add_executable(limn-thread-tests EXCLUDE_FROM_ALL support/main.cpp train/run_test.cpp ${sources})
+  target_link_libraries(limn-thread-tests PRIVATE limn_test_ui rapidcheck)
+endif()
+
+if(LIMN_FUZZ)
+  add_executable(limn-fuzz fuzz/parsers.cpp)
+  target_link_libraries(limn-fuzz PRIVATE limn_train ZLIB::ZLIB)
+  target_link_options(limn-fuzz PRIVATE -fsanitize=fuzzer)
+  foreach(module IN ITEMS limn_core limn_io limn_models limn_train)
+    target_compile_options(${module} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
 endif()
 
 add_test(NAME cpu COMMAND limn-tests --test-suite-exclude=gpu,data)

@@ -1,6 +1,8 @@
-add_executable(limn apply.cpp bench.cpp bench_field.cpp bench_memory.cpp bench_operators.cpp
-  bench_splats.cpp bench_triangles.cpp convert.cpp doctor.cpp fit.cpp inspect.cpp main.cpp
-  output.cpp progress_bar.cpp view.cpp)
+limn_join(sources "" 10
+  apply.cpp convert.cpp doctor.cpp fit.cpp fit_jobs.cpp fit_report.cpp inspect.cpp main.cpp
+  output.cpp view.cpp bench.cpp bench_field.cpp bench_memory.cpp bench_operators.cpp
+  bench_sizes.cpp bench_splats.cpp bench_triangles.cpp progress_bar.cpp)
+add_executable(limn ${sources})
 target_link_libraries(limn PRIVATE limn_options nlohmann_json::nlohmann_json)
 if(LIMN_WITH_CUDA)
   target_link_libraries(limn PRIVATE CUDA::cudart_static)

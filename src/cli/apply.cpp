@@ -6,11 +6,12 @@
 namespace limn {
 
 int apply(const Options& options) {
-  require_image_extension(options.output);
+  const ImageFormat& format = ImageFormat::of(options.output);
   for (const Path& input : files_read(options)) check_output(options.output, input);
   const Config config = options.changes.applied_to({});
   Settings measurement = config.measurement();
   const Image input = load_image(options.inputs.front());
+  if (count_unknown_pixels(input) == 0) note_remarks(options, options.inputs.front(), input);
   const std::unique_ptr<Device> device = options.open_chosen_device();
 
   const auto run = options.adjoint ? apply_transpose
@@ -18,7 +19,7 @@ int apply(const Options& options) {
                                    : simulate;
   Image result = run(*device, input, measurement);
   add_noise(result, measurement, options.noise, config.train().as<std::uint32_t>("seed"));
-  if (!holds_floats(options.output)) result.bit_depth = input.bit_depth;
+  if (!format.holds_floats()) result.bit_depth = input.bit_depth;
   save_picture(options, options.output, result, ValueRange::of(result));
   report_picture(options, result.shape);
   return 0;

@@ -140,6 +140,12 @@ int bench(const Options& options) {
       {"silhouette", bench_silhouette, mesh_path(options).empty() ? "a mesh, through --mesh" : ""},
       {"rays", bench_rays, ""},
       {"recovery", bench_recovery, no_gpu},
+      {"packed", bench_packed, ""},
+      {"large", bench_large,
+       !no_gpu.empty()               ? no_gpu
+       : large_path(options).empty() ? "an image, through --large"
+                                     : ""},
+      {"deterministic", bench_deterministic, no_gpu},
       {"launch", bench_launch, ""},
       {"viewer", bench_viewer, has_display() ? "" : "a display"},
       {"cpu", bench_splats_on_cpu, ""},

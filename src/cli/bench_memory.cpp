@@ -1,18 +1,7 @@
 #include "cli/benchmarks.h"
 #include "train/neural_field.h"
 
-#if LIMN_WITH_CUDA
-#include "compute/cuda_device.h"
-#endif
-
 namespace limn {
-
-double MemoryGauge::free_bytes() const {
-#if LIMN_WITH_CUDA
-  if (device_.is_cuda()) return static_cast<double>(CudaDevice::of(device_).free_bytes());
-#endif
-  return 0;
-}
 
 void Bench::report_memory(const std::string& work, double bytes) const {
   report("memory, " + work, device, {{"bytes", bytes}}, readable_bytes(bytes));

@@ -39,7 +39,7 @@ class MemoryGauge {
   [[nodiscard]] double bytes() const { return free_at_first_ - free_bytes(); }
 
  private:
-  [[nodiscard]] double free_bytes() const;  // 0 for the CPU
+  [[nodiscard]] double free_bytes() const { return device_.is_cuda() ? device_.free_bytes() : 0; }
 
   Device& device_;
   double free_at_first_;
@@ -48,7 +48,9 @@ class MemoryGauge {
 // All cores, one core, and two with each set of vectors.
 void for_each_cpu(const std::function<void(Device&)>& body);
 
-Path mesh_path(const Options& options);  // empty if there is none
+// Empty if there is none.
+Path mesh_path(const Options& options);
+Path large_path(const Options& options);
 
 Config splat_config(int count, int steps);
 // tiny-cuda-nn's sample settings for a hash grid.
@@ -56,6 +58,7 @@ Config hash_config();
 
 void bench_splats(const Bench& bench);
 void bench_renderer(const Bench& bench);
+void time_viewer(const Bench& bench, const Path& image, int count);  // the sample for no image
 void bench_viewer(const Bench& bench);
 void bench_splats_on_cpu(const Bench& bench);
 
@@ -73,6 +76,10 @@ void bench_triangles_on_cpu(const Bench& bench);
 
 void bench_rays(const Bench& bench);
 void bench_recovery(const Bench& bench);
+
+void bench_packed(const Bench& bench);
+void bench_large(const Bench& bench);
+void bench_deterministic(const Bench& bench);
 
 void bench_memory(const Bench& bench);
 

@@ -1,22 +1,23 @@
-// render and export: from a checkpoint to another file.
+// render and export: from a saved fit to another file.
 #include <cmath>
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "io/array_files.h"
 #include "io/image_files.h"
-#include "train/trainer.h"
+#include "metrics/metrics.h"
+#include "train/exports.h"
+#include "train/unpacking.h"
 
 namespace limn {
 namespace {
 
-Checkpoint load_checkpoint(const Path& path) {
+Input load_fit(const Path& path) {
   Input input = load_input(path);
   if (std::holds_alternative<Image>(input)) {
     throw Error(path.string(),
                 " is an image, not a checkpoint; make one with `limn fit IMAGE -o OUT.limn`");
   }
-  return std::get<Checkpoint>(std::move(input));
+  return input;
 }
 
 Viewport choose_viewport(const Options& options, Shape shape) {
@@ -41,42 +42,69 @@ Viewport choose_viewport(const Options& options, Shape shape) {
 }  // namespace
 
 int render(const Options& options) {
-  require_image_extension(options.output);
+  const ImageFormat& format = ImageFormat::of(options.output);
   check_output(options.output, options.inputs.front());
-  Checkpoint checkpoint = load_checkpoint(options.inputs.front());
+  Input input = load_fit(options.inputs.front());
   const std::unique_ptr<Device> device = options.open_chosen_device();
-  Trainer trainer(*device, std::move(checkpoint));
-  const Image picture = trainer.render(choose_viewport(options, trainer.shape()));
-  save_picture(options, options.output, picture, trainer.problem().range());
-  report_picture(options, picture.shape);
+  const auto save = [&](Shape shape, ValueRange range, const auto& draw) {
+    const Viewport viewport = choose_viewport(options, shape);
+    format.require_room_for({viewport.width, viewport.height, shape.channels});
+    const Image picture = draw(viewport);
+    save_picture(options, options.output, picture, range);
+    report_picture(options, picture.shape);
+  };
+  if (const auto* packed = std::get_if<Packed>(&input)) {
+    save(packed->picture.shape, packed->range,
+         [&](const Viewport& viewport) { return unpack(*device, *packed, viewport); });
+  } else {
+    Trainer trainer(*device, std::get<Checkpoint>(std::move(input)));
+    save(trainer.shape(), trainer.problem().range(),
+         [&](const Viewport& viewport) { return trainer.render(viewport); });
+  }
   return 0;
 }
 
 int export_parameters(const Options& options) {
-  const bool wants_config = extension_of(options.output) == ".json";
-  if (!wants_config) require_arrays_extension(options.output);
+  require_export_extension(options.output);
   check_output(options.output, options.inputs.front());
-  const std::unique_ptr<Device> cpu = open_device("cpu").device;
-  const Trainer trainer(*cpu, load_checkpoint(options.inputs.front()));
-  if (wants_config) {
-    write_file(options.output, trainer.resolved_config().to_json(2) + "\n");
-    print_result(options, {{"output", options.output.string()}},
-                 options.output.string() + ": the config");
-    return 0;
+  const std::string extension = extension_of(options.output);
+  Input input = load_fit(options.inputs.front());
+  if (extension == ".lmz" && std::holds_alternative<Packed>(input)) {
+    throw UsageError(options.inputs.front().string(), " is packed already; copy it");
   }
-  const Arrays arrays = trainer.export_arrays();
-  save_arrays(options.output, arrays);
-  Json shapes;
-  std::vector<std::string> names;
-  for (const auto& [name, array] : arrays) {
-    shapes[name] = array.shape;
-    names.push_back(name);
+  // Only packing trains.
+  const std::unique_ptr<Device> device = extension == ".lmz"
+                                             ? options.open_chosen_device()
+                                             : open_device("cpu", options.threads).device;
+  const std::unique_ptr<Trainer> trainer = open_trainer(*device, std::move(input));
+  const std::string bytes = exported(*trainer, options.output);
+  write_file(options.output, bytes);
+
+  Json json{{"output", options.output.string()}};
+  const Arrays arrays = trainer->export_arrays();
+  const auto rows_of = [&](const char* name) { return with_commas(arrays.at(name).shape.front()); };
+  std::string text;
+  if (extension == ".lmz") {
+    json.update(size_figures(std::ssize(bytes), trainer->shape()));
+    text = size_text(std::ssize(bytes), trainer->shape());
+    if (!trainer->problem().has_operator() && trainer->problem().weights().empty()) {
+      json["psnr"] = psnr(as_saved(unpack(*device, decode_packed(bytes))), trainer->target());
+      text += concat(", ", fixed(json["psnr"], 2), " dB when decoded");
+    }
+  } else if (extension == ".json") {
+    text = arrays.contains("coords") ? concat("the config and ", rows_of("coords"), " splats")
+                                     : "the config";
+  } else {
+    std::vector<std::string> names;
+    for (const auto& [name, array] : arrays) {
+      json["arrays"][name] = array.shape;
+      names.push_back(name);
+    }
+    text = extension == ".svg"   ? rows_of("vertices") + " triangles"
+           : extension == ".ply" ? rows_of("coords") + " splats"
+                                 : join(names, ", ");
   }
-  print_result(options, {{"output", options.output.string()}, {"arrays", shapes}},
-               concat(options.output.string(), ": ",
-                      extension_of(options.output) == ".svg"
-                          ? with_commas(arrays.at("vertices").shape.front()) + " triangles"
-                          : join(names, ", ")));
+  print_result(options, json, concat(options.output.string(), ": ", text));
   return 0;
 }
 

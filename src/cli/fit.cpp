@@ -1,95 +1,16 @@
 #include <iomanip>
-#include <set>
 
 #include "cli/commands.h"
+#include "cli/fit_report.h"
 #include "cli/output.h"
 #include "cli/progress_bar.h"
-#include "io/image_files.h"
+#include "io/recovery.h"
 #include "io/system.h"
-#include "metrics/metrics.h"
-#include "train/trainer.h"
+#include "train/packing.h"
+#include "train/unpacking.h"
 
 namespace limn {
 namespace {
-
-namespace fs = std::filesystem;
-
-// One input, and where its results go. An empty path is not wanted.
-struct Job {
-  Path input;
-  Path checkpoint;
-  Path picture;
-  Path log;
-};
-
-// out.png becomes out-tag.png.
-Path tagged(Path path, const std::string& tag) {
-  return path.replace_filename(concat(path.stem().string(), "-", tag, path.extension().string()));
-}
-
-std::vector<Job> plan_jobs(const Options& options) {
-  const bool several = options.inputs.size() > 1;
-  const Path& output = options.output;
-  std::error_code failure;
-  const bool to_folder =
-      !output.empty() && (several || !output.has_filename() || fs::is_directory(output, failure));
-  if (!output.empty() && !to_folder && extension_of(output) != ".limn") {
-    throw UsageError("-o takes OUT.limn or a folder, not ", output.string(),
-                     "; for a picture, use --render");
-  }
-  if (several && extension_of(output) == ".limn")
-    throw UsageError("with several inputs, -o takes a folder");
-  if (!options.render.empty()) require_image_extension(options.render);
-  if (to_folder && !fs::create_directories(output, failure) && failure) {
-    throw Error("cannot make the folder ", output.string(), ": ", failure.message());
-  }
-
-  std::vector<Job> jobs;
-  std::set<Path> taken;
-  const std::vector<Path> read = files_read(options);
-  for (const Path& input : options.inputs) {
-    const std::string stem = input.stem().string();
-    const auto own = [&](const Path& path) {
-      return several && !path.empty() ? tagged(path, stem) : path;
-    };
-    const Job& job = jobs.emplace_back(Job{input, to_folder ? output / (stem + ".limn") : output,
-                                           own(options.render), own(options.log)});
-    for (const Path* path : {&job.checkpoint, &job.picture, &job.log}) {
-      if (path->empty()) continue;
-      if (!taken.insert(fs::weakly_canonical(fs::absolute(*path), failure)).second && !failure) {
-        throw UsageError("two results would go to ", path->string(), "; rename one");
-      }
-      require_writable(*path);
-      if (!fs::exists(*path, failure)) continue;
-      for (const Path& other : read) {
-        // A checkpoint may be trained further in place.
-        if (path != &job.checkpoint || other != input) check_output(*path, other);
-      }
-    }
-  }
-  return jobs;
-}
-
-std::unique_ptr<Trainer> start(const Options& options, const Job& job, Device& device,
-                               Input input) {
-  if (std::holds_alternative<Image>(input))
-    return open_trainer(device, std::move(input), options.changes);
-  std::unique_ptr<Trainer> trainer = open_trainer(device, std::move(input));
-  const Config config = options.changes.applied_to(trainer->config());
-  for (const std::string& warning : config.warnings()) options.note(warning);
-  const bool good_enough = options.target_psnr && trainer->measure().psnr >= *options.target_psnr;
-  const bool was_trained = trainer->steps() > 0;
-  good_enough ? trainer->reconfigure(config) : trainer->resume(config);
-  if (was_trained && trainer->steps() == 0) {
-    const std::string news =
-        "with these settings the fit of " + job.input.string() + " starts afresh";
-    if (std::error_code ignored; fs::equivalent(job.checkpoint, job.input, ignored)) {
-      throw UsageError(news, "; choose another name for -o, so that the old one is not lost");
-    }
-    options.note(news);
-  }
-  return trainer;
-}
 
 void append_row(std::string& csv, const Measurement& row) {
   csv += concat(row.step, ",", fixed(row.seconds, 6), ",", row.loss, ",", fixed(row.psnr, 4), "\n");
@@ -99,48 +20,16 @@ void append_row(std::string& csv, const Measurement& row) {
 std::string log_so_far(const Path& path, std::int64_t step) {
   std::string header = "step,seconds,loss,psnr\n";
   std::error_code failure;
-  if (step == 0 || fs::file_size(path, failure) == 0 || failure) return header;
+  if (step == 0 || std::filesystem::file_size(path, failure) == 0 || failure) return header;
   const std::string old = read_file(path);
   const std::size_t end = old.rfind(concat("\n", step, ","));
   return old.starts_with(header) && end != std::string::npos ? old.substr(0, end + 1) : header;
-}
-
-// Returns the log's rows, if one is wanted.
-std::string train(const Options& options, const Job& job, Trainer& trainer) {
-  ProgressBar bar(!options.quiet);
-  std::string csv;
-  const auto reached = [&](double psnr) {
-    return options.target_psnr && psnr >= *options.target_psnr;
-  };
-  bool done = options.target_psnr && reached(trainer.measure().psnr);
-  while (!done && !trainer.schedule().finished && !was_interrupted()) {
-    std::int64_t steps = options.target_psnr ? 16 : std::numeric_limits<int>::max();
-    const std::int64_t every = options.render_every;
-    if (every > 0) steps = std::min(steps, every - trainer.steps() % every);
-    const std::span<const Measurement> taken = trainer.advance(steps);
-    const Measurement latest = taken.back();
-    if (!job.log.empty()) {
-      for (const Measurement& row : taken) append_row(csv, row);
-    }
-    if (every > 0 && trainer.steps() % every == 0) {
-      const Path path =
-          tagged(job.picture, concat(std::setw(6), std::setfill('0'), trainer.steps()));
-      for (const Path& input : options.inputs) check_output(path, input);
-      save_image(path,
-                 trainer.render(Viewport::whole(trainer.shape()), {.stretched = options.stretch}));
-    }
-    done = reached(latest.psnr) && reached(trainer.measure().psnr);
-    bar.update(trainer.schedule().share_done(),
-               concat("step ", with_commas(trainer.steps()), "  ", fixed(latest.psnr, 2), " dB"));
-  }
-  return csv;
 }
 
 // Empty if there is none.
 Image load_reference(const Options& options, Shape picture) {
   if (options.reference.empty()) return {};
   Image reference = load_image(options.reference);
-  require_finite(reference, options.reference.string());
   if (reference.shape != picture) {
     throw Error("the reference is ", to_string(reference.shape), ", and the picture ",
                 to_string(picture), "; set the operator's size, or its width and height");
@@ -148,130 +37,258 @@ Image load_reference(const Options& options, Shape picture) {
   return reference;
 }
 
-// What PSNR and SSIM compare: the picture as it would be saved and the input, or else the predicted
-// and the given measurement, with the span of that as 0 to 1.
-std::pair<Image, Image> compared(Trainer& trainer, const Image& picture) {
-  const Problem& problem = trainer.problem();
-  if (!problem.has_operator()) return {as_saved(picture), trainer.target()};
-  Image predicted{trainer.target().shape, 32, download(trainer.device(), trainer.predict())};
-  for (float& value : predicted.values) value *= problem.unit();
-  return {stretched(std::move(predicted), problem.measured_range()),
-          stretched(trainer.target(), problem.measured_range())};
-}
+// Takes one job from its input to its results.
+class Fitter {
+ public:
+  Fitter(const Options& options, const Job& job, std::unique_ptr<Device>& device)
+      : options_(options), job_(job), device_(device), recovery_(Recovery::usual_root(), "fit") {}
 
-void run_job(const Options& options, Device& device, const Job& job, Input input,
-             const Stopwatch& clock) {
-  const std::unique_ptr<Trainer> trainer = start(options, job, device, std::move(input));
-  const double seconds_before = trainer->seconds();
-  if (!job.picture.empty()) require_image_channels(job.picture, trainer->shape().channels);
-  const Image reference = load_reference(options, trainer->shape());
-  const auto save = [&] {
-    if (!job.checkpoint.empty()) save_checkpoint(job.checkpoint, trainer->checkpoint());
-  };
-  std::string csv = log_so_far(job.log, trainer->steps());
-  try {
-    csv += train(options, job, *trainer);
-  } catch (const Error&) {
-    save();
-    throw;
+  void run() {
+    Input input = load_input(
+        job_.input, [&](Shape shape) { admit_fit(device(), config_for(shape, {}), shape); });
+    if (std::holds_alternative<Packed>(input)) {
+      throw Error(
+          job_.input.string(),
+          " is packed, and holds no target to train on; fit its image, or use `limn render`");
+    }
+    if (const auto* image = std::get_if<Image>(&input)) {
+      if (!job_.output.empty()) check_output(job_.output, job_.input);
+      note_remarks(options_, job_.input, *image);
+    }
+    recipe_ = recipe_of(options_, job_);
+    EarlierWork earlier = options_.force ? EarlierWork() : find_earlier_work(job_, recipe_);
+    if (earlier.is_done) {
+      return print_result(options_, {{"input", job_.input.string()}, {"skipped", true}},
+                          concat(job_.input.string(), ": skipped, as ", job_.output.string(),
+                                 " is done; --force fits it again"));
+    }
+    if (!earlier.checkpoint) return fit(std::move(input));
+    input = {};
+    trainer_ = std::make_unique<Trainer>(device(), std::move(*earlier.checkpoint));
+    options_.note(concat("going on from step ", with_commas(trainer_->steps()), " of ",
+                         earlier.path.string(), "; --force starts afresh"));
+    complete();
+    if (earlier.path != job_.output) Recovery::discard(earlier.path);
   }
-  save();
-  if (!job.log.empty()) {
-    append_row(csv, trainer->measure());
-    write_file(job.log, csv);
-  }
-  const Image picture = trainer->render();
-  if (!job.picture.empty()) save_picture(options, job.picture, picture, trainer->problem().range());
 
-  const auto [ours, given] = compared(*trainer, picture);
-  const double decibels = psnr(ours, given);
-  const double similarity = ssim(ours, given);
-  const double seconds = trainer->seconds() - seconds_before;
-  const std::int64_t skipped = trainer->skipped_steps();
-  const std::string_view model = trainer->config().model().component().otype;
-  Json json{{"input", job.input.string()},
-            {"model", model},
-            {"device", device.id()},
-            {"width", picture.shape.width},
-            {"height", picture.shape.height},
-            {"channels", picture.shape.channels},
-            {"parameters", trainer->parameter_count()},
-            {"steps", trainer->steps()},
-            {"skipped_steps", skipped},
-            {"finished", trainer->schedule().finished},
-            {"seconds", seconds},
-            {"total_seconds", clock.seconds()},
-            {"psnr", decibels},
-            {"ssim", similarity}};
-  std::string scores = concat(fixed(decibels, 2), " dB, SSIM ", fixed(similarity, 4));
-  if (trainer->problem().has_operator()) scores += " to the measurement";
-  const double measured = trainer->ignores_hidden_color() ? trainer->measure().psnr : decibels;
-  if (trainer->ignores_hidden_color()) {
-    json["visible_psnr"] = measured;
-    scores += concat("; ", fixed(measured, 2), " dB without the colour that alpha hides");
+  void fit(Input input) {
+    if (auto* image = std::get_if<Image>(&input)) {
+      const Config config = config_for(image->shape, {});
+      trainer_ = std::make_unique<Trainer>(device(), std::move(*image), config);
+    } else {
+      resume(std::get<Checkpoint>(std::move(input)));
+    }
+    complete();
   }
-  if (!reference.values.empty()) {
-    json["reference_psnr"] = psnr_against(reference, picture);
-    scores += concat(", ", fixed(json["reference_psnr"], 2), " dB to the reference");
+
+ private:
+  Device& device() {
+    if (!device_) device_ = options_.open_chosen_device();
+    return *device_;
   }
-  print_result(options, json,
-               concat(job.input.string(), ": ", scores, " (", model, ", ",
-                      with_commas(trainer->parameter_count()), " parameters, ",
-                      with_commas(trainer->steps()), " steps, ", readable_seconds(seconds), " on ",
-                      device.name(), ")"));
-  if (skipped > 0) {
-    options.note(concat("skipped ", with_commas(skipped), " steps whose gradients overflowed"));
+
+  [[nodiscard]] Config config_for(Shape given, const Config& before) const {
+    Config config = options_.changes.applied_to(before);
+    if (!options_.limits_size()) return config;
+    return sized_for(config, given, options_.bytes_for(settle(config, given).second));
   }
-  if (options.target_psnr && measured < *options.target_psnr && !was_interrupted()) {
-    options.note(concat("the schedule ended short of ", *options.target_psnr,
-                        " dB; choose a larger model or more --steps"));
+
+  void resume(Checkpoint checkpoint) {
+    trainer_ = std::make_unique<Trainer>(device(), std::move(checkpoint));
+    const Config config = config_for(trainer_->problem().given().shape, trainer_->config());
+    for (const std::string& warning : config.warnings()) options_.note(warning);
+    const bool was_trained = trainer_->steps() > 0;
+    is_good_enough() ? trainer_->reconfigure(config) : trainer_->resume(config);
+    if (!was_trained || trainer_->steps() > 0) return;
+    const std::string news =
+        "with these settings the fit of " + job_.input.string() + " starts afresh";
+    if (std::error_code ignored; std::filesystem::equivalent(job_.output, job_.input, ignored)) {
+      throw UsageError(news, "; choose another name for -o, so that the old one is not lost");
+    }
+    options_.note(news);
   }
-  for (const Path& path : {job.checkpoint, job.picture, job.log}) {
-    if (!path.empty()) options.note("wrote " + path.string());
+
+  bool is_good_enough() {
+    return options_.target_psnr && trainer_->measure().psnr >= *options_.target_psnr;
   }
-}
+
+  void complete() {
+    if (!job_.picture.empty()) ImageFormat::of(job_.picture).require_room_for(trainer_->shape());
+    if (options_.limits_size())
+      require_room_to_pack(*trainer_, options_.bytes_for(trainer_->shape()));
+    Outcome outcome{{}, load_reference(options_, trainer_->shape())};
+    const double seconds_before = trainer_->seconds();
+    log_ = log_so_far(job_.log, trainer_->steps());
+    catch_interrupts();
+    try {
+      train();
+    } catch (const Error&) {
+      save_unpacked();
+      throw;
+    }
+    outcome.seconds = trainer_->seconds() - seconds_before;
+    if (!job_.log.empty()) append_row(log_, trainer_->measure());
+    if (job_.packs() && !was_interrupted()) {
+      save_packed(outcome);
+    } else {
+      trainer_->rest();
+      save_unpacked();
+      outcome.picture = trainer_->render();
+    }
+    if (!job_.log.empty()) {
+      write_file(job_.log, log_);
+      written_.push_back(job_.log);
+    }
+    if (!job_.picture.empty()) {
+      save_picture(options_, job_.picture, outcome.picture, trainer_->problem().range());
+      written_.push_back(job_.picture);
+    }
+    if (!was_interrupted()) recovery_.clear();
+    outcome.total_seconds = clock_.seconds();
+    report_fit(options_, job_, *trainer_, std::move(outcome));
+    for (const Path& path : written_) options_.note("wrote " + path.string());
+  }
+
+  void train() {
+    Trainer& trainer = *trainer_;
+    ProgressBar bar(!options_.quiet);
+    double next_recovery = clock_.seconds() + options_.recovery_seconds;
+    for (bool done = is_good_enough();
+         !done && !trainer.schedule().finished && !was_interrupted();) {
+      std::int64_t steps = options_.target_psnr ? 16 : std::numeric_limits<int>::max();
+      const std::int64_t every = options_.render_every;
+      if (every > 0) steps = std::min(steps, every - trainer.steps() % every);
+      const std::span<const Measurement> taken = trainer.advance(steps);
+      const Measurement latest = taken.back();
+      if (!job_.log.empty()) {
+        for (const Measurement& row : taken) append_row(log_, row);
+      }
+      if (every > 0 && trainer.steps() % every == 0) save_frame();
+      if (options_.recovery_seconds > 0 && clock_.seconds() >= next_recovery) {
+        const double began = clock_.seconds();
+        save_recovery();
+        // Saving gets a tenth of the time at most.
+        next_recovery =
+            began + std::max(options_.recovery_seconds, 10 * (clock_.seconds() - began));
+      }
+      done = latest.psnr >= options_.target_psnr.value_or(INFINITY) && is_good_enough();
+      bar.update(trainer.schedule().share_done(),
+                 concat("step ", with_commas(trainer.steps()), "  ", fixed(latest.psnr, 2), " dB"));
+    }
+  }
+
+  void save_frame() {
+    const Path path =
+        tagged(job_.picture, concat(std::setw(6), std::setfill('0'), trainer_->steps()));
+    for (const Path& input : files_read(options_)) check_output(path, input);
+    Options silent = options_;  // the last picture has the same notes
+    silent.quiet = true;
+    save_picture(silent, path, trainer_->render(), trainer_->problem().range());
+  }
+
+  // Training goes on even if this fails.
+  void save_recovery() {
+    std::string news;
+    try {
+      news =
+          concat("a recovery checkpoint is kept as ",
+                 recovery_.save(job_.input.string(), with_recipe(trainer_->checkpoint(), recipe_))
+                     .string(),
+                 "; the same command goes on from it");
+    } catch (const std::exception& failure) {
+      news = "warning: " + explain(failure);
+    }
+    if (news != recovery_news_) options_.note(recovery_news_ = news);
+  }
+
+  // What cannot go where it was meant to goes to a recovery checkpoint.
+  void save_unpacked() {
+    if (job_.packs() || (job_.output.empty() && was_interrupted() && !recovery_news_.empty()))
+      return save_recovery();
+    if (job_.output.empty()) return;
+    try {
+      save_checkpoint(job_.output,
+                      with_recipe(trainer_->checkpoint(), job_.is_in_batch ? recipe_ : 0));
+    } catch (const Error&) {
+      save_recovery();
+      throw;
+    }
+    written_.push_back(job_.output);
+    recovery_.clear();
+  }
+
+  void save_packed(Outcome& outcome) {
+    const Stopwatch clock;
+    const Packed packed =
+        pack(*trainer_, options_.bytes_for(trainer_->shape()), job_.is_in_batch ? recipe_ : 0);
+    const std::string bytes = encode_packed(packed);
+    outcome.seconds += clock.seconds();
+    outcome.packed_bytes = std::ssize(bytes);
+    try {
+      write_file(job_.output, bytes);
+    } catch (const Error&) {
+      save_recovery();
+      throw;
+    }
+    written_.push_back(job_.output);
+    trainer_->rest();
+    outcome.picture = unpack(device(), decode_packed(bytes));
+  }
+
+  const Options& options_;
+  const Job& job_;
+  std::unique_ptr<Device>& device_;
+  Stopwatch clock_;
+  std::uint32_t recipe_ = 0;
+  std::unique_ptr<Trainer> trainer_;
+  std::string log_;
+  Recovery recovery_;
+  std::string recovery_news_;  // as last noted
+  std::vector<Path> written_;
+};
 
 }  // namespace
 
 int fit(const Options& options) {
   const std::vector<Job> jobs = plan_jobs(options);
-  std::unique_ptr<Device> device;  // opened late, so that a bad input fails at once
-  int status = 0;
+  // With one input it opens later, so that a bad one fails at once.
+  std::unique_ptr<Device> device = jobs.size() > 1 ? options.open_chosen_device() : nullptr;
+  int failures = 0;
   for (const Job& job : jobs) {
-    const Stopwatch clock;
     try {
-      Input input = load_input(job.input);
-      if (std::holds_alternative<Image>(input) && !job.checkpoint.empty())
-        check_output(job.checkpoint, job.input);
-      if (!device) device = options.open_chosen_device();
-      catch_interrupts();
-      run_job(options, *device, job, std::move(input), clock);
-    } catch (const UsageError&) {
-      throw;
+      Fitter(options, job, device).run();
     } catch (const std::exception& failure) {
-      report_error(explain(failure));
-      status = kExitFailure;
+      if (jobs.size() == 1) throw;
+      const std::string cause = explain(failure);
+      report_error(cause.find(job.input.string()) == std::string::npos
+                       ? concat(job.input.string(), ": ", cause)
+                       : cause);
+      ++failures;
     }
     if (was_interrupted()) {
-      options.note(job.checkpoint.empty()
-                       ? "interrupted"
+      options.note(job.output.empty() ? "interrupted"
+                   : job.is_in_batch || job.packs()
+                       ? "interrupted; run the same command to go on"
                        : "interrupted; fit the checkpoint to finish its schedule");
       return kExitInterrupted;
     }
   }
-  if (status == 0 && options.output.empty() && options.render.empty()) {
+  if (failures > 0) options.note(concat(failures, " of ", jobs.size(), " inputs failed"));
+  if (failures == 0 && options.output.empty() && options.render.empty()) {
     options.note("the fit was not saved; add -o OUT.limn or --render OUT.png");
   }
-  return status;
+  return failures > 0 ? kExitFailure : 0;
 }
 
 int fit_sample(const Options& options) {
-  const Stopwatch clock;
-  const Job job{
-      kSampleName, {}, unused_path(fs::absolute(options.output / tagged(kSampleName, "fit"))), {}};
+  const Job job{kSampleName,
+                {},
+                unused_path(std::filesystem::absolute(options.output / tagged(kSampleName, "fit"))),
+                {}};
   require_writable(job.picture);
   options.note("there is no display, so fitting the built-in sample without a window");
-  run_job(options, *options.open_chosen_device(), job, sample_image(), clock);
+  std::unique_ptr<Device> device;
+  Fitter(options, job, device).fit(sample_image());
   return 0;
 }
 

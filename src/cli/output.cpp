@@ -33,11 +33,12 @@ void check_output(const Path& output, const Path& input) {
   require_writable(output);
 }
 
-std::vector<Path> files_read(const Options& options) {
-  std::vector<Path> paths = options.inputs;
+std::vector<Path> other_files_read(const Options& options) {
+  std::vector<Path> paths;
+  if (!options.changes.file.empty()) paths.push_back(options.changes.file);
   if (!options.reference.empty()) paths.push_back(options.reference);
   // Settings for a checkpoint may make sense only on top of its own.
-  const bool resumes = std::ranges::any_of(options.inputs, is_checkpoint);
+  const bool resumes = std::ranges::any_of(options.inputs, holds_a_fit);
   if (resumes && options.operator_spec.empty()) return paths;
   const Config config =
       resumes ? Config().parse("operator", options.operator_spec) : options.changes.applied_to({});
@@ -47,17 +48,48 @@ std::vector<Path> files_read(const Options& options) {
   return paths;
 }
 
-void save_picture(const Options& options, const Path& path, Image picture, ValueRange range) {
-  if (options.stretch) {
-    picture = stretched(std::move(picture), range);
-  } else if (range.or_usual() != ValueRange() && holds_floats(path)) {
-    picture.bit_depth = 32;
-  } else if (range.or_usual() != ValueRange()) {
-    options.note(concat(path.string(), " holds 0 to 1, and the values span ", range.low, " to ",
-                        range.high,
-                        "; write .npy or .tif to keep them, or add --stretch to see them"));
+std::vector<Path> files_read(const Options& options) {
+  std::vector<Path> paths = other_files_read(options);
+  paths.insert(paths.begin(), options.inputs.begin(), options.inputs.end());
+  return paths;
+}
+
+void note_remarks(const Options& options, const Path& path, const Image& image) {
+  for (const std::string& remark : remarks_on(image))
+    options.note(concat(path.string(), ": ", remark));
+}
+
+Json size_figures(std::int64_t bytes, Shape picture) {
+  return {{"bytes", bytes},
+          {"bpp", 8 * static_cast<double>(bytes) / static_cast<double>(picture.pixels())}};
+}
+
+std::string size_text(std::int64_t bytes, Shape picture) {
+  return concat(with_commas(bytes), " bytes, ", fixed(size_figures(bytes, picture)["bpp"], 3),
+                " bits a pixel");
+}
+
+void save_picture(const Options& options, const Path& path, const Image& picture,
+                  ValueRange range) {
+  const ImageFormat& format = ImageFormat::of(path);
+  const bool overflows = !options.stretch && range.or_usual() != ValueRange();
+  const auto note = [&](const auto&... parts) { options.note(concat(path.string(), parts...)); };
+  if (!format.holds_floats() && picture.is_linear && !options.stretch) {
+    note(" holds sRGB, and clips light above 1; write .exr to keep it, or set --exposure");
+  } else if (!format.holds_floats() && overflows) {
+    note(" holds 0 to 1, and the values span ", range.low, " to ", range.high,
+         "; write .npy or .tif to keep them, or add --stretch to see them");
+  } else if (picture.bit_depth == 16 && format.most_bits < 16) {
+    note(" holds 8 bits of the picture's 16; write .png or .tif to keep them");
   }
-  save_image(path, picture);
+  if (!picture.profile.empty() && !format.holds_profile)
+    note(" holds no colour profile; write .png or .tif to keep it");
+
+  const bool widens = overflows && format.holds_floats() && picture.bit_depth < 32;
+  if (!options.stretch && options.exposure == 0 && !widens) return save_image(path, picture);
+  Image changed = exposed(options.stretch ? stretched(picture, range) : picture, options.exposure);
+  if (widens) changed.bit_depth = 32;
+  save_image(path, changed);
 }
 
 }  // namespace limn

@@ -15,10 +15,17 @@ void report_picture(const Options& options, Shape shape);  // that -o names
 
 // Throws now, before any work, if `output` cannot be written or is `input` itself.
 void check_output(const Path& output, const Path& input);
-// The inputs, and then the reference and the files of --operator.
+// The config, the reference and the files of the operator; and then with the inputs too.
+std::vector<Path> other_files_read(const Options& options);
 std::vector<Path> files_read(const Options& options);
 
-// Obeys --stretch, or else warns if the format cannot show values of this range.
-void save_picture(const Options& options, const Path& path, Image picture, ValueRange range);
+void note_remarks(const Options& options, const Path& path, const Image& image);
+
+// Of a packed file.
+Json size_figures(std::int64_t bytes, Shape picture);
+std::string size_text(std::int64_t bytes, Shape picture);
+
+// Obeys --stretch and --exposure, and notes what the format cannot hold.
+void save_picture(const Options& options, const Path& path, const Image& picture, ValueRange range);
 
 }  // namespace limn

@@ -1,5 +1,6 @@
 #include "compute/cpu_device.h"
 
+#include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
@@ -8,6 +9,7 @@
 #include <new>
 
 #include "core/error.h"
+#include "core/memory.h"
 #include "core/portable.h"
 
 #ifdef __x86_64__
@@ -39,7 +41,8 @@ struct CpuDevice::Pool : tbb::task_arena {
 };
 
 CpuDevice::CpuDevice(int threads, VectorSet vectors)
-    : pool_(std::make_unique<Pool>(threads > 0 ? threads : int{Pool::automatic})),
+    : pool_(std::make_unique<Pool>(threads > 0 ? std::min(threads, tbb::info::default_concurrency())
+                                               : int{Pool::automatic})),
       vectors_(vectors) {
   const std::vector<VectorSet> supported = supported_vector_sets();
   if (std::find(supported.begin(), supported.end(), vectors) == supported.end()) {
@@ -54,6 +57,8 @@ int CpuDevice::threads() const { return pool_->max_concurrency(); }
 std::string CpuDevice::name() const {
   return concat("CPU, ", threads(), threads() == 1 ? " thread, " : " threads, ", name_of(vectors_));
 }
+
+double CpuDevice::free_bytes() const { return free_host_bytes(); }
 
 void* CpuDevice::allocate(std::size_t bytes) {
   void* memory = ::operator new(bytes, kVectorAlignment, std::nothrow);

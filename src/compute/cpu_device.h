@@ -11,7 +11,7 @@ namespace limn {
 
 class CpuDevice : public Device {
  public:
-  // Zero threads means one for each core that the process may use.
+  // Zero threads means one for each core that the process may use, which is also the most.
   explicit CpuDevice(int threads = 0, VectorSet vectors = supported_vector_sets().back());
   ~CpuDevice() override;
 
@@ -20,6 +20,7 @@ class CpuDevice : public Device {
   [[nodiscard]] bool is_cuda() const override { return false; }
   [[nodiscard]] std::string id() const override { return "cpu"; }
   [[nodiscard]] std::string name() const override;
+  [[nodiscard]] double free_bytes() const override;
   [[nodiscard]] void* allocate(std::size_t bytes) override;
   [[nodiscard]] std::shared_ptr<void> allocate_on_host(std::size_t bytes) override;
   void release(void* memory) noexcept override;

@@ -73,6 +73,7 @@ CudaDevice::CudaDevice(int ordinal, Priority priority) : ordinal_(ordinal) {
 
 CudaDevice::~CudaDevice() {
   blas_ = nullptr;
+  scratch_ = Buffer<char>(*this);
   cudaStreamDestroy(stream_);
 }
 
@@ -83,12 +84,18 @@ cudaStream_t CudaDevice::stream() const {
   return stream_;
 }
 
-std::size_t CudaDevice::free_bytes() const {
+void* CudaDevice::scratch(std::size_t bytes) {
+  scratch_.resize(bytes);
+  scratch_.zero();
+  return scratch_.data();
+}
+
+double CudaDevice::free_bytes() const {
   std::size_t available = 0;
   std::size_t total = 0;
   check_cuda(cudaSetDevice(ordinal_));
   check_cuda(cudaMemGetInfo(&available, &total));
-  return available;
+  return static_cast<double>(available);
 }
 
 void* CudaDevice::allocate(std::size_t bytes) {

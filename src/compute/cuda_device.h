@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "compute/device.h"
+#include "compute/buffer.h"
 
 struct cublasContext;
 
@@ -23,6 +23,7 @@ class CudaDevice final : public Device {
   [[nodiscard]] bool is_cuda() const override { return true; }
   [[nodiscard]] std::string id() const override;
   [[nodiscard]] std::string name() const override { return name_; }
+  [[nodiscard]] double free_bytes() const override;
   [[nodiscard]] void* allocate(std::size_t bytes) override;
   [[nodiscard]] std::shared_ptr<void> allocate_on_host(std::size_t bytes) override;
   void release(void* memory) noexcept override;
@@ -34,11 +35,12 @@ class CudaDevice final : public Device {
   [[nodiscard]] cudaStream_t stream() const;
   [[nodiscard]] int ordinal() const { return ordinal_; }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
-  [[nodiscard]] std::size_t free_bytes() const;
   // Whether a kernel may start before the one ahead of it ends; see compute/launch.cuh.
   [[nodiscard]] bool overlaps_kernels() const { return overlaps_kernels_; }
   // The most shared memory that a block can ask for.
   [[nodiscard]] int block_shared_bytes() const { return block_shared_bytes_; }
+  // Zeros, which last until the next call.
+  [[nodiscard]] void* scratch(std::size_t bytes);
   // Null until multiply() first needs it.
   [[nodiscard]] std::shared_ptr<cublasContext>& blas() { return blas_; }
 
@@ -50,6 +52,7 @@ class CudaDevice final : public Device {
   int block_shared_bytes_ = 0;
   cudaStream_t stream_ = nullptr;
   std::shared_ptr<cublasContext> blas_;
+  Buffer<char> scratch_{*this};
 };
 
 }  // namespace limn

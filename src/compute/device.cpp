@@ -32,14 +32,14 @@ CudaReport examine_cuda() {
 }
 #endif
 
-OpenedDevice open_device(std::string_view choice) {
-  if (choice == "cpu") return {std::make_unique<CpuDevice>(), ""};
+OpenedDevice open_device(std::string_view choice, int threads) {
+  if (choice == "cpu") return {std::make_unique<CpuDevice>(threads), ""};
   if (choice == "cuda") return {open_gpu(0), ""};
   if (choice == "auto") {
     try {
       return {open_gpu(0), ""};
     } catch (const Error& failure) {
-      return {std::make_unique<CpuDevice>(), failure.what()};
+      return {std::make_unique<CpuDevice>(threads), failure.what()};
     }
   }
   constexpr std::string_view kPrefix = "cuda:";

@@ -21,6 +21,7 @@ class Device {
   [[nodiscard]] virtual std::string id() const = 0;    // "cpu", "cuda:0"
   [[nodiscard]] virtual std::string name() const = 0;  // "NVIDIA H200"
 
+  [[nodiscard]] virtual double free_bytes() const = 0;
   // Throws an Error that says how much memory was lacking.
   [[nodiscard]] virtual void* allocate(std::size_t bytes) = 0;
   // Host memory that the device's kernels can reach, slowly.
@@ -32,6 +33,14 @@ class Device {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   // Waits for all queued work.
   virtual void finish() = 0;
+
+  // Makes a GPU add in a fixed order, as the CPU always does, so that its results repeat to the
+  // bit.
+  void set_deterministic(bool wanted) { deterministic_ = wanted; }
+  [[nodiscard]] bool is_deterministic() const { return deterministic_; }
+
+ private:
+  bool deterministic_ = false;
 };
 
 struct OpenedDevice {
@@ -39,8 +48,8 @@ struct OpenedDevice {
   std::string why_not_gpu;  // set when "auto" had to settle for the CPU
 };
 
-// `choice` is auto, cpu, cuda or cuda:N.
-OpenedDevice open_device(std::string_view choice);
+// `choice` is auto, cpu, cuda or cuda:N. `threads` is for the CPU, where 0 means all cores.
+OpenedDevice open_device(std::string_view choice, int threads = 0);
 
 struct GpuReport {
   std::string name;

@@ -10,7 +10,7 @@
 #include "core/portable.h"
 
 #ifdef __CUDACC__
-#include "compute/launch.cuh"
+#include "compute/fixed_order.cuh"
 #elif LIMN_WITH_CUDA && !defined(__clang_analyzer__)
 #error "list this file as PORTABLE, so that nvcc compiles it"
 #endif
@@ -31,14 +31,15 @@ __global__ void for_each_kernel(std::int64_t count, Arguments... arguments) {
 }
 
 template <auto kBody, typename Sums, typename... Arguments>
-__global__ void sum_each_kernel(std::int64_t count, Sums* total, Arguments... arguments) {
+__global__ void sum_each_kernel(std::int64_t count, Sums* totals, int stride,
+                                Arguments... arguments) {
   Sums sums{};
   wait_for_previous_kernel();
   for (std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
        index < count; index += std::int64_t{gridDim.x} * kThreadsPerBlock) {
     sums += kBody(index, arguments...);
   }
-  add_block_sums<kThreadsPerBlock>(sums, total);
+  add_block_sums<kThreadsPerBlock>(sums, totals + blockIdx.x * stride);
 }
 #endif
 
@@ -60,19 +61,27 @@ void for_each(Device& device, std::int64_t count, Arguments... arguments) {
   });
 }
 
-// Likewise, and adds the results to `*total`, a struct of floats in the device's memory. On the CPU
-// the order of the sum is fixed.
+#ifdef __CUDACC__
+// As sum_each(), below.
+template <auto kBody, typename Sums, typename... Arguments>
+void sum_each_on_gpu(Device& device, std::int64_t count, Sums* total, Arguments... arguments) {
+  CudaDevice& gpu = CudaDevice::of(device);
+  const std::int64_t blocks =
+      min(divide_up(count, detail::kThreadsPerBlock), 8 * gpu.multiprocessors());
+  const auto kernel = detail::sum_each_kernel<kBody, Sums, Arguments...>;
+  sum_over_blocks(gpu, blocks, total, [&](Sums* totals, int stride) {
+    launch(gpu, {blocks, detail::kThreadsPerBlock, Start::kEarly}, kernel, count, totals, stride,
+           arguments...);
+  });
+}
+#endif
+
+// As for_each(), and adds the results to `*total`, a struct of floats in the device's memory. On
+// the CPU and on a deterministic GPU, the order of the sum is fixed.
 template <auto kBody, typename Sums, typename... Arguments>
 void sum_each(Device& device, std::int64_t count, Sums* total, Arguments... arguments) {
 #ifdef __CUDACC__
-  if (device.is_cuda()) {
-    CudaDevice& gpu = CudaDevice::of(device);
-    const std::int64_t blocks =
-        min(divide_up(count, detail::kThreadsPerBlock), 8 * gpu.multiprocessors());
-    launch(gpu, {blocks, detail::kThreadsPerBlock, Start::kEarly},
-           detail::sum_each_kernel<kBody, Sums, Arguments...>, count, total, arguments...);
-    return;
-  }
+  if (device.is_cuda()) return sum_each_on_gpu<kBody>(device, count, total, arguments...);
 #endif
   std::vector<Sums> pieces(divide_up(count, detail::kCpuGrain));
   CpuDevice::of(device).in_parallel(count, detail::kCpuGrain, [&](auto begin, auto end) {

@@ -1,10 +1,24 @@
 #include "core/image.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 
 namespace limn {
+namespace {
+
+template <typename Change>
+Image with_colors_changed(Image image, Change change) {
+  const int colors = color_channels(image.shape);
+  for (auto pixel = image.values.begin(); pixel != image.values.end();
+       pixel += image.shape.channels) {
+    std::transform(pixel, pixel + colors, pixel, change);
+  }
+  return image;
+}
+
+}  // namespace
 
 Color mean_color(const Image& image) {
   const int channels = image.shape.channels;
@@ -32,6 +46,18 @@ void require_finite(const Image& image, const std::string& name) {
               ", counted from 0; replace them with numbers");
 }
 
+std::int64_t count_unknown_pixels(const Image& image) {
+  if (image.bit_depth < 32) return 0;
+  std::int64_t count = 0;
+  for (auto pixel = image.values.begin(); pixel != image.values.end();
+       pixel += image.shape.channels) {
+    if (!std::all_of(pixel, pixel + image.shape.channels,
+                     [](float value) { return std::isfinite(value); }))
+      ++count;
+  }
+  return count;
+}
+
 ValueRange ValueRange::between(float low, float high) {
   if (!(high - low < 1e30F))
     throw Error("values from ", low, " to ", high, " span too much; scale them down");
@@ -50,6 +76,7 @@ ValueRange ValueRange::or_usual() const {
 
 Image stretched(Image image, ValueRange range) {
   for (float& value : image.values) value = range.share_of(value);
+  image.is_linear = false;
   return image;
 }
 
@@ -58,6 +85,23 @@ Image as_saved(Image image) {
     for (float& value : image.values) value = to_level(value, levels) / levels;
   }
   return image;
+}
+
+void drop_alpha(Image& image) {
+  const int colors = --image.shape.channels;
+  for (std::int64_t i = 0; i < image.shape.values(); ++i)
+    image.values[i] = image.values[i + i / colors];
+  image.values.resize(image.shape.values());
+}
+
+Image exposed(Image image, double stops) {
+  const auto gain = static_cast<float>(std::exp2(stops));
+  return with_colors_changed(std::move(image), [&](float value) { return gain * value; });
+}
+
+Image for_display(Image image) {
+  if (!std::exchange(image.is_linear, false)) return image;
+  return with_colors_changed(std::move(image), [](float value) { return to_srgb(value); });
 }
 
 }  // namespace limn

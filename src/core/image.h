@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "core/portable.h"
@@ -11,8 +12,11 @@ namespace limn {
 // A picture in host memory: grey, grey and alpha, RGB or RGBA, in its file's own encoding.
 struct Image {
   Shape shape;
-  int bit_depth = 8;  // 8 or 16 for whole numbers scaled to [0, 1]; 32 for unbounded floats
-  std::vector<float> values;
+  int bit_depth = 8;          // 8 or 16 for whole numbers scaled to [0, 1]; 32 for unbounded floats
+  std::vector<float> values;  // colour is not multiplied by alpha
+  std::string profile = {};   // ICC; empty for none
+  bool is_linear = false;     // the values are light, as in OpenEXR, and not codes for a display
+  int frames = 1;             // that its file holds, of which this is the first
 
   // The largest whole number that the file can hold, or 0 for floats.
   [[nodiscard]] float levels() const {
@@ -32,12 +36,20 @@ LIMN_HOST_DEVICE void unpremultiply(float* pixel, int channels) {
   for (int c = 0; c < channels - 1; ++c) pixel[c] = alpha >= 0.5F / 255 ? pixel[c] / alpha : 0;
 }
 
+// sRGB's code for an amount of light.
+LIMN_HOST_DEVICE float to_srgb(float light) {
+  return light <= 0.0031308F ? 12.92F * light : 1.055F * power(light, 1 / 2.4F) - 0.055F;
+}
+
 using Color = std::array<float, kMaxChannels>;
 
 Color mean_color(const Image& image);
 
 // Throws with the place of the first NaN or infinity. `name` starts the message.
 void require_finite(const Image& image, const std::string& name);
+
+// How many pixels hold a NaN or an infinity.
+std::int64_t count_unknown_pixels(const Image& image);
 
 // The values that stand for black and white.
 struct ValueRange {
@@ -63,5 +75,13 @@ Image stretched(Image image, ValueRange range);
 
 // `image` as it would read back from a file of its bit depth.
 Image as_saved(Image image);
+
+// Removes the last channel.
+void drop_alpha(Image& image);
+
+// Multiplies the colours, but not alpha, by two to the power of `stops`.
+Image exposed(Image image, double stops);
+// Turns linear light into sRGB's codes, and leaves any other image alone.
+Image for_display(Image image);
 
 }  // namespace limn

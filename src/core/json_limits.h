@@ -4,10 +4,13 @@
 
 namespace limn {
 
-// A callback for nlohmann::json::parse. Copying and printing JSON recurse, so its depth is limited.
+// Copying and printing JSON recurse.
+inline constexpr int kMaxJsonDepth = 32;
+
+// A callback for nlohmann::json::parse.
 inline constexpr auto refuse_deep_json = [](int depth, auto /*event*/, auto& /*value*/) {
-  constexpr int kMaxDepth = 32;
-  if (depth > kMaxDepth) throw UsageError("the JSON is nested more than ", kMaxDepth, " deep");
+  if (depth > kMaxJsonDepth)
+    throw UsageError("the JSON is nested more than ", kMaxJsonDepth, " deep");
   return true;
 };
 

@@ -25,6 +25,14 @@ std::string Setting::range() const {
                 show(least), " to ", show(most), is_automatic(automatic()) ? ", or auto" : "");
 }
 
+Setting choice(std::string_view key, std::vector<std::string_view> choices, std::string_view help) {
+  return {.key = key,
+          .type = SettingType::kChoice,
+          .effect = Effect::kRebuild,
+          .help = help,
+          .choices = std::move(choices)};
+}
+
 Settings::Settings(std::string_view section, const Component& component, const Component* holder)
     : section_(section), component_(&component), holder_(holder) {
   for (const Setting& setting : component.table) table_.push_back(&setting);
@@ -72,7 +80,7 @@ void Settings::parse(std::string_view key, std::string_view text) {
     file_ = {std::string(text), nullptr};
     return;
   }
-  const std::string word = lowercase(text);
+  const std::string word = lowercase(trimmed(text));
   std::optional<double> value;
   if (setting.type != SettingType::kChoice) value = parse_number(word);
   for (std::size_t i = 0; i < setting.choices.size(); ++i) {

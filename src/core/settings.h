@@ -38,6 +38,9 @@ struct Setting {
   [[nodiscard]] std::string range() const;  // "a number from 0.4 to 4096, or auto"
 };
 
+// One that rebuilds, and starts at its first choice.
+Setting choice(std::string_view key, std::vector<std::string_view> choices, std::string_view help);
+
 enum class Nesting { kNone, kOne, kMany };
 
 // A model, encoding, network, loss, optimiser or operator, as `otype` names it.

@@ -21,6 +21,7 @@ std::string with_commas(std::int64_t value);   // 10,000
 std::string readable_bytes(double bytes);      // 1.5 MB
 std::string readable_seconds(double seconds);  // 11.2 ms
 std::string lowercase(std::string_view text);
+std::string trimmed(std::string_view text);  // of spaces
 std::string join(const std::vector<std::string>& words, std::string_view separator);
 
 // The whole of `text` as a finite number.

@@ -1,10 +1,15 @@
 limn_module(io
   SOURCES
-    array_files.cpp checkpoint.cpp codecs.cpp files.cpp image_files.cpp jpeg.cpp npy.cpp obj.cpp
-    png.cpp svg.cpp system.cpp tiff.cpp
+    array_files.cpp checkpoint.cpp color_profile.cpp files.cpp image_files.cpp obj.cpp
+    packed_file.cpp ply.cpp recovery.cpp svg.cpp system.cpp
+    codecs/codecs.cpp codecs/exr.cpp codecs/jpeg.cpp codecs/npy.cpp codecs/orientation.cpp
+    codecs/png.cpp codecs/pnm.cpp codecs/stb.cpp codecs/tiff.cpp codecs/webp.cpp
   USES limn_core
-  PRIVATE JPEG::JPEG nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB)
+  PRIVATE
+    JPEG::JPEG limn_stb nlohmann_json::nlohmann_json OpenEXR::OpenEXR PkgConfig::LCMS
+    PkgConfig::WEBP PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 
 set(sample ${PROJECT_SOURCE_DIR}/assets/coffee.png)
-set_source_files_properties(image_files.cpp PROPERTIES
+target_sources(limn_io PRIVATE sample.cpp)
+set_source_files_properties(sample.cpp PROPERTIES
   COMPILE_DEFINITIONS LIMN_SAMPLE_PATH="${sample}" OBJECT_DEPENDS ${sample})

@@ -1,5 +1,6 @@
 #include "io/array_files.h"
 
+#include <charconv>
 #include <limits>
 #include <nlohmann/json.hpp>
 
@@ -19,7 +20,7 @@ std::string encode_npz(const Arrays& arrays) {
   std::string directory;
   for (const auto& [key, array] : arrays) {
     const std::string name = key + ".npy";
-    const std::string content = encode_npy(array);
+    const std::string content = encode_npy(array.shape, array.values);
     std::string description;  // the fields that a file's header and the directory share
     constexpr uint16_t kFirstOfJanuary1980 = 0x21;
     for (const uint16_t field : std::initializer_list<uint16_t>{20, 0, 0, 0, kFirstOfJanuary1980}) {
@@ -68,31 +69,49 @@ std::string encode_safetensors(const Arrays& arrays) {
   return bytes + header + data;
 }
 
-auto encoder_for(const Path& path) {
+auto array_encoder_for(const Path& path) {
   const std::string extension = extension_of(path);
   if (extension == ".npz") return encode_npz;
   if (extension == ".safetensors") return encode_safetensors;
   if (extension == ".svg") return encode_svg;
   throw UsageError("cannot export to ", path.string(),
-                   "; end the name in .npz, .safetensors or .svg");
+                   "; end the name in .npz, .safetensors, .svg, .ply, .json or .lmz");
 }
 
 }  // namespace
 
-std::string encode_npy(const Array& array) {
+std::string encode_npy(const std::vector<std::int64_t>& shape, std::span<const float> values) {
   std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (";
-  for (const std::int64_t side : array.shape) header += concat(side, ", ");
+  for (const std::int64_t side : shape) header += concat(side, ", ");
   header += ")}";
   std::string bytes("\x93NUMPY\1\0", 8);
   header.append(-(bytes.size() + sizeof(uint16_t) + header.size() + 1) % 64, ' ').append("\n");
   append_number<uint16_t>(bytes, header.size());
-  return bytes.append(header).append(bytes_of<float>(array.values));
+  bytes.append(header).append(bytes_of<float>(values));
+  return bytes;
 }
 
-void save_arrays(const Path& path, const Arrays& arrays) {
-  write_file(path, encoder_for(path)(arrays));
+std::string with_arrays(std::string_view json, const Arrays& arrays) {
+  std::string text(json.substr(0, json.find_last_not_of(" \n", json.rfind('}') - 1) + 1));
+  for (const auto& [name, array] : arrays) {
+    const std::int64_t width = array.shape.size() > 1 ? array.shape.back() : 0;
+    text += concat(",\n  \"", name, "\": [");
+    for (std::int64_t i = 0; i < std::ssize(array.values); ++i) {
+      if (i > 0) text += ", ";
+      if (width > 0 && i % width == 0) text += '[';
+      std::array<char, 32> digits;
+      text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), array.values[i]).ptr);
+      if (width > 0 && i % width == width - 1) text += ']';
+    }
+    text += ']';
+  }
+  return text + "\n}\n";
 }
 
-void require_arrays_extension(const Path& path) { encoder_for(path); }
+std::string encode_arrays(const Path& path, const Arrays& arrays) {
+  return array_encoder_for(path)(arrays);
+}
+
+void require_arrays_extension(const Path& path) { array_encoder_for(path); }
 
 }  // namespace limn

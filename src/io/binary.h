@@ -4,8 +4,11 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+
+#include "core/error.h"
 
 namespace limn {
 
@@ -16,8 +19,60 @@ void append_number(std::string& bytes, std::type_identity_t<T> value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 
-inline std::uint32_t checksum(std::string_view bytes) {
-  return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+// CRC-32. `before` is that of the bytes ahead of these.
+inline std::uint32_t checksum(std::string_view bytes, std::uint32_t before = 0) {
+  return bytes.empty()
+             ? before
+             : crc32_z(before, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }
+
+// Reads one of limn's own files, which start with a signature and a version and end in a checksum.
+class Cursor {
+ public:
+  // `kind` is such as "checkpoint".
+  Cursor(std::string_view bytes, std::string_view kind)
+      : whole_(bytes), rest_(bytes), kind_(kind) {}
+
+  template <typename Version>
+  void open(std::string_view signature, std::uint32_t newest) {
+    if (take(signature.size()) != signature) throw damaged("it does not start as one");
+    if (const std::uint32_t version = number<Version>(); version > newest) {
+      throw Error("the ", kind_, " has format version ", version, " and this limn reads up to ",
+                  newest, "; update limn");
+    }
+    const std::size_t end = whole_.size() - sizeof(std::uint32_t);
+    if (rest_.size() < sizeof(std::uint32_t) ||
+        Cursor(whole_.substr(end), kind_).number<std::uint32_t>() !=
+            checksum(whole_.substr(0, end))) {
+      throw damaged("its checksum is wrong, so it was truncated or changed");
+    }
+    rest_.remove_suffix(sizeof(std::uint32_t));
+  }
+
+  [[nodiscard]] Error damaged(std::string_view cause) const {
+    return Error("the ", kind_, " is damaged (", cause, "); restore it from a copy, or fit again");
+  }
+
+  [[nodiscard]] std::string_view rest() const { return rest_; }
+
+  std::string_view take(std::uint64_t count, std::size_t size = 1) {
+    if (count > rest_.size() / size) throw damaged("it holds less than its header says");
+    const std::string_view taken = rest_.substr(0, count * size);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  template <typename T>
+  T number() {
+    T value;
+    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
+    return value;
+  }
+
+ private:
+  std::string_view whole_;
+  std::string_view rest_;
+  std::string_view kind_;
+};
 
 }  // namespace limn

@@ -1,85 +1,79 @@
 #include "io/checkpoint.h"
 
-#include <cstring>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "core/error.h"
 #include "core/json_limits.h"
+#include "core/memory.h"
 #include "io/binary.h"
-#include "io/codecs.h"
-#include "io/image_files.h"
+#include "io/codecs/codecs.h"
 
 namespace limn {
 namespace {
 
-using Json = nlohmann::json;
+constexpr std::string_view kCheckpointSignature = "\x89LIMN\r\n\x1a";
 
-constexpr std::string_view kMagic = "\x89LIMN\r\n\x1a";
-
-Error damaged(const std::string& cause) {
-  return Error("the checkpoint is damaged (", cause, "); restore it from a copy, or fit again");
+std::vector<float> take_floats(Cursor& cursor, std::uint64_t count) {
+  const std::string_view bytes = cursor.take(count, sizeof(float));
+  std::vector<float> values(count);
+  std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(values.data()));
+  return values;
 }
 
-class Cursor {
- public:
-  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
+std::int64_t whole_number(const nlohmann::json& number, const Cursor& cursor) {
+  const double value = number;
+  if (!(value >= 0 && value < 0x1p53)) throw cursor.damaged("a size is impossible");
+  return static_cast<std::int64_t>(value);
+}
 
-  [[nodiscard]] bool at_end() const { return rest_.empty(); }
-
-  std::string_view take(std::uint64_t count, std::size_t size = 1) {
-    if (count > rest_.size() / size) throw damaged("it holds less than its header says");
-    const std::string_view taken = rest_.substr(0, count * size);
-    rest_.remove_prefix(taken.size());
-    return taken;
-  }
-
-  template <typename T>
-  T number() {
-    T value;
-    std::memcpy(&value, take(sizeof(T)).data(), sizeof(T));
-    return value;
-  }
-
-  std::vector<float> floats(std::uint64_t count) {
-    const std::string_view bytes = take(count, sizeof(float));
-    std::vector<float> values(count);
-    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<char*>(values.data()));
-    return values;
-  }
-
- private:
-  std::string_view rest_;
-};
-
-Image read_target(const Json& header, Cursor& cursor) {
+Image read_target(const nlohmann::json& header, Cursor& cursor) {
   check_picture_size(header.at("width"), header.at("height"));
-  const Shape shape{header.at("width"), header.at("height"), header.at("channels")};
-  const int bit_depth = header.at("bit_depth");
-  if (shape.channels < 1 || shape.channels > kMaxChannels ||
+  const std::int64_t channels = whole_number(header.at("channels"), cursor);
+  const std::int64_t bit_depth = whole_number(header.at("bit_depth"), cursor);
+  if (channels < 1 || channels > kMaxChannels ||
       (bit_depth != 8 && bit_depth != 16 && bit_depth != 32)) {
-    throw damaged("its target has an impossible format");
+    throw cursor.damaged("its target has an impossible format");
   }
-  if (bit_depth == 32) return {shape, bit_depth, cursor.floats(shape.values())};
-  const std::string_view samples = cursor.take(shape.values(), bit_depth / 8);
-  return unpack_samples({reinterpret_cast<const std::uint8_t*>(samples.data()), samples.size()},
-                        shape, bit_depth);
+  const Shape shape{header.at("width"), header.at("height"), static_cast<int>(channels)};
+  Image target{shape, static_cast<int>(bit_depth), {}};
+  const std::string_view samples = Cursor(cursor).take(shape.values(), bit_depth / 8);
+  require_host_memory("its target", 4 * static_cast<double>(shape.values()),
+                      "open it on a larger machine");
+  if (bit_depth == 32) {
+    target.values = take_floats(cursor, shape.values());
+  } else {
+    target = unpack_samples(
+        {reinterpret_cast<const std::uint8_t*>(cursor.take(samples.size()).data()), samples.size()},
+        shape, target.bit_depth);
+  }
+  target.is_linear = header.value("linear", false);
+  attach_profile(target, cursor.take(whole_number(header.value("profile_bytes", 0.0), cursor)));
+  return target;
 }
 
-Array read_array(const Json& header, Cursor& cursor) {
-  Array array{header.at("shape"), {}};
+Array read_array(const nlohmann::json& header, Cursor& cursor) {
+  Array array;
   std::uint64_t count = 1;
-  for (const std::int64_t side : array.shape) {
-    if (side < 0 || __builtin_mul_overflow(count, side, &count))
-      throw damaged("an array has an impossible shape");
+  for (const nlohmann::json& side : header.at("shape")) {
+    array.shape.push_back(whole_number(side, cursor));
+    if (__builtin_mul_overflow(count, array.shape.back(), &count))
+      throw cursor.damaged("a size is impossible");
   }
-  array.values = cursor.floats(count);
+  array.values = take_floats(cursor, count);
   return array;
+}
+
+bool starts_as_a_fit(std::string_view bytes) {
+  return bytes.starts_with(kCheckpointSignature) || bytes.starts_with(kPackedSignature);
+}
+
+bool is_named_as_a_fit(const Path& path) {
+  return extension_of(path) == ".limn" || extension_of(path) == ".lmz";
 }
 
 }  // namespace
 
 std::string encode_checkpoint(const Checkpoint& checkpoint) {
+  using Json = nlohmann::json;
   const Image& target = checkpoint.target;
   Json header{{"config", Json::parse(checkpoint.config)},
               {"progress", checkpoint.progress},
@@ -87,14 +81,19 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
                {{"width", target.shape.width},
                 {"height", target.shape.height},
                 {"channels", target.shape.channels},
-                {"bit_depth", target.bit_depth}}},
+                {"bit_depth", target.bit_depth},
+                {"linear", target.is_linear},
+                {"profile_bytes", target.profile.size()}}},
               {"arrays", Json::array()}};
+  std::size_t size = target.values.size() * target.bit_depth / 8 + target.profile.size();
   for (const auto& [name, array] : checkpoint.state) {
     header["arrays"].push_back({{"name", name}, {"shape", array.shape}});
+    size += array.values.size() * sizeof(float);
   }
   const std::string text = header.dump();
 
-  std::string bytes(kMagic);
+  std::string bytes(kCheckpointSignature);
+  bytes.reserve(size + text.size() + 32);
   append_number<std::uint32_t>(bytes, kCheckpointVersion);
   append_number<std::uint32_t>(bytes, text.size());
   bytes += text;
@@ -103,24 +102,16 @@ std::string encode_checkpoint(const Checkpoint& checkpoint) {
   } else {
     bytes += bytes_of<std::uint8_t>(pack_samples(target, target.bit_depth));
   }
+  bytes += target.profile;
   for (const auto& entry : checkpoint.state) bytes += bytes_of<float>(entry.second.values);
   append_number<std::uint32_t>(bytes, checksum(bytes));
   return bytes;
 }
 
 Checkpoint decode_checkpoint(std::string_view bytes) {
-  if (!bytes.starts_with(kMagic)) throw Error("it is not a limn checkpoint");
-  const std::string_view body = bytes.substr(0, bytes.size() - sizeof(std::uint32_t));
-  Cursor cursor(body);
-  cursor.take(kMagic.size());
-  const auto version = cursor.number<std::uint32_t>();
-  if (version > kCheckpointVersion) {
-    throw Error("the checkpoint has format version ", version, " and this limn reads up to ",
-                kCheckpointVersion, "; update limn");
-  }
-  if (Cursor(bytes.substr(body.size())).number<std::uint32_t>() != checksum(body)) {
-    throw damaged("its checksum is wrong, so it was truncated or changed");
-  }
+  using Json = nlohmann::json;
+  Cursor cursor(bytes, "checkpoint");
+  cursor.open<std::uint32_t>(kCheckpointSignature, kCheckpointVersion);
   try {
     const Json header = Json::parse(cursor.take(cursor.number<std::uint32_t>()), refuse_deep_json);
     Checkpoint checkpoint{header.at("config").dump(),
@@ -130,31 +121,35 @@ Checkpoint decode_checkpoint(std::string_view bytes) {
     for (const Json& entry : header.at("arrays")) {
       checkpoint.state[entry.at("name")] = read_array(entry, cursor);
     }
-    if (!cursor.at_end()) throw damaged("it holds more than its header says");
+    if (!cursor.rest().empty()) throw cursor.damaged("it holds more than its header says");
     return checkpoint;
   } catch (const Json::exception& failure) {
-    throw damaged(failure.what());
+    throw cursor.damaged(failure.what());
+  } catch (const UsageError& failure) {
+    throw cursor.damaged(failure.what());
   }
 }
 
-bool is_checkpoint(const Path& path) {
-  std::string start(kMagic.size(), '\0');
-  // A pipe can be read only once.
-  if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  }
-  return start == kMagic || extension_of(path) == ".limn";
+bool holds_a_fit(const Path& path) {
+  const std::string start = read_start(path);
+  return start.empty() ? is_named_as_a_fit(path) : starts_as_a_fit(start);
 }
 
-Input load_input(const Path& path) {
-  const std::string bytes = read_file(path);
-  try {
-    if (bytes.starts_with(kMagic)) return decode_checkpoint(bytes);
-    if (extension_of(path) == ".limn") throw damaged("it does not start as one");
-    return decode_image(bytes);
-  } catch (const Error& failure) {
-    throw Error("cannot read ", path.string(), ": ", failure.what());
-  }
+Input load_input(const Path& path, const Admission& admit) {
+  const auto recognize = [&](std::string_view start) {
+    try {
+      if (!starts_as_a_fit(start)) require_known_format(start);
+    } catch (const Error&) {
+      if (!is_named_as_a_fit(path)) throw;
+      throw Cursor(start, extension_of(path) == ".lmz" ? "packed file" : "checkpoint")
+          .damaged("it does not start as one");
+    }
+  };
+  return decode_file(path, recognize, [&](std::string_view bytes) -> Input {
+    if (bytes.starts_with(kCheckpointSignature)) return decode_checkpoint(bytes);
+    if (bytes.starts_with(kPackedSignature)) return decode_packed(bytes);
+    return decode_image(bytes, admit);
+  });
 }
 
 void save_checkpoint(const Path& path, const Checkpoint& checkpoint) {

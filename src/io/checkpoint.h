@@ -8,7 +8,8 @@
 
 #include "core/array.h"
 #include "core/image.h"
-#include "io/files.h"
+#include "io/image_files.h"
+#include "io/packed_file.h"
 
 namespace limn {
 
@@ -25,11 +26,12 @@ struct Checkpoint {
 std::string encode_checkpoint(const Checkpoint& checkpoint);
 Checkpoint decode_checkpoint(std::string_view bytes);
 
-// What a fit can start from. The content decides which.
-using Input = std::variant<Image, Checkpoint>;
+// What limn can open. The content decides which.
+using Input = std::variant<Image, Checkpoint, Packed>;
 
-bool is_checkpoint(const Path& path);  // by its name or its first bytes
-Input load_input(const Path& path);
+bool holds_a_fit(
+    const Path& path);  // a checkpoint or a packed file, by its first bytes or its name
+Input load_input(const Path& path, const Admission& admit = {});  // which is asked about an image
 void save_checkpoint(const Path& path, const Checkpoint& checkpoint);
 
 }  // namespace limn

@@ -6,10 +6,13 @@
 
 #include <array>
 #include <cerrno>
+#include <fstream>
 #include <random>
 #include <system_error>
 
-#include "core/error.h"
+#include "core/memory.h"
+#include "io/binary.h"
+#include "io/descriptor.h"
 
 namespace limn {
 namespace {
@@ -17,20 +20,6 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string last_failure() { return std::generic_category().message(errno); }
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  [[nodiscard]] int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 bool write_all(int descriptor, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -58,7 +47,7 @@ bool copy_permissions(const Path& path, int descriptor) {
 
 }  // namespace
 
-std::string read_file(const Path& path) {
+std::string read_file(const Path& path, double most_bytes) {
   const auto refuse = [&](const std::string& cause) {
     return Error("cannot read ", path.string(), ": ", cause);
   };
@@ -69,14 +58,33 @@ std::string read_file(const Path& path) {
   if (file.get() < 0)
     throw refuse(errno == ENOENT ? "no such file; check the path" : last_failure());
   std::string bytes;
-  if (const auto size = fs::file_size(path, ignored); !ignored) bytes.reserve(size);
+  const auto require_within_limit = [&](std::size_t size) {
+    if (static_cast<double>(size) > most_bytes)
+      throw refuse("it is larger than the limit of " + readable_bytes(most_bytes) +
+                   " for such a file; check the path");
+  };
+  if (const auto size = fs::file_size(path, ignored); !ignored) {
+    require_within_limit(size);
+    require_host_memory("reading " + path.string(), static_cast<double>(size),
+                        "use a smaller file");
+    bytes.reserve(size);
+  }
   std::array<char, 1 << 16> piece;
   while (const ssize_t got = read(file.get(), piece.data(), piece.size())) {
     if (got < 0 && errno != EINTR) throw refuse(last_failure());
     if (got > 0) bytes.append(piece.data(), got);
+    require_within_limit(bytes.size());
   }
   if (bytes.empty()) throw refuse("the file is empty; copy or download it again");
   return bytes;
+}
+
+std::string read_start(const Path& path) {
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return "";
+  std::array<char, 256> start;
+  return {start.data(),
+          static_cast<std::size_t>(
+              std::ifstream(path, std::ios::binary).read(start.data(), start.size()).gcount())};
 }
 
 void require_writable(const Path& path) {
@@ -99,17 +107,40 @@ void require_writable(const Path& path) {
     throw refuse(last_failure() + "; choose another folder");
 }
 
+std::uint32_t checksum_of_file(const Path& path, std::uint32_t before) {
+  std::ifstream file(path, std::ios::binary);
+  for (std::string piece(1 << 16, '\0'); file.read(piece.data(), std::ssize(piece)).gcount() > 0;) {
+    before = checksum(std::string_view(piece).substr(0, file.gcount()), before);
+  }
+  return before;
+}
+
 void write_file(const Path& path, std::string_view bytes) {
   require_writable(path);
   const Path destination = behind_links(path);
-  const Path temporary = folder_of(destination) / concat(".limn-", std::random_device()(), ".part");
-  const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.get() < 0 || !copy_permissions(destination, file.get()) ||
-      !write_all(file.get(), bytes) || rename(temporary.c_str(), destination.c_str()) != 0) {
+  const Path folder = folder_of(destination);
+  const Path temporary = folder / concat(".limn-", std::random_device()(), ".part");
+  const auto fill = [&](const Descriptor& file) {
+    return file.get() >= 0 && copy_permissions(destination, file.get()) &&
+           write_all(file.get(), bytes);
+  };
+  const auto is_full = [] { return errno == ENOSPC || errno == EDQUOT || errno == EFBIG; };
+  // A file with no name yet leaves nothing behind if the process is killed. Not every file system
+  // has them.
+  const Descriptor nameless(open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  const bool is_written =
+      (fill(nameless) && linkat(AT_FDCWD, concat("/proc/self/fd/", nameless.get()).c_str(),
+                                AT_FDCWD, temporary.c_str(), AT_SYMLINK_FOLLOW) == 0) ||
+      (!is_full() &&
+       fill(Descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))));
+  if (!is_written || rename(temporary.c_str(), destination.c_str()) != 0) {
+    const std::string cure = is_full() ? "; free some space, or write to another disk" : "";
     const std::string cause = last_failure();
-    if (file.get() >= 0) unlink(temporary.c_str());
-    throw Error("cannot write ", path.string(), ": ", cause);
+    unlink(temporary.c_str());
+    throw Error("cannot write ", path.string(), ": ", cause, cure);
   }
+  fsync(
+      Descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC)).get());  // so that the name lasts too
 }
 
 Path unused_path(const Path& path) {

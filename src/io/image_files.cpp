@@ -1,74 +1,146 @@
 #include "io/image_files.h"
 
-#include "core/error.h"
-#include "io/array_files.h"
-#include "io/codecs.h"
+#include <algorithm>
 
-asm(".pushsection .rodata\n"
-    "limn_sample_begin: .incbin \"" LIMN_SAMPLE_PATH
-    "\"\n"
-    "limn_sample_end:\n"
-    ".popsection");
-extern "C" __attribute__((visibility("hidden"))) const char limn_sample_begin[], limn_sample_end[];
+#include "io/array_files.h"
+#include "io/codecs/codecs.h"
 
 namespace limn {
 namespace {
 
-std::string encode_image_as_npy(const Image& image) {
-  Array array{{image.shape.height, image.shape.width}, image.values};
-  if (image.shape.channels > 1) array.shape.push_back(image.shape.channels);
-  return encode_npy(array);
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view bytes;
+  std::size_t offset = 0;
+
+  [[nodiscard]] bool is_in(std::string_view file) const {
+    return file.size() >= offset && file.substr(offset).starts_with(bytes);
+  }
+};
+
+using Decoder = Image (*)(const Encoded&);
+
+constexpr std::pair<Signature, Decoder> kDecoders[] = {
+    {{"\x89PNG"}, decode_png},     {{"\xff\xd8"}, decode_jpeg}, {{"II*\0"sv}, decode_tiff},
+    {{"MM\0*"sv}, decode_tiff},    {{"II+\0"sv}, decode_tiff},  {{"MM\0+"sv}, decode_tiff},
+    {{"WEBP", 8}, decode_webp},    {{"v/1\1"}, decode_exr},     {{"#?RADIANCE"}, decode_radiance},
+    {{"#?RGBE"}, decode_radiance}, {{"BM"}, decode_bmp},        {{"GIF8"}, decode_gif},
+    {{"\x93NUMPY"}, decode_npy}};
+
+constexpr const char* kHeic = "a HEIC image";
+constexpr const char* kRaw = "a camera's raw file";
+constexpr const char* kDrawing = "an SVG or other XML file";
+
+constexpr std::pair<Signature, const char*> kUnsupported[] = {
+    {{"ftypavi", 4}, "an AVIF image"},
+    {{"ftyphe", 4}, kHeic},
+    {{"ftypmif", 4}, "a HEIC or AVIF image"},
+    {{"ftypmsf", 4}, kHeic},
+    {{"ftypcrx", 4}, kRaw},
+    {{"ftyp", 4}, "a video"},
+    {{"\x1a\x45\xdf\xa3"}, "a video"},
+    {{"CR\2\0"sv, 8}, kRaw},
+    {{"IIRO"}, kRaw},
+    {{"IIRS"}, kRaw},
+    {{"IIU\0"sv}, kRaw},
+    {{"FUJIFILM"}, kRaw},
+    {{"\xff\x0a"}, "a JPEG XL image"},
+    {{"JXL ", 4}, "a JPEG XL image"},
+    {{"jP  ", 4}, "a JPEG 2000 image"},
+    {{"\xff\x4f\xff\x51"}, "a JPEG 2000 image"},
+    {{"8BPS"}, "a Photoshop document"},
+    {{"%PDF"}, "a PDF document"},
+    {{"<svg"}, kDrawing},
+    {{"<?xml"}, kDrawing},
+    {{"DICM", 128}, "a DICOM file"},
+    {{"SIMPLE  ="}, "a FITS file"},
+    {{"qoif"}, "a QOI image"},
+    {{"DDS "}, "a DDS texture"},
+    {{"PK\3\4"}, "a ZIP or .npz archive"}};
+
+Decoder decoder_for(std::string_view start) {
+  for (const auto& [signature, kind] : kUnsupported) {
+    // Pixels may lie where a late signature would.
+    const bool is_pixels =
+        signature.offset > 8 &&
+        std::ranges::any_of(kDecoders, [&](const auto& known) { return known.first.is_in(start); });
+    if (signature.is_in(start) && !is_pixels) throw unsupported(kind);
+  }
+  for (const auto& [signature, decode] : kDecoders) {
+    if (signature.is_in(start)) return decode;
+  }
+  const auto is_among = [&](std::size_t at, std::string_view letters) {
+    return start.size() > at && letters.find(start[at]) != std::string_view::npos;
+  };
+  if (is_among(0, "P") && is_among(1, "1234567fF") && is_among(2, " \t\r\n#")) return decode_pnm;
+  if (looks_like_tga(start)) return decode_tga;
+  throw Error(
+      "it is not a PNG, JPEG, TIFF, WebP, OpenEXR, Radiance, BMP, GIF, TGA, PNM or .npy image, or "
+      "its start is damaged; convert it to one of those");
 }
 
-auto encoder_for(const Path& path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".png") return encode_png;
-  if (extension == ".jpg" || extension == ".jpeg") return encode_jpeg;
-  if (extension == ".tif" || extension == ".tiff") return encode_tiff;
-  if (extension == ".npy") return encode_image_as_npy;
-  throw UsageError("cannot write a picture to ", path.string(),
-                   "; end the name in .png, .jpg, .tif or .npy",
-                   extension == ".svg" ? ", or use `limn export`" : "");
+std::string encode_image_as_npy(const Image& image) {
+  std::vector<std::int64_t> shape{image.shape.height, image.shape.width};
+  if (image.shape.channels > 1) shape.push_back(image.shape.channels);
+  return encode_npy(shape, image.values);
 }
+
+constexpr ImageFormat kImageFormats[] = {
+    {"PNG", {".png"}, encode_png, 16, true, true, kMaxSide},
+    {"JPEG", {".jpg", ".jpeg"}, encode_jpeg, 8, false, true, 65500},
+    {"TIFF", {".tif", ".tiff"}, encode_tiff, 32, true, true, kMaxSide},
+    {"WebP", {".webp"}, encode_webp, 8, true, true, 16383},
+    {"OpenEXR", {".exr"}, encode_exr, 32, true, false, kMaxSide},
+    {".npy", {".npy"}, encode_image_as_npy, 32, true, false, kMaxSide}};
 
 }  // namespace
 
-Image decode_image(std::string_view bytes) {
-  if (bytes.starts_with("\x89PNG")) return decode_png(bytes);
-  if (bytes.starts_with("\xff\xd8")) return decode_jpeg(bytes);
-  if (bytes.starts_with("II") || bytes.starts_with("MM")) return decode_tiff(bytes);
-  if (bytes.starts_with("\x93NUMPY")) return decode_npy(bytes);
-  throw Error("it is not a PNG, JPEG, TIFF or .npy image; convert it to one of those");
+Image decode_image(std::string_view bytes, const Admission& admit) {
+  return decoder_for(bytes)({bytes, admit});
 }
 
+void require_known_format(std::string_view start) { decoder_for(start); }
+
 Image load_image(const Path& path) {
-  const std::string bytes = read_file(path);
-  try {
-    return decode_image(bytes);
-  } catch (const Error& failure) {
-    throw Error("cannot read ", path.string(), ": ", failure.what());
+  return decode_file(path, require_known_format,
+                     [](std::string_view bytes) { return decode_image(bytes); });
+}
+
+std::vector<std::string> remarks_on(const Image& image) {
+  std::vector<std::string> remarks;
+  if (image.frames > 1)
+    remarks.push_back(concat("using the first of its ", with_commas(image.frames), " frames"));
+  if (const std::int64_t unknown = count_unknown_pixels(image); unknown > 0) {
+    remarks.push_back(concat("warning: ", with_commas(unknown),
+                             unknown == 1 ? " pixel is" : " pixels are",
+                             " NaN or infinite, and left out"));
+  }
+  return remarks;
+}
+
+const ImageFormat& ImageFormat::of(const Path& path) {
+  const std::string extension = extension_of(path);
+  for (const ImageFormat& format : kImageFormats) {
+    if (!extension.empty() && std::ranges::count(format.extensions, extension) > 0) return format;
+  }
+  throw UsageError("cannot write a picture to ", path.string(),
+                   "; end the name in .png, .jpg, .webp, .tif, .exr or .npy",
+                   extension == ".svg" ? ", or use `limn export`" : "");
+}
+
+void ImageFormat::require_room_for(Shape shape) const {
+  if (has_alpha(shape) && !holds_alpha) throw Error(name, " cannot hold transparency; write a PNG");
+  if (max(shape.width, shape.height) > most_side) {
+    throw Error(name, " holds at most ", with_commas(most_side), " pixels a side; write a PNG");
   }
 }
 
 void save_image(const Path& path, const Image& image) {
-  write_file(path, encoder_for(path)(image));
-}
-
-void require_image_extension(const Path& path) { encoder_for(path); }
-
-bool holds_floats(const Path& path) {
-  return encoder_for(path) == encode_tiff || encoder_for(path) == encode_image_as_npy;
-}
-
-void require_image_channels(const Path& path, int channels) {
-  encoder_for(path)({{1, 1, channels}, 8, std::vector<float>(channels)});
-}
-
-Image sample_image() {
-  // The linker places the two symbols; to the compiler they are unrelated arrays.
-  const auto size = reinterpret_cast<std::uintptr_t>(limn_sample_end) -
-                    reinterpret_cast<std::uintptr_t>(limn_sample_begin);
-  return decode_image({limn_sample_begin, size});
+  const ImageFormat& format = ImageFormat::of(path);
+  format.require_room_for(image.shape);
+  write_file(path, image.is_linear && !format.holds_floats() ? format.encode(for_display(image))
+                                                             : format.encode(image));
 }
 
 }  // namespace limn

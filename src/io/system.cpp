@@ -41,6 +41,13 @@ Error cannot_start(const std::string& program, int cause) {
 
 Path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
+Path state_folder() {
+  if (const Path chosen = environment("XDG_STATE_HOME"); chosen.is_absolute())
+    return chosen / "limn";
+  const Path home = environment("HOME");
+  return home.empty() ? home : home / ".local/state/limn";
+}
+
 bool has_display() {
   return !environment("DISPLAY").empty() || !environment("WAYLAND_DISPLAY").empty();
 }
@@ -54,6 +61,8 @@ bool is_on_path(const std::string& program) {
   }
   return false;
 }
+
+void survive_file_size_limit() { std::signal(SIGXFSZ, SIG_IGN); }
 
 void catch_interrupts() {
   struct sigaction action {};

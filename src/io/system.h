@@ -1,4 +1,4 @@
-// Processes, signals and the terminal. With files.cpp, this is all that is particular to Linux.
+// Processes, signals and the terminal.
 #pragma once
 
 #include <optional>
@@ -10,9 +10,14 @@
 namespace limn {
 
 Path executable_folder();
+// Where limn keeps what outlasts a process, by the XDG rules. Empty if there is no home.
+Path state_folder();
 bool has_display();
 bool stderr_is_terminal();
 bool is_on_path(const std::string& program);
+
+// From here on, a write past the limit on file sizes fails, and does not end the process.
+void survive_file_size_limit();
 
 // From here on, Ctrl-C, SIGTERM and a closed terminal only set was_interrupted().
 void catch_interrupts();

@@ -8,6 +8,12 @@
 namespace limn {
 namespace {
 
+template <typename... Formulas>
+std::vector<Component> describe(LossChoice<Formulas...> /*unused*/) {
+  return {Component{Formulas::kName, Formulas::kHelp, {}}...};
+}
+
+#ifdef __CUDACC__
 template <typename Formula>
 LIMN_HOST_DEVICE ErrorSums<float> compare_pixel(std::int64_t pixel, PixelComparison job) {
   const Objective& objective = job.objective;
@@ -26,17 +32,13 @@ LIMN_HOST_DEVICE ErrorSums<float> compare_pixel(std::int64_t pixel, PixelCompari
 }
 
 template <typename... Formulas>
-std::vector<Component> describe(LossChoice<Formulas...> /*unused*/) {
-  return {Component{Formulas::kName, Formulas::kHelp, {}}...};
-}
-
-template <typename... Formulas>
 void compare_pixels(Device& device, LossChoice<Formulas...> loss, const PixelComparison& job,
                     ErrorSums<float>* sums) {
   const std::array launchers{
-      &sum_each<compare_pixel<Formulas>, ErrorSums<float>, PixelComparison>...};
+      &sum_each_on_gpu<compare_pixel<Formulas>, ErrorSums<float>, PixelComparison>...};
   launchers.at(loss.index)(device, job.objective.shape.pixels(), sums, job);
 }
+#endif
 
 }  // namespace
 
@@ -52,7 +54,9 @@ Loss make_loss(const Settings& settings) {
 void evaluate_loss(Device& device, const Objective& objective, const float* prediction,
                    float* gradient, float* residual, ErrorSums<float>* sums) {
   const PixelComparison job{objective, prediction, gradient, residual};
+#ifdef __CUDACC__
   if (device.is_cuda()) return compare_pixels(device, objective.loss, job, sums);
+#endif
   constexpr std::int64_t kGrain = 4096;
   CpuDevice& cpu = CpuDevice::of(device);
   std::vector<ErrorSums<float>> pieces(divide_up(objective.shape.pixels(), kGrain));

@@ -37,8 +37,8 @@ struct ErrorSums {
   Real loss{};
   Real squared_residual{};
   Real squared_gradient{};
-  Real
-      squared_saved_error{};  // of the picture as it would be saved, unweighted: what PSNR measures
+  // What PSNR measures: of the picture as it would be saved, wherever it has any weight.
+  Real squared_saved_error{};
 
   LIMN_HOST_DEVICE ErrorSums& operator+=(const ErrorSums& other) {
     loss += other.loss;
@@ -66,6 +66,7 @@ LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, const LossInput<Real>& 
                                         float levels) {
   const Real prediction = input.prediction;
   const Real target = input.target;
+  const auto counts = weight > 0.0F;
   Real saved_error = prediction - target;
   if (levels > 0) {
     saved_error = (to_level(prediction, levels) - rint(target * levels)) * (1.0F / levels);
@@ -74,6 +75,7 @@ LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, const LossInput<Real>& 
         (target <= 0.0F && prediction <= 0.0F) || (target >= 1.0F && prediction >= 1.0F);
     weight = select(beyond, Real(0.0F), weight);
   }
+  saved_error = select(counts, saved_error, Real(0.0F));
   const LossSample<Real> sample = formula(input);
   const Real residual = weight * (prediction - target);
   const Real gradient = weight * sample.gradient;

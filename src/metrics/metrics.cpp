@@ -20,6 +20,27 @@ void require_same_shape(const Image& a, const Image& b) {
   }
 }
 
+bool counts(const Image& a, const Image& b, std::size_t i) {
+  if (!std::isfinite(a.values[i]) || !std::isfinite(b.values[i])) return false;
+  if (!has_alpha(a.shape)) return true;
+  const std::size_t alpha = i | (a.shape.channels - 1);
+  return i == alpha || (a.values[alpha] != 0 && b.values[alpha] != 0);
+}
+
+// Calls `measure` with zero in both pictures for each value that is left out.
+double on_what_counts(const Image& a, const Image& b,
+                      double (*measure)(const Image&, const Image&)) {
+  require_same_shape(a, b);
+  std::size_t i = 0;
+  while (i < a.values.size() && counts(a, b, i)) ++i;
+  if (i == a.values.size()) return measure(a, b);
+  std::array<Image, 2> copies{a, b};
+  for (; i < a.values.size(); ++i) {
+    if (!counts(a, b, i)) copies[0].values[i] = copies[1].values[i] = 0;
+  }
+  return measure(copies[0], copies[1]);
+}
+
 std::vector<double> window_taps(int side) {
   std::vector<double> taps(std::min(side, kWindow));
   for (std::size_t i = 0; i < taps.size(); ++i) {
@@ -108,38 +129,13 @@ Image halved(const Image& image) {
   return half;
 }
 
-}  // namespace
-
-double psnr_from_error(double squared_error, std::int64_t values) {
-  if (squared_error == 0) return std::numeric_limits<double>::infinity();
-  return 10 * std::log10(static_cast<double>(values) / squared_error);
-}
-
-double psnr(const Image& a, const Image& b) {
-  require_same_shape(a, b);
-  double squared_error = 0;
-  for (std::size_t i = 0; i < a.values.size(); ++i) {
-    const double error = static_cast<double>(a.values[i]) - b.values[i];
-    squared_error += error * error;
-  }
-  return psnr_from_error(squared_error, a.shape.values());
-}
-
-double psnr_against(const Image& reference, Image picture) {
-  picture.bit_depth = reference.bit_depth;
-  const double peak = reference.bit_depth < 32 ? 1 : ValueRange::of(reference).or_usual().span();
-  return psnr(as_saved(std::move(picture)), reference) + 20 * std::log10(peak);
-}
-
-double ssim(const Image& a, const Image& b) {
-  require_same_shape(a, b);
+double one_scale_similarity(const Image& a, const Image& b) {
   double total = 0;
   for (const Similarity& channel : channel_similarities(a, b)) total += channel.whole;
   return total / a.shape.channels;
 }
 
-double ms_ssim(const Image& a, const Image& b) {
-  require_same_shape(a, b);
+double multiscale_similarity(const Image& a, const Image& b) {
   constexpr std::array kWeights{0.0448, 0.2856, 0.3001, 0.2363, 0.1333};
   int scales = 1;
   while (scales < std::ssize(kWeights) &&
@@ -161,6 +157,39 @@ double ms_ssim(const Image& a, const Image& b) {
     smaller = {halved(x), halved(y)};
   }
   return std::accumulate(products.begin(), products.end(), 0.0) / a.shape.channels;
+}
+
+}  // namespace
+
+double psnr_from_error(double squared_error, std::int64_t values) {
+  if (squared_error == 0) return std::numeric_limits<double>::infinity();
+  return 10 * std::log10(static_cast<double>(values) / squared_error);
+}
+
+double psnr(const Image& a, const Image& b) {
+  require_same_shape(a, b);
+  double squared_error = 0;
+  std::int64_t values = 0;
+  for (std::size_t i = 0; i < a.values.size(); ++i) {
+    if (!counts(a, b, i)) continue;
+    const double error = static_cast<double>(a.values[i]) - b.values[i];
+    squared_error += error * error;
+    ++values;
+  }
+  if (values == 0) throw Error("the pictures have no finite value in common");
+  return psnr_from_error(squared_error, values);
+}
+
+double psnr_against(const Image& reference, Image picture) {
+  picture.bit_depth = reference.bit_depth;
+  const double peak = reference.bit_depth < 32 ? 1 : ValueRange::of(reference).or_usual().span();
+  return psnr(as_saved(std::move(picture)), reference) + 20 * std::log10(peak);
+}
+
+double ssim(const Image& a, const Image& b) { return on_what_counts(a, b, one_scale_similarity); }
+
+double ms_ssim(const Image& a, const Image& b) {
+  return on_what_counts(a, b, multiscale_similarity);
 }
 
 }  // namespace limn

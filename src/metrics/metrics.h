@@ -1,4 +1,7 @@
 // How alike two pictures are. Values run from 0 to 1, and the shapes must be equal.
+//
+// Values that are not finite in either picture are left out, and so is colour wherever either is
+// wholly transparent.
 #pragma once
 
 #include <cstdint>

@@ -9,11 +9,15 @@ limn_module(models
     field/networks/network.cpp
     model.cpp
     population.cpp
+    scalar_codec.cpp
     splats/fused_cpu.cpp
     splats/rasterizer_cpu.cpp
+    splats/splat_codec.cpp
+    splats/splat_lattice.cpp
     splats/splat_settings.cpp
     triangles/blend.cpp
     triangles/compositor.cpp
+    triangles/triangle_codec.cpp
     triangles/triangle_settings.cpp
   PORTABLE
     field/encodings/composite.cpp

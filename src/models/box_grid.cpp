@@ -19,6 +19,7 @@ BoxGridView BoxGrid::build(BoxGridShape shape, std::span<const Box> boxes) {
   indices_.resize(boxes.size());
 #if LIMN_WITH_CUDA
   if (device_.is_cuda()) sort_on_gpu(shape, boxes);
+  if (device_.is_cuda() && device_.is_deterministic()) order_on_gpu(boxes);
 #endif
   if (!device_.is_cuda()) sort_on_cpu(shape, boxes);
   return {shape, starts_.data(), sorted_.data(), indices_.data()};

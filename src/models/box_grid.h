@@ -97,12 +97,14 @@ class BoxGrid {
  public:
   explicit BoxGrid(Device& device);
 
-  // On the CPU, boxes of one cell keep their order. The view lasts until the next call.
+  // On the CPU and on a deterministic GPU, boxes of one cell keep their order. The view lasts until
+  // the next call.
   BoxGridView build(BoxGridShape shape, std::span<const Box> boxes);
 
  private:
   void sort_on_cpu(BoxGridShape shape, std::span<const Box> boxes);
   void sort_on_gpu(BoxGridShape shape, std::span<const Box> boxes);
+  void order_on_gpu(std::span<const Box> boxes);
 
   Device& device_;
   Buffer<int> starts_;

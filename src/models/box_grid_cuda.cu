@@ -1,7 +1,7 @@
 #include <cub/block/block_scan.cuh>
 #include <cub/device/device_scan.cuh>
 
-#include "compute/launch.cuh"
+#include "compute/fixed_order.cuh"
 #include "models/box_grid.h"
 
 namespace limn {
@@ -55,7 +55,24 @@ __global__ void __launch_bounds__(kOneBlockThreads)
   }
 }
 
+// A warp to a cell, from 1 on: the order of the empty boxes changes nothing.
+__global__ void order_cells(const Box* boxes, int cells, const int* starts, Box* sorted,
+                            int* indices) {
+  const int cell = 1 + blockIdx.x * (kThreads / kWarpSize) + warp_index();
+  if (cell >= cells) return;
+  sort_by_warp(indices + starts[cell], starts[cell + 1] - starts[cell]);
+  for (int place = starts[cell] + lane_index(); place < starts[cell + 1]; place += kWarpSize) {
+    sorted[place] = boxes[indices[place]];
+  }
+}
+
 }  // namespace
+
+void BoxGrid::order_on_gpu(std::span<const Box> boxes) {
+  const int cells = static_cast<int>(starts_.size()) - 1;
+  launch(CudaDevice::of(device_), {divide_up(cells, kThreads / kWarpSize), kThreads}, order_cells,
+         boxes.data(), cells, starts_.data(), sorted_.data(), indices_.data());
+}
 
 void BoxGrid::sort_on_gpu(BoxGridShape shape, std::span<const Box> boxes) {
   CudaDevice& gpu = CudaDevice::of(device_);

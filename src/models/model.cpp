@@ -13,14 +13,16 @@ namespace {
 struct ModelKind {
   Component (*describe)();
   std::vector<Preset> (*presets)();
+  Footprint (*footprint)(const ModelSettings&, Shape);
   std::unique_ptr<Model> (*make)(Device&, const ModelSettings&, Shape);
 };
 
 // The first is the default.
-constexpr std::array kKinds{ModelKind{describe_splats, splat_presets, make_splat_model},
-                            ModelKind{describe_field, field_presets, make_field_model},
-                            ModelKind{describe_triangles, triangle_presets, make_triangle_model},
-                            ModelKind{describe_pixels, pixel_presets, make_pixel_model}};
+constexpr std::array kKinds{
+    ModelKind{describe_splats, splat_presets, splat_footprint, make_splat_model},
+    ModelKind{describe_field, field_presets, field_footprint, make_field_model},
+    ModelKind{describe_triangles, triangle_presets, triangle_footprint, make_triangle_model},
+    ModelKind{describe_pixels, pixel_presets, pixel_footprint, make_pixel_model}};
 
 const ModelKind& kind_of(const Settings& model) {
   return kKinds.at(&model.component() - model_components().data());
@@ -47,6 +49,10 @@ Array size_array(Shape picture) {
 }
 
 std::vector<Preset> presets_of(const Settings& model) { return kind_of(model).presets(); }
+
+Footprint footprint_of(const ModelSettings& settings, Shape picture) {
+  return kind_of(settings.model).footprint(settings, picture);
+}
 
 std::unique_ptr<Model> make_model(Device& device, const ModelSettings& settings, Shape picture) {
   return kind_of(settings.model).make(device, settings, picture);

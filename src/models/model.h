@@ -11,6 +11,7 @@
 #include "core/image.h"
 #include "core/settings.h"
 #include "losses/loss.h"
+#include "models/codec.h"
 #include "optimizers/optimizer.h"
 
 namespace limn {
@@ -75,6 +76,8 @@ class Model {
   virtual void stretch_export(Arrays& arrays, ValueRange range) const {
     arrays["range"] = {{2}, {range.low, range.high}};
   }
+
+  [[nodiscard]] virtual std::unique_ptr<Codec> codec() const = 0;
 
   virtual void draw(std::span<const float> parameters, const Viewport& viewport,
                     std::span<float> picture) = 0;
@@ -154,6 +157,15 @@ struct ModelSettings {
   Settings network;
   Restraint restraint = {};
 };
+
+// What a model would take, known before it is made.
+struct Footprint {
+  double parameters;
+  double bytes_per_parameter;  // of the device's memory, with gradients and Adam's state
+  double bytes_per_value;      // of the picture, while it trains with no operator
+};
+
+Footprint footprint_of(const ModelSettings& settings, Shape picture);
 
 std::unique_ptr<Model> make_model(Device& device, const ModelSettings& settings, Shape picture);
 

@@ -57,6 +57,13 @@ void Population::save(Arrays& state) const {
   state[name_ + ".memory"] = {{count_, kMemoryFields}, memories_.download()};
 }
 
+Arrays Population::newborn_state(const std::string& name, int count, int alive) {
+  return {{name + ".alive", {{2}, std::vector(2, static_cast<float>(alive))}},
+          {name + ".memory",
+           {{count, kMemoryFields},
+            std::vector<float>(static_cast<std::size_t>(count) * kMemoryFields)}}};
+}
+
 Renewal Population::plan(Progress progress) const {
   constexpr int kGrowthRounds = 50;
   const Demography& rules = demography_;

@@ -37,6 +37,8 @@ class Population {
   std::vector<int> inherit(const Population& source, const std::vector<float>& strengths);
   void load(const Arrays& state);
   void save(Arrays& state) const;
+  // What load() takes for members that have taken no step.
+  static Arrays newborn_state(const std::string& name, int count, int alive);
   void begin_schedule() { grown_from_ = alive_; }
 
   [[nodiscard]] Renewal plan(Progress progress) const;

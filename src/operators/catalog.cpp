@@ -30,14 +30,6 @@ Setting count(std::string_view key, std::string_view help) {
   return setting;
 }
 
-Setting choice(std::string_view key, std::vector<std::string_view> choices, std::string_view help) {
-  return {.key = key,
-          .type = SettingType::kChoice,
-          .effect = Effect::kRebuild,
-          .help = help,
-          .choices = std::move(choices)};
-}
-
 Setting file(std::string_view key, std::string_view help) {
   return {.key = key, .type = SettingType::kFile, .effect = Effect::kRebuild, .help = help};
 }
@@ -126,7 +118,7 @@ Shape measured_by(const Settings& link, Shape shape) {
 }
 
 Shape picture_behind(Settings& link, Shape shape) {
-  if (link.is("bayer") || link.is("fourier")) shape.channels = link.is("bayer") ? 3 : 1;
+  if (const int channels = channels_taken_by(link); channels > 0) shape.channels = channels;
   if (!link.has("width")) return shape;
   const auto side = [&](const char* key, int measured) {
     if (link.get(key) > 0) return link.get(key);
@@ -273,6 +265,19 @@ const std::vector<Component>& operator_components() {
 
 std::vector<const Settings*> links_of(const Settings& settings) { return collect_links(settings); }
 std::vector<Settings*> links_of(Settings& settings) { return collect_links(settings); }
+
+int channels_taken_by(const Settings& settings) {
+  for (const Settings* link : links_of(settings)) {
+    if (link->is("bayer")) return 3;
+    if (link->is("fourier")) return 1;
+  }
+  return 0;
+}
+
+bool measures_spectrum(const Settings& settings) {
+  const std::vector<const Settings*> links = links_of(settings);
+  return !links.empty() && links.back()->is("fourier");
+}
 
 Shape settle_for_measurement(Settings& settings, Shape measured) {
   const std::vector<Settings*> links = links_of(settings);

@@ -16,6 +16,11 @@ std::vector<Settings*> links_of(Settings& settings);
 
 inline bool takes_rays(const Settings& link) { return link.has("detectors"); }
 
+// How many channels a picture must have for it, or 0 for any.
+int channels_taken_by(const Settings& settings);
+// Whether its last link gives complex frequencies.
+bool measures_spectrum(const Settings& settings);
+
 // Both give a number to each setting that is automatic, from what is in hand. Files must be loaded.
 // The first returns the shape of the picture, and the second fixes it in the settings.
 Shape settle_for_measurement(Settings& settings, Shape measured);

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/shape.h"
 #include "io/checkpoint.h"
+#include "io/system.h"
 
 namespace limn {
 namespace {
@@ -25,6 +26,17 @@ std::vector<double> parse_numbers(const std::string& text, char separator, std::
   return numbers;
 }
 
+// CLI::Range lets NaN through.
+CLI::Validator number_from(double least, double most) {
+  return {[=](const std::string& text) {
+            const std::optional<double> number = parse_number(text);
+            return number >= least && number <= most
+                       ? ""
+                       : concat("must be a number from ", least, " to ", most);
+          },
+          ""};
+}
+
 class Parser {
  public:
   Parser() {
@@ -37,25 +49,26 @@ class Parser {
     add_render();
     add_apply();
 
-    CLI::App& exporter =
-        add(Command::kExport, "export", "Write a checkpoint's parameters for other programs");
-    exporter.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
+    CLI::App& exporter = add(Command::kExport, "export",
+                             "Write a fit's parameters for other programs, or pack them");
+    exporter.add_option("FILE", inputs_, "A checkpoint or a packed file")->required()->expected(1);
     exporter
         .add_option("-o,--output", options_.output,
-                    "OUT.npz, OUT.safetensors, OUT.svg for triangles, or OUT.json for its config")
+                    "OUT.npz, .safetensors or .lmz; .svg for triangles; .ply for splats; .json for "
+                    "the config, and splats")
         ->required();
     add(Command::kCompare, "compare", "PSNR, SSIM and MS-SSIM of two images")
         .add_option("IMAGES", inputs_, "Two images of one shape")
         ->required()
         ->expected(2);
-    add(Command::kInfo, "info", "What an image or a checkpoint holds")
-        .add_option("FILE", inputs_, "An image or a checkpoint")
+    add(Command::kInfo, "info", "What a file holds")
+        .add_option("FILE", inputs_, "An image, a checkpoint or a packed file")
         ->required()
         ->expected(1);
     CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
     bench.add_option("NAME", options_.benchmarks,
                      "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
-                     "silhouette, rays, recovery, launch, viewer, "
+                     "silhouette, rays, recovery, packed, large, deterministic, launch, viewer, "
                      "cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
@@ -63,6 +76,8 @@ class Parser {
     bench.add_option(
         "--mesh", options_.mesh,
         "An OBJ file for the silhouette; by default $LIMN_TEST_DATA/data/mesh/spot.obj");
+    bench.add_option("--large", options_.large,
+                     "A large image; by default $LIMN_TEST_DATA/data/large/albert.jpg");
     add(Command::kDoctor, "doctor", "Check the GPU, its driver, OpenGL and interop");
   }
 
@@ -102,6 +117,10 @@ class Parser {
 
   void add_common(CLI::App& app) {
     app.add_option("--device", options_.device, "auto, cpu, cuda or cuda:N");
+    app.add_option("--threads", options_.threads,
+                   "The most that the CPU path uses; by default all cores")
+        ->type_name("N")
+        ->check(number_from(1, 65536));
     app.add_flag("--json", options_.json, "Print results as JSON");
     app.add_flag("-q,--quiet", options_.quiet, "No progress bar and no notes");
   }
@@ -113,9 +132,12 @@ class Parser {
         ->type_name("SPEC");
   }
 
-  void add_stretch(CLI::App& app) {
+  void add_brightness(CLI::App& app) {
     app.add_flag("--stretch", options_.stretch,
                  "Write the range of the picture's values as 0 to 1");
+    app.add_option("--exposure", options_.exposure, "Double the picture's values this many times")
+        ->type_name("STOPS")
+        ->check(number_from(-64, 64));
   }
 
   void add_settings(CLI::App& app) {
@@ -143,7 +165,7 @@ class Parser {
 
   void add_viewer() {
     app_.add_option("FILE", viewer_files_,
-                    "An image or a checkpoint for the viewer; by default the sample");
+                    "An image or a saved fit for the viewer; by default the sample");
     add_settings(app_);
     add_size(app_, "The window's size");
     app_.add_option("--output-dir", options_.output,
@@ -160,7 +182,14 @@ class Parser {
         add(Command::kFit, "fit", "Fit images, or train checkpoints further, without a window");
     fit.add_option("INPUT", inputs_, "Images or checkpoints")->required();
     fit.add_option("-o,--output", options_.output,
-                   "OUT.limn, or a folder when there are several inputs");
+                   "OUT.limn, a small OUT.lmz, or a folder when there are several inputs");
+    CLI::Option* bytes = fit.add_option("--bytes", options_.bytes, "The most that OUT.lmz may take")
+                             ->type_name("N")
+                             ->check(number_from(1, 1e12));
+    fit.add_option("--bpp", options_.bits_per_pixel, "The same in bits a pixel")
+        ->type_name("B")
+        ->check(number_from(1e-6, 128))
+        ->excludes(bytes);
     add_settings(fit);
     fit.add_option("--steps", steps_, "The schedule's length; 1000 by default")->type_name("N");
     fit.add_option("--seconds", seconds_, "Its length in seconds of training")->type_name("S");
@@ -170,9 +199,10 @@ class Parser {
     fit.add_option("--seed", seed_,
                    "Decides where splats and triangles are born, and how a field starts")
         ->type_name("N");
-    CLI::Option* render = fit.add_option("--render", options_.render,
-                                         "Also write the picture: .png, .jpg, .tif or .npy");
-    add_stretch(fit);
+    CLI::Option* render =
+        fit.add_option("--render", options_.render,
+                       "Also write the picture: .png, .jpg, .webp, .tif, .exr or .npy");
+    add_brightness(fit);
     fit.add_option("--reference", options_.reference, "The true picture, for its PSNR")
         ->type_name("IMAGE");
     fit.add_option("--render-every", options_.render_every, "And a numbered picture every N steps")
@@ -180,13 +210,20 @@ class Parser {
         ->needs(render);
     fit.add_option("--log", options_.log, "Write each step's loss and PSNR as CSV")
         ->type_name("FILE");
+    fit.add_flag("--force", options_.force,
+                 "Start afresh, even where an earlier run has done the work");
+    fit.add_option("--recovery-every", options_.recovery_seconds,
+                   "Seconds between recovery checkpoints; 60 by default, and 0 for none")
+        ->type_name("S")
+        ->check(number_from(0, 1e9));
   }
 
   void add_render() {
-    CLI::App& render = add(Command::kRender, "render", "Draw a checkpoint at any size");
-    render.add_option("FILE", inputs_, "A checkpoint")->required()->expected(1);
-    render.add_option("-o,--output", options_.output, "OUT.png, .jpg, .tif or .npy")->required();
-    add_stretch(render);
+    CLI::App& render = add(Command::kRender, "render", "Draw a saved fit at any size");
+    render.add_option("FILE", inputs_, "A checkpoint or a packed file")->required()->expected(1);
+    render.add_option("-o,--output", options_.output, "OUT.png, .jpg, .webp, .tif, .exr or .npy")
+        ->required();
+    add_brightness(render);
     render.add_option("--scale", options_.scale, "Output pixels to one of the fit's")
         ->excludes(add_size(render, "The output's size"));
     const auto parse_crop = [this](const std::string& text) {
@@ -219,7 +256,7 @@ class Parser {
     apply.add_flag("--fbp", options_.fbp, "Reconstruct by filtered back-projection")
         ->excludes(noise)
         ->excludes(adjoint);
-    add_stretch(apply);
+    add_brightness(apply);
     apply.footer([] { return settings_help("operator"); });
   }
 
@@ -240,7 +277,7 @@ class Parser {
 
   // A bad setting fails before any work. One for a checkpoint can only be judged against its own.
   void check_settings() const {
-    if (std::any_of(options_.inputs.begin(), options_.inputs.end(), is_checkpoint)) return;
+    if (std::any_of(options_.inputs.begin(), options_.inputs.end(), holds_a_fit)) return;
     const Config config = options_.changes.applied_to({});
     for (const std::string& warning : config.warnings()) options_.note(warning);
   }
@@ -274,12 +311,18 @@ class Parser {
 
 }  // namespace
 
+std::int64_t Options::bytes_for(Shape picture) const {
+  if (bits_per_pixel == 0) return bytes;
+  return std::max<std::int64_t>(
+      static_cast<std::int64_t>(bits_per_pixel * static_cast<double>(picture.pixels()) / 8), 1);
+}
+
 void Options::note(const std::string& message) const {
   if (!quiet) std::cerr << "limn: " << message << '\n';
 }
 
 std::unique_ptr<Device> Options::open_chosen_device() const {
-  OpenedDevice opened = open_device(device);
+  OpenedDevice opened = open_device(device, threads);
   if (!opened.why_not_gpu.empty()) note("running on the CPU: " + opened.why_not_gpu);
   return std::move(opened.device);
 }
@@ -287,6 +330,7 @@ std::unique_ptr<Device> Options::open_chosen_device() const {
 void report_error(const std::string& message) { std::cerr << "limn: error: " << message << '\n'; }
 
 int run_program(int argc, char** argv, int (*body)(const Options&)) {
+  survive_file_size_limit();
   try {
     const std::optional<Options> options = Parser().parse(argc, argv);
     return options ? body(*options) : 0;

@@ -21,6 +21,7 @@ struct Options {
   Command command = Command::kView;
   std::vector<std::string> arguments;  // as typed, without the program's name
   std::string device = "auto";
+  int threads = 0;  // 0 for all cores
   bool json = false;
   bool quiet = false;
   ConfigChanges changes;
@@ -28,6 +29,7 @@ struct Options {
   Path output;
   std::string operator_spec;  // also among the changes
   bool stretch = false;
+  double exposure = 0;  // in stops
 
   // fit
   std::optional<double> target_psnr;
@@ -35,6 +37,10 @@ struct Options {
   std::int64_t render_every = 0;
   Path log;
   Path reference;
+  std::int64_t bytes = 0;  // of a packed file; at most one of these two is set
+  double bits_per_pixel = 0;
+  bool force = false;
+  double recovery_seconds = 60;
 
   // apply
   bool adjoint = false;
@@ -50,11 +56,15 @@ struct Options {
   std::vector<std::string> benchmarks;
   Path data;
   Path mesh;
+  Path large;
 
   // The viewer. `limn doctor` and `limn bench` start it with the last two.
   bool no_interop = false;
   bool probe = false;
   bool measure_pace = false;
+
+  [[nodiscard]] bool limits_size() const { return bytes > 0 || bits_per_pixel > 0; }
+  [[nodiscard]] std::int64_t bytes_for(Shape picture) const;  // 0 for no limit
 
   // A message for standard error, unless --quiet.
   void note(const std::string& message) const;

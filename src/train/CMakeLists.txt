@@ -1,7 +1,8 @@
 limn_module(train
   SOURCES
-    advice.cpp config.cpp dialect.cpp neural_field.cpp operator_files.cpp operator_spec.cpp
-    problem.cpp run.cpp schedule.cpp sections.cpp simulation.cpp subject.cpp trainer.cpp
-  PORTABLE alpha.cpp frame.cpp general_step.cpp
+    advice.cpp config.cpp config_text.cpp dialect.cpp operator_files.cpp operator_spec.cpp
+    schedule.cpp sections.cpp simulation.cpp subject.cpp memory_needs.cpp neural_field.cpp
+    exports.cpp packing.cpp preparation.cpp problem.cpp run.cpp trainer.cpp unpacking.cpp
+  PORTABLE alpha.cpp frame.cpp general_step.cpp held_rows.cpp scale.cpp
   USES limn_io limn_metrics limn_models limn_operators Threads::Threads
   PRIVATE nlohmann_json::nlohmann_json)

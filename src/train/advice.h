@@ -17,4 +17,8 @@ struct Advice {
   [[nodiscard]] double tv_at(double noise) const;
 };
 
+inline ModelSettings model_settings_of(const Config& config) {
+  return {config.model(), config.encoding(), config.network(), Advice::on(config).restraint};
+}
+
 }  // namespace limn

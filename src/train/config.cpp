@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/json_limits.h"
+#include "train/config_text.h"
 #include "train/operator_spec.h"
 #include "train/sections.h"
 
@@ -84,9 +84,9 @@ auto& find(Sections& sections, std::string_view& key) {
   }
 }
 
-Json parse_json(std::string_view text) {
+Json parse_json(const ConfigText& text) {
   try {
-    return Json::parse(text, refuse_deep_json, true, /*ignore_comments=*/true);
+    return Json::parse(text.json);
   } catch (const Json::exception& failure) {
     const std::string_view message = failure.what();
     throw UsageError(message.substr(message.find("] ") + 2));  // past the library's error code
@@ -97,6 +97,7 @@ Json parse_json(std::string_view text) {
 struct Editor {
   std::vector<Preset> presets;
   std::vector<std::string>& warnings;
+  std::string path = {};  // of the key in hand, for a message
 
   [[nodiscard]] Settings make(std::string_view section, const Component& component,
                               const Component* holder = nullptr) const {
@@ -130,30 +131,35 @@ struct Editor {
     settings = std::move(chosen);
   }
 
-  void apply(Settings& settings, Json object) const {
+  void apply(Settings& settings, Json object) {
     if (!object.is_object()) {
       throw UsageError(settings.section(), " must be an object of settings, not ", object.dump());
     }
     translate_dialect(object, settings, warnings);
+    const std::string holder = path;
     const bool has_otype = !settings.component().otype.empty();
+    path += ".otype";
     if (has_otype && object.contains("otype")) choose(settings, text_of(object["otype"]));
     for (const auto& [key, value] : object.items()) {
+      path = concat(holder, ".", key);
       if (key == kNested && settings.component().nesting != Nesting::kNone) {
-        apply_nested(settings, value.is_string() ? parse_json(text_of(value)) : value);
+        apply_nested(settings, value.is_string() ? parse_json(ConfigText(text_of(value))) : value);
       } else if (key != "otype" || !has_otype) {
         settings.parse(key, text_of(value));
       }
     }
   }
 
-  void apply_nested(Settings& holder, const Json& nested) const {
+  void apply_nested(Settings& holder, const Json& nested) {
     const Component& component = holder.component();
     if (component.nesting == Nesting::kOne) return apply(holder.nested().front(), nested);
     if (!nested.is_array()) {
       throw UsageError(holder.section(), ".nested must be a list, not ", nested.dump());
     }
     holder.nested().clear();
+    const std::string list = path;
     for (const Json& member : nested) {
+      path = concat(list, ".", holder.nested().size());
       Settings settings = make(holder.section(), assumed_component(holder.section()), &component);
       apply(settings, member);
       holder.nested().push_back(std::move(settings));
@@ -284,32 +290,51 @@ Config& Config::apply_json(std::string_view json) {
 }
 
 void Config::apply(std::string_view json, bool is_tiny_cuda_nn) {
-  const Json root = parse_json(json);
+  const ConfigText text(json);
+  Json root = parse_json(text);
   if (!root.is_object()) {
     throw UsageError(R"(a config must be an object, such as {"model": {"count": 5000}})");
   }
-  if (root.contains("model") && root["model"].contains("otype")) {
-    parse("model.otype", text_of(root["model"]["otype"]));
-  } else if (root.contains("encoding") || root.contains("network")) {
-    start_as_tiny_cuda_nn();
-    is_tiny_cuda_nn = true;
+  if (root.contains("coords")) {  // exported splats follow their config
+    for (const char* array :
+         {"background", "colors", "coords", "cutoff", "dmax", "knee", "range", "sigmas", "size"})
+      root.erase(array);
   }
-  const Editor editor{is_tiny_cuda_nn ? std::vector<Preset>() : presets_of(model()), warnings_};
-  for (const auto& [name, object] : root.items()) {
-    require_use_of(name);
-    if (name == measurement().section() && object.is_string()) {
-      parse(name, text_of(object));
-      continue;
+  Editor editor{{}, warnings_, "model.otype"};
+  try {
+    if (root.contains("model") && root["model"].contains("otype")) {
+      parse("model.otype", text_of(root["model"]["otype"]));
+    } else if (root.contains("encoding") || root.contains("network")) {
+      start_as_tiny_cuda_nn();
+      is_tiny_cuda_nn = true;
     }
-    try {
-      editor.apply(sections_[section_named(name)], object);
-    } catch (const UsageError& failure) {
-      if (!is_tiny_cuda_nn || name != "encoding" || !object.is_object() || object.contains("otype"))
-        throw;
-      throw UsageError(failure.what(), ". Name the encoding's otype, or add ",
-                       R"("model": {"otype": "field"} to start from limn's defaults)");
+    if (!is_tiny_cuda_nn) editor.presets = presets_of(model());
+    for (const auto& [name, object] : root.items()) {
+      require_use_of(editor.path = name);
+      if (name == measurement().section() && object.is_string()) {
+        parse(name, text_of(object));
+      } else {
+        editor.apply(sections_[section_named(name)], object);
+      }
     }
+  } catch (const UsageError& failure) {
+    const bool lacks_otype = is_tiny_cuda_nn && editor.path.starts_with("encoding.") &&
+                             !root["encoding"].contains("otype");
+    throw UsageError(
+        "line ", text.line_of(editor.path), ": ", failure.what(),
+        lacks_otype
+            ? R"(. Name the encoding's otype, or add "model": {"otype": "field"} to start from limn's defaults)"
+            : "");
   }
+}
+
+std::string Config::model_json() const {
+  Json root;
+  for (const Section section : {kModel, kEncoding, kNetwork}) {
+    if (uses(section))
+      root[std::string(sections_[section].section())] = json_of(sections_[section]);
+  }
+  return root.dump();
 }
 
 std::string Config::to_json(int indent) const {
@@ -338,7 +363,7 @@ Config ConfigChanges::applied_to(Config config) const {
   if (model != assignments.rend()) config.parse(kModelKey, model->substr(kModelKey.size() + 1));
 
   if (!file.empty()) {
-    const std::string json = read_file(file);
+    const std::string json = read_file(file, kMaxConfigBytes);
     const std::string_view wanted = config.model().component().otype;
     try {
       config.apply_json(json);

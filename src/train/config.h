@@ -41,6 +41,7 @@ class Config {
   // it is then read as of_tiny_cuda_nn() reads it.
   Config& apply_json(std::string_view json);
   [[nodiscard]] std::string to_json(int indent = -1) const;
+  [[nodiscard]] std::string model_json() const;  // only the sections that decide what is drawn
 
   [[nodiscard]] Effect change_from(const Config& before) const;
   // About keys that were ignored.

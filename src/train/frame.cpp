@@ -3,6 +3,7 @@
 #include <array>
 
 #include "compute/for_each.h"
+#include "io/color_profile.h"
 
 namespace limn {
 namespace {
@@ -14,14 +15,46 @@ LIMN_HOST_DEVICE std::uint32_t pack(float red, float green, float blue) {
   return byte(red) | byte(green) << 8 | byte(blue) << 16 | 0xffU << 24;
 }
 
-// Transparency shows a checkerboard.
-LIMN_HOST_DEVICE std::uint32_t show_color(const Channels& values, int channels, int x, int y) {
-  const float alpha = clamp(channels == 2 ? values[1] : channels == 4 ? values[3] : 1.0F, 0, 1);
-  const float under = (1 - alpha) * ((x / 8 + y / 8) % 2 == 0 ? 0.4F : 0.6F);
-  const auto over = [&](float value) { return clamp(value, 0, 1) * alpha + under; };
-  return channels < 3 ? pack(over(values[0]), over(values[0]), over(values[0]))
-                      : pack(over(values[0]), over(values[1]), over(values[2]));
-}
+// From a picture's values to the screen's.
+struct Display {
+  float gain;
+  bool is_linear;
+  const float* color_table;  // null for none
+
+  // Transparency shows a checkerboard.
+  [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show(const Channels& values, int channels, int x,
+                                                    int y) const {
+    Rgb color{gain * values[0], gain * values[channels < 3 ? 0 : 1],
+              gain * values[channels < 3 ? 0 : 2]};
+    if (color_table != nullptr) color = look_up(color);
+    const float alpha = clamp(channels == 2 ? values[1] : channels == 4 ? values[3] : 1.0F, 0, 1);
+    const float under = (1 - alpha) * ((x / 8 + y / 8) % 2 == 0 ? 0.4F : 0.6F);
+    for (float& value : color) {
+      value = clamp(value, 0, 1);
+      value = (is_linear || color_table != nullptr ? to_srgb(value) : value) * alpha + under;
+    }
+    return pack(color[0], color[1], color[2]);
+  }
+
+ private:
+  using Rgb = std::array<float, 3>;
+
+  [[nodiscard]] LIMN_HOST_DEVICE Rgb look_up(const Rgb& codes) const {
+    Rgb light{};
+    for (int corner = 0; corner < 8; ++corner) {
+      int index = 0;
+      float weight = 1;
+      for (int c = 0; c < 3; ++c) {
+        const float place = clamp(codes[c], 0, 1) * (kColorTableSide - 1);
+        const int knot = min(static_cast<int>(place), kColorTableSide - 2) + (corner >> c & 1);
+        index = index * kColorTableSide + knot;
+        weight *= 1 - abs(place - static_cast<float>(knot));
+      }
+      for (int c = 0; c < 3; ++c) light[c] += weight * color_table[3 * index + c];
+    }
+    return light;
+  }
+};
 
 // Black, red, yellow, white.
 LIMN_HOST_DEVICE std::uint32_t show_error(float error) {
@@ -30,22 +63,22 @@ LIMN_HOST_DEVICE std::uint32_t show_error(float error) {
 }
 
 LIMN_HOST_DEVICE void paint_fit(std::int64_t pixel, const float* picture, Shape shape,
-                                std::uint32_t* pixels) {
+                                Display display, std::uint32_t* pixels) {
   Channels values{};
   LIMN_UNROLL
   for (int c = 0; c < kMaxChannels; ++c) {
     if (c < shape.channels) values[c] = picture[pixel * shape.channels + c];
   }
   const int index = static_cast<int>(pixel);
-  pixels[pixel] = show_color(values, shape.channels, index % shape.width, index / shape.width);
+  pixels[pixel] = display.show(values, shape.channels, index % shape.width, index / shape.width);
 }
 
 // The picture's pixels under one of the view's: the nearest when enlarged, and all when shrunk.
-struct Footprint {
+struct Coverage {
   int first;
   int end;
 
-  LIMN_HOST_DEVICE static Footprint of(int position, double corner, double zoom, int side) {
+  LIMN_HOST_DEVICE static Coverage of(int position, double corner, double zoom, int side) {
     const auto centre = static_cast<float>(corner + (position + 0.5) / zoom);
     const float half = 0.5F * max(static_cast<float>(1 / zoom), 1.0F);
     const int first = clamp(static_cast<int>(floor(centre - half + 0.5F)), 0, side - 1);
@@ -56,6 +89,8 @@ struct Footprint {
 // How the target's values, as the loss sees them, are shown.
 struct Shading {
   ValueRange range;
+  Scale scale;  // of the shares that the range gives
+  Display display;
   bool is_spectrum;  // then by their magnitude, over 16 octaves
 
   [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show(Channels values, int channels, int x,
@@ -64,8 +99,12 @@ struct Shading {
       const float grey = 1 + log2(values[0] * values[0] + values[1] * values[1] + 1e-30F) / 32;
       return pack(grey, grey, grey);
     }
-    for (float& value : values) value = range.share_of(value);
-    return show_color(values, channels, x, y);
+    LIMN_UNROLL
+    for (int c = 0; c < kMaxChannels; ++c) {
+      values[c] = range.share_of(values[c]);
+      if (c < (channels < 3 ? 1 : 3)) values[c] = scale.at(values[c]);
+    }
+    return display.show(values, channels, x, y);
   }
 };
 
@@ -75,8 +114,8 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
                                    std::uint32_t* pixels) {
   const int x = static_cast<int>(pixel) % viewport.width;
   const int y = static_cast<int>(pixel) / viewport.width;
-  const Footprint across = Footprint::of(x, viewport.left, viewport.zoom_x, shape.width);
-  const Footprint down = Footprint::of(y, viewport.top, viewport.zoom_y, shape.height);
+  const Coverage across = Coverage::of(x, viewport.left, viewport.zoom_x, shape.width);
+  const Coverage down = Coverage::of(y, viewport.top, viewport.zoom_y, shape.height);
   const float share = 1 / static_cast<float>((across.end - across.first) * (down.end - down.first));
   Channels mean{};
   float squared_error = 0;
@@ -99,13 +138,13 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
                       : shading.show(mean, shape.channels, x, y);
 }
 
-void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look,
+void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look, Display display,
                  std::uint32_t* pixels) {
   const Shape picture = trainer.shape();
   const Shape shown{viewport.width, viewport.height, picture.channels};
   if (mode == ViewMode::kFit) {
     return for_each<paint_fit>(trainer.device(), shown.pixels(),
-                               trainer.draw(viewport, look).data(), shown, pixels);
+                               trainer.draw(viewport, look).data(), shown, display, pixels);
   }
   // A measurement of another shape is stretched over the picture.
   const Problem& problem = trainer.problem();
@@ -114,8 +153,12 @@ void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look,
   const double down = static_cast<double>(objective.shape.height) / picture.height;
   const Viewport stretched{viewport.width,      viewport.height,          viewport.left * across,
                            viewport.top * down, viewport.zoom_x / across, viewport.zoom_y / down};
-  const ValueRange range = problem.measured_range().or_usual();
+  const bool is_logarithmic = problem.scale().knee > 0;
+  const ValueRange range =
+      is_logarithmic || display.is_linear ? ValueRange() : problem.measured_range().or_usual();
   const Shading shading{{range.low / problem.unit(), range.high / problem.unit()},
+                        is_logarithmic && !look.stretched ? problem.scale() : Scale(),
+                        display,
                         objective.shape.channels == 2 && picture.channels == 1};
   for_each<paint_source>(trainer.device(), shown.pixels(), objective.target,
                          mode == ViewMode::kError ? trainer.predict(look).data() : nullptr,
@@ -124,13 +167,20 @@ void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look,
 
 }  // namespace
 
-void paint_frame(Trainer& trainer, const View& view, Frame& frame) {
+void Painter::paint(Trainer& trainer, const View& view, Frame& frame) {
+  const Image& target = trainer.target();
+  if (target.profile != profile_) {
+    color_table_ = {trainer.device(), color_table_of(target.profile)};
+    profile_ = target.profile;
+  }
+  const Display display{std::exp2(view.exposure), target.is_linear && !view.look.stretched,
+                        target.is_linear || color_table_.empty() ? nullptr : color_table_.data()};
   const auto panel_size = static_cast<std::size_t>(view.viewport.width) * view.viewport.height;
   frame.pixels.resize(view.panels() * panel_size);
   frame.view = view;
   for (int panel = 0; panel < view.panels(); ++panel) {
     paint_panel(trainer, view.panels() > 1 ? static_cast<ViewMode>(panel) : view.mode,
-                view.viewport, view.look, frame.pixels.data() + panel * panel_size);
+                view.viewport, view.look, display, frame.pixels.data() + panel * panel_size);
   }
   trainer.device().finish();
 }

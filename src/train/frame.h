@@ -15,6 +15,7 @@ struct View {
   Viewport viewport;
   ViewMode mode = ViewMode::kFit;
   Look look = {};
+  float exposure = 0;  // in stops
 
   [[nodiscard]] int panels() const { return mode == ViewMode::kSideBySide ? 3 : 1; }
   [[nodiscard]] int frame_height() const { return panels() * viewport.height; }
@@ -31,7 +32,17 @@ struct Frame {
   Buffer<std::uint32_t> pixels;
 };
 
-// The fit is drawn afresh at the view's resolution; the target and the error keep their pixels.
-void paint_frame(Trainer& trainer, const View& view, Frame& frame);
+// Shows pictures on an sRGB screen.
+class Painter {
+ public:
+  explicit Painter(Device& device) : color_table_(device) {}
+
+  // The fit is drawn afresh at the view's resolution; the target and the error keep their pixels.
+  void paint(Trainer& trainer, const View& view, Frame& frame);
+
+ private:
+  std::string profile_;
+  Buffer<float> color_table_;  // of that profile; empty for none
+};
 
 }  // namespace limn

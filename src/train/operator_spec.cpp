@@ -27,11 +27,6 @@ std::vector<std::string_view> split(std::string_view text, char separator,
   return parts;
 }
 
-std::string trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(' ') + 1));
-}
-
 Json parse_link(std::string_view text) {
   const std::size_t colon = text.find(':');
   Json link = Json::object();

@@ -21,11 +21,10 @@ Image checked(Image target) {
     throw Error("the target holds ", target.values.size(), " values, which is not ",
                 to_string(target.shape));
   }
-  require_finite(target, "the target");
   return target;
 }
 
-const std::vector<float>& checked(const std::vector<float>& weights, Shape shape) {
+std::vector<float> checked(std::vector<float> weights, Shape shape) {
   const auto usable = [](float weight) { return weight >= 0 && std::isfinite(weight); };
   if (!weights.empty() && (std::ssize(weights) != shape.pixels() ||
                            !std::all_of(weights.begin(), weights.end(), usable))) {
@@ -37,6 +36,16 @@ const std::vector<float>& checked(const std::vector<float>& weights, Shape shape
 
 Shape picture_behind(Settings measurement, Shape measured) {
   return settle_for_measurement(measurement, measured);
+}
+
+// What lies under a mask's holes was not measured, and must not count as error.
+Image zeroed_under(const std::vector<float>& mask, const Image& measured) {
+  if (mask.empty()) return {};
+  Image zeroed = measured;
+  for (std::size_t i = 0; i < zeroed.values.size(); ++i) {
+    if (mask[i / measured.shape.channels] == 0) zeroed.values[i] = 0;
+  }
+  return zeroed;
 }
 
 float quantile(std::vector<float>& values, double share) {
@@ -90,66 +99,92 @@ double length_of(const std::vector<float>& values) {
 
 }  // namespace
 
-Problem::Problem(Device& device, Image measured, const Settings& measurement,
-                 const std::vector<float>& weights, std::optional<ValueRange> range)
+Problem::Problem(Device& device, Image given, const Config& config, std::vector<float> weights,
+                 std::optional<Scale> scale)
     : device_(device),
-      measured_(checked(std::move(measured))),
-      has_operator_(!links_of(measurement).empty()),
-      picture_(picture_behind(measurement, measured_.shape)),
-      measure_(make_operator(device, measurement, picture_)),
-      target_(device, measured_.values),
-      weights_(device, checked(weights, measured_.shape)),
+      given_(checked(std::move(given))),
+      given_weights_(checked(std::move(weights), given_.shape)),
+      has_operator_(!links_of(config.measurement()).empty()),
+      picture_(picture_behind(config.measurement(), Treatment::of(config).shape_for(given_.shape))),
+      measure_(make_operator(device, config.measurement(), picture_)),
+      target_copy_(device),
+      weights_(device),
       point_(device),
       prediction_(device) {
-  if (!has_operator_ && measured_.bit_depth < 32) return;
-  // What lies under a mask's holes was not measured, and must not count as error.
-  const std::vector<float> mask = final_mask(measurement, measured_.shape);
-  for (std::size_t i = 0; !mask.empty() && i < measured_.values.size(); ++i) {
-    if (mask[i / measured_.shape.channels] == 0) measured_.values[i] = 0;
+  const Treatment treatment = Treatment::of(config);
+  const std::vector<float> mask = final_mask(config.measurement(), given_.shape);
+  Prepared prepared = has_operator_ ? Prepared{zeroed_under(mask, given_), {}}
+                                    : prepare(given_, given_weights_, treatment);
+  prepared_ = std::move(prepared.image);
+  const Image& image = measured();
+  const std::vector<float>& all_weights =
+      prepared.weights.empty() ? given_weights_ : prepared.weights;
+  weights_ = {device, all_weights};
+  weighted_values_ =
+      image.shape.values() - image.shape.channels * std::ranges::count(all_weights, 0.0F);
+  if (has_operator_) {
+    require_finite(image, "the measurement");
+    measured_noise_ = noise_in(image, mask);
   }
-  target_.upload(measured_.values);
-  measured_range_ = ValueRange::of(measured_);
-  measured_noise_ = noise_in(measured_, mask);
-  if (!range && has_operator_) {
-    // A spectrum is signed whatever the picture.
-    const bool has_both_signs = links_of(measurement).back()->is("fourier")
-                                    ? is_signed(estimate().values, 0)
-                                    : is_signed(measured_.values, measured_noise_);
-    range = likely_range(estimate().values, has_both_signs);
-    if (!has_both_signs) range = range->or_usual();
+  if (!scale && !has_operator_) scale = logarithmic_scale(image, treatment.tone);
+  const bool is_logarithmic = scale && scale->knee > 0;
+  if (has_operator_ || (image.bit_depth == 32 && !is_logarithmic)) measured_range_ = ValueRange::of(image);
+  scale_ = scale ? *scale : linear_scale(config.measurement());
+  if (has_operator_ && is_logarithmic)
+    throw Error("a logarithmic scale does not go with an operator");
+
+  if (is_direct() && !device.is_cuda()) {
+    target_ = guess().values.data();
+    return;
   }
-  range_ = range.value_or(measured_range_.or_usual());
+  target_copy_ = {device, is_direct() ? guess().values : image.values};
+  target_ = target_copy_.data();
   if (is_direct()) return;
   unit_ = measured_range_.span();
-  rescale(device, target_.data(), target_.data(), std::ssize(target_), 1 / unit_);
+  rescale(device, target_, target_copy_.data(), image.shape.values(), 1 / unit_);
+}
+
+Scale Problem::linear_scale(const Settings& measurement) {
+  if (!has_operator_) return {measured_range_.or_usual()};
+  // A spectrum is signed whatever the picture.
+  const bool has_both_signs = measures_spectrum(measurement)
+                                  ? is_signed(estimate().values, 0)
+                                  : is_signed(measured().values, measured_noise_);
+  const ValueRange range = likely_range(estimate().values, has_both_signs);
+  return {has_both_signs ? range : range.or_usual()};
 }
 
 bool Problem::continues(const Problem& other) {
-  const ValueRange theirs = other.range_;
-  const float slack = 0.5F * std::max(range_.span(), theirs.span());
-  if (picture_ != other.picture_ || std::abs(range_.low - theirs.low) > slack ||
-      std::abs(range_.high - theirs.high) > slack) {
+  const ValueRange theirs = other.range();
+  const float slack = 0.5F * std::max(range().span(), theirs.span());
+  if (picture_ != other.picture_ || std::abs(range().low - theirs.low) > slack ||
+      std::abs(range().high - theirs.high) > slack) {
     return false;
   }
-  if (has_operator_) range_ = theirs;
-  return range_ == theirs;
+  if (has_operator_) scale_.range = theirs;
+  return scale_ == other.scale_;
+}
+
+Image Problem::blank_picture() const {
+  const bool keeps_profile = color_channels(picture_) == color_channels(given_.shape);
+  return {picture_, given_.bit_depth, {}, keeps_profile ? given_.profile : "", given_.is_linear};
 }
 
 Objective Problem::objective(Loss loss) const {
-  return {loss, measured_.shape, is_direct() ? measured_.levels() : 0, target_.data(),
-          weights_.data()};
+  return {loss, measured().shape, is_direct() && scale_.knee == 0 ? measured().levels() : 0,
+          target_, weights_.data()};
 }
 
 double Problem::psnr(double squared_error) const {
   return psnr_from_error(squared_error * (has_operator_ ? 1 : std::pow(unit_, 2)),
-                         measured_.shape.values());
+                         weighted_values_);
 }
 
 const Image& Problem::estimate() {
   if (estimate_.values.empty()) {
-    const Buffer<float> measured(device_, measured_.values);
+    const Buffer<float> values(device_, measured().values);
     Buffer<float> picture(device_, picture_.values());
-    measure_->estimate(measured.data(), picture.data());
+    measure_->estimate(values.data(), picture.data());
     estimate_ = {picture_, 32, picture.download()};
     require_finite(estimate_, "with this operator, the first guess at the picture");
   }
@@ -157,23 +192,23 @@ const Image& Problem::estimate() {
 }
 
 const Image& Problem::guess() {
-  if (is_direct()) return measured_;
-  if (guess_.values.empty()) {
-    guess_ = estimate();
-    for (float& value : guess_.values) value = clamp(range_.share_of(value), 0, 1);
-  }
+  if (is_direct() && scale_.knee == 0) return measured();
+  if (!guess_.values.empty()) return guess_;
+  if (is_direct()) return guess_ = shares_of(measured(), scale_);
+  guess_ = shares_of(estimate(), scale_);
+  for (float& value : guess_.values) value = clamp(value, 0, 1);
   return guess_;
 }
 
-double Problem::noise() { return measured_noise_ / (range_.span() * std::sqrt(gain(true))); }
+double Problem::noise() { return measured_noise_ / (range().span() * std::sqrt(gain(true))); }
 
 // The operator's largest squared singular value at a flat picture, by power iteration.
 double Problem::gain(bool balanced) {
   double& gain = gains_[balanced ? 1 : 0];
   if (gain > 0) return gain;
   const Buffer<float> flat(
-      device_, std::vector<float>(picture_.values(), range_.at(mean_color(guess())[0])));
-  Buffer<float> seen(device_, target_.size());
+      device_, std::vector<float>(picture_.values(), range().at(mean_color(guess())[0])));
+  Buffer<float> seen(device_, measured().values.size());
   std::vector<float> start(flat.size());
   for (std::size_t i = 0; i < start.size(); ++i) start[i] = Random(i).uniform();
   Buffer<float> vector(device_, start);
@@ -194,9 +229,9 @@ double Problem::gain(bool balanced) {
 const float* Problem::predict(const float* drawing) {
   if (is_direct()) return drawing;
   point_.resize(picture_.values());
-  prediction_.resize(target_.size());
-  if (range_ != ValueRange() || !measure_->is_linear()) {
-    rescale(device_, drawing, point_.data(), picture_.values(), range_.span(), range_.low);
+  prediction_.resize(measured().values.size());
+  if (range() != ValueRange() || !measure_->is_linear()) {
+    rescale(device_, drawing, point_.data(), picture_.values(), range().span(), range().low);
     drawing = point_.data();
   }
   measure_->forward({drawing, prediction_.data()});
@@ -205,7 +240,7 @@ const float* Problem::predict(const float* drawing) {
 }
 
 float Problem::pull_back(const float* gradient, float* drawing_gradient, bool balanced) {
-  const double factor = unit_ / (range_.span() * gain(balanced));
+  const double factor = unit_ / (range().span() * gain(balanced));
   measure_->transpose(
       {balanced ? measure_->precondition(gradient) : gradient, drawing_gradient, 1, point_.data()});
   return static_cast<float>(factor);

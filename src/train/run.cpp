@@ -1,5 +1,6 @@
 #include "train/run.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "metrics/metrics.h"
@@ -13,11 +14,20 @@ using Seconds = std::chrono::duration<double>;
 // The longest that a command waits for the steps ahead of it.
 constexpr double kBatchSeconds = 0.004;
 
+// Closed fits are forgotten, the oldest first, once they hold more than this.
+constexpr double kUndoBytes = 2e9;
+
+double bytes_held_by(const Checkpoint& checkpoint) {
+  std::size_t values = 2 * checkpoint.target.values.size();  // with its subject's
+  for (const auto& entry : checkpoint.state) values += entry.second.values.size();
+  return sizeof(float) * static_cast<double>(values);
+}
+
 // An image that the operator cannot measure may be a measurement already.
 std::unique_ptr<Trainer> stage_either_way(Device& device, Subject& subject, const Config& asked) {
   const auto start = [&] {
     Config config = asked;
-    Image target = subject.stage(device, config);
+    Image target = subject.stage(device, config, subject.staging);
     return std::make_unique<Trainer>(device, std::move(target), config);
   };
   try {
@@ -34,6 +44,7 @@ std::unique_ptr<Trainer> stage_either_way(Device& device, Subject& subject, cons
 Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news)
     : device_(std::move(device)),
       on_news_(std::move(on_news)),
+      painter_(*device_),
       frames_([this] {
         return Frame{{}, Buffer<std::uint32_t>(*device_)};
       }),
@@ -62,29 +73,53 @@ void Run::open(std::string name, Input input, ConfigChanges changes) {
         changes = std::move(changes)]() mutable {
     try {
       Subject subject{{}, {false, subject_.staging.noise}};
+      std::unique_ptr<Trainer> opened;
       if (auto* image = std::get_if<Image>(&input)) {
         const Config config = changes.applied_to({});
         subject.staging.is_measured =
             image->bit_depth == 32 && !links_of(config.measurement()).empty();
         subject.image = std::move(*image);
         subject.asked = config.measurement();
-        trainer_ = stage_either_way(*device_, subject, config);
+        opened = stage_either_way(*device_, subject, config);
       } else {
-        trainer_ = open_trainer(*device_, std::move(input), changes);
-        subject = {trainer_->target(),
-                   {trainer_->problem().has_operator(), subject.staging.noise},
-                   trainer_->config().measurement()};
+        opened = open_trainer(*device_, std::move(input), changes);
+        subject = {opened->problem().given(),
+                   {opened->problem().has_operator(), subject.staging.noise},
+                   opened->config().measurement()};
       }
-      subject_ = std::move(subject);
+      replace_fit(std::move(opened), name, std::move(subject), {});
     } catch (const std::exception& failure) {
       throw Error("cannot fit ", name, ": ", explain(failure));
     }
-    configs_by_model_.clear();
-    draft_.name = name;
-    draft_.curve = {};
-    draft_.steps_per_second = 0;
-    ++draft_.fits_opened;
+    double bytes = 0;
+    for (const ClosedFit& fit : closed_) bytes += bytes_held_by(fit.checkpoint);
+    for (; closed_.size() > 1 && bytes > kUndoBytes; closed_.pop_front())
+      bytes -= bytes_held_by(closed_.front().checkpoint);
   });
+}
+
+void Run::undo_open() {
+  send([this] {
+    if (closed_.empty()) return;
+    const ClosedFit& last = closed_.back();
+    replace_fit(std::make_unique<Trainer>(*device_, last.checkpoint), last.name, last.subject,
+                last.curve);
+    closed_.erase(closed_.end() - 2);
+    std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
+  });
+}
+
+void Run::replace_fit(std::unique_ptr<Trainer> trainer, std::string name, Subject subject,
+                      Curve curve) {
+  if (trainer_)
+    closed_.push_back({draft_.name, trainer_->checkpoint(), std::move(subject_), draft_.curve});
+  trainer_ = std::move(trainer);
+  subject_ = std::move(subject);
+  configs_by_model_.clear();
+  draft_.name = std::move(name);
+  draft_.curve = std::move(curve);
+  draft_.steps_per_second = 0;
+  ++draft_.fits_opened;
 }
 
 void Run::set(const std::string& key, double value) {
@@ -149,7 +184,7 @@ Config Run::asked_config() {
 
 void Run::restage(Config config, const Staging& staging) {
   const Settings asked = config.measurement();
-  Image target = Subject{subject_.image, staging}.stage(*device_, config);
+  Image target = subject_.stage(*device_, config, staging);
   trainer().retarget(std::move(target), config);
   subject_.staging = staging;
   subject_.asked = asked;
@@ -296,14 +331,17 @@ void Run::publish(bool paints) {
       }
       draft_.skipped_steps = trainer_->skipped_steps();
       if (view_.viewport.width == 0) return;
-      paint_frame(*trainer_, view_, frames_.draft());
+      painter_.paint(*trainer_, view_, frames_.draft());
       frames_.post();
     });
     // Painting gets a quarter of the time at most, which matters on the CPU.
     next_frame_ = began + 4 * (Clock::now() - began);
     draft_.shape = trainer_->shape();
     draft_.staging = subject_.staging;
-    draft_.has_own_units = subject_.staging.is_measured || subject_.image.bit_depth == 32;
+    draft_.closed_name = closed_.empty() ? "" : closed_.back().name;
+    draft_.has_floats = subject_.image.bit_depth == 32;
+    draft_.has_own_units =
+        !subject_.image.is_linear && (subject_.staging.is_measured || draft_.has_floats);
     draft_.config = trainer_->resolved_config();
     draft_.parameters = trainer_->parameter_count();
     draft_.levels = trainer_->levels();

@@ -30,6 +30,8 @@ struct RunStatus {
   std::string name;
   Shape shape;  // of the picture
   Staging staging;
+  std::string closed_name;  // of the fit that undo_open() would bring back; empty for none
+  bool has_floats = false;
   bool has_own_units = false;  // so that it shows only when stretched
   Config config;               // resolved
   std::int64_t parameters = 0;
@@ -57,6 +59,9 @@ class Run {
 
   // Behind an operator, an image of floats is taken as measured and any other as clean.
   void open(std::string name, Input input, ConfigChanges changes);
+  // Goes back to the fit that was open before. The one in hand joins the far end of those closed,
+  // so that undoing again and again visits them all.
+  void undo_open();
   // Starts a new schedule from the parameters in hand.
   void set(const std::string& key, double value);
   // Fits the picture afresh with another kind of model, with the settings that it last had.
@@ -93,6 +98,15 @@ class Run {
  private:
   using Clock = std::chrono::steady_clock;
 
+  struct ClosedFit {
+    std::string name;
+    Checkpoint checkpoint;
+    Subject subject;
+    Curve curve;
+  };
+
+  void replace_fit(std::unique_ptr<Trainer> trainer, std::string name, Subject subject,
+                   Curve curve);
   void send(std::function<void()> command);
   void loop();
   bool attempt(const std::function<void()>& work);
@@ -110,6 +124,8 @@ class Run {
   std::function<void()> on_news_;
   std::unique_ptr<Trainer> trainer_;
   Subject subject_;
+  std::deque<ClosedFit> closed_;  // the latest comes last
+  Painter painter_;
   std::map<std::string, Config> configs_by_model_;
   RunControls controls_;
   View view_;

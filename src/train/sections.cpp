@@ -48,7 +48,19 @@ const std::vector<Component>& train_components() {
          .initial = 1,
          .effect = Effect::kRebuild,
          .help = "Behind an operator, penalises values below zero, unless the measurement clearly "
-                 "calls for them."}}}};
+                 "calls for them."},
+        choice("alpha", {"channel", "mask"},
+               "Alpha is fitted as a channel, or else weighs the loss, so that transparent parts "
+               "are filled in and the result is opaque."),
+        choice("tone", {"auto", "linear", "log"},
+               "With log, the model and the loss work on the logarithm of light, so that shadows "
+               "count as much as highlights. Automatic is log for a high dynamic range under L2 or "
+               "L1 with no operator."),
+        {.key = "deterministic",
+         .type = SettingType::kFlag,
+         .effect = Effect::kRebuild,
+         .help = "Makes a GPU add in a fixed order, so that a fit of given steps repeats to the "
+                 "bit. The CPU always does."}}}};
   return components;
 }
 

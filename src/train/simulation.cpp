@@ -14,7 +14,10 @@ Image run(Device& device, const Image& input, const Space& result, Work work) {
   const Buffer<float> in(device, input.values);
   Buffer<float> out(device, result.size());
   work(in.data(), out.data());
-  return {result.as_picture(), 32, out.download()};
+  Image output{result.as_picture(), 32, out.download()};
+  if (output.shape.channels == input.shape.channels) output.profile = input.profile;
+  output.is_linear = input.is_linear;
+  return output;
 }
 
 OperatorPtr operator_behind(Device& device, const Image& measured, Settings& measurement) {

@@ -8,11 +8,8 @@
 namespace limn {
 
 Image Subject::clean_picture(const Config& config) const {
-  int channels = image.shape.channels;
-  for (const Settings* link : links_of(config.measurement())) {
-    if (link->is("bayer") || link->is("fourier")) channels = link->is("bayer") ? 3 : 1;
-  }
-  if (channels == image.shape.channels) return image;
+  const int channels = channels_taken_by(config.measurement());
+  if (channels == 0 || channels == image.shape.channels) return image;
   Image changed{{image.shape.width, image.shape.height, channels}, image.bit_depth, {}};
   const int colors = color_channels(image.shape);
   for (auto pixel = image.values.begin(); pixel != image.values.end();
@@ -24,14 +21,14 @@ Image Subject::clean_picture(const Config& config) const {
   return changed;
 }
 
-Image Subject::stage(Device& device, Config& config) const {
-  if (staging.is_measured || links_of(config.measurement()).empty()) return image;
+Image Subject::stage(Device& device, Config& config, const Staging& wanted) const {
+  if (wanted.is_measured || links_of(config.measurement()).empty()) return image;
   Settings measurement = config.measurement();
   Image measured = simulate(device, clean_picture(config), measurement);
   // A spectrum's span is that of its one largest value, which dwarfs the rest.
-  const bool is_spectrum = links_of(measurement).back()->is("fourier");
+  const bool is_spectrum = measures_spectrum(measurement);
   add_noise(measured, measurement,
-            staging.noise * ValueRange::of(is_spectrum ? image : measured).span(), 1);
+            wanted.noise * ValueRange::of(is_spectrum ? image : measured).span(), 1);
   config.replace(measurement);
   return measured;
 }

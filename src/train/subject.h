@@ -32,7 +32,7 @@ struct Subject {
   // The image with the channels that the operator takes.
   [[nodiscard]] Image clean_picture(const Config& config) const;
   // What to fit with `config`, whose operator it settles.
-  Image stage(Device& device, Config& config) const;
+  Image stage(Device& device, Config& config, const Staging& wanted) const;
 };
 
 // Throws unless the operator is a mask.

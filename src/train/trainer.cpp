@@ -9,7 +9,10 @@
 #include "train/advice.h"
 #include "train/alpha.h"
 #include "train/general_step.h"
+#include "train/held_rows.h"
+#include "train/memory_needs.h"
 #include "train/operator_files.h"
+#include "train/unpacking.h"
 
 namespace limn {
 namespace {
@@ -24,10 +27,14 @@ std::vector<float> saved_weights(const Checkpoint& checkpoint) {
   return found != checkpoint.state.end() ? found->second.values : std::vector<float>();
 }
 
-ValueRange saved_range(const Checkpoint& checkpoint) {
+Scale saved_scale(const Checkpoint& checkpoint) {
   if (!checkpoint.state.contains("range")) return {};
   const std::vector<float>& ends = require_array(checkpoint.state, "range", {2}).values;
-  return ValueRange::between(ends[0], ends[1]);
+  const float knee = checkpoint.state.contains("knee")
+                         ? require_array(checkpoint.state, "knee", {1}).values[0]
+                         : 0;
+  if (knee > 0 && ends[0] <= 0 && ends[1] > 0) return {{ends[0], ends[1]}, knee};
+  return {ValueRange::between(ends[0], ends[1])};
 }
 
 bool differ(const Settings& a, const Settings& b) { return a.change_from(b) != Effect::kNone; }
@@ -37,23 +44,21 @@ bool models_differ(const Config& a, const Config& b) {
          differ(a.network(), b.network());
 }
 
-// The automatic settings of an operator and of a grid become numbers once, so that changing one of
-// them moves no other.
-Config settled(Config config, Shape measured) {
-  Settings measurement = config.measurement();
-  load_operator_files(measurement);
-  const Shape picture = settle_for_measurement(measurement, measured);
-  config.replace(measurement);
-  config.replace(fit_grid_to_picture(config.encoding(), picture, Advice::on(config).restraint));
-  return config;
-}
+Config settled(const Config& config, Shape given) { return settle(config, given).first; }
 
 Config saved_config(const Checkpoint& checkpoint) {
   Config config = Config().apply_json(checkpoint.config);
   Settings measurement = config.measurement();
   restore_operator_files(measurement, checkpoint.state);
   config.replace(measurement);
-  return settled(config, checkpoint.target.shape);
+  const auto [exact, picture] = settle(config, checkpoint.target.shape);
+  std::size_t largest = 0;
+  for (const auto& entry : checkpoint.state)
+    largest = std::max(largest, entry.second.values.size());
+  if (footprint_of(model_settings_of(exact), picture).parameters > static_cast<double>(largest)) {
+    throw Error("the saved fit holds fewer parameters than its settings call for");
+  }
+  return exact;
 }
 
 Prior prior_of(const Config& config, Problem& problem) {
@@ -71,8 +76,8 @@ Prior prior_of(const Config& config, Problem& problem) {
 double learning_rate(const Config& config) { return config.get("optimizer.learning_rate"); }
 
 // Of the measurement's mean colour, which takes no fitting.
-double flat_psnr(const Problem& problem) {
-  const Image& image = problem.measured();
+double flat_psnr(Problem& problem) {
+  const Image& image = problem.is_direct() ? problem.guess() : problem.measured();
   const Color mean = mean_color(image);
   double squares = 0;
   for (std::size_t i = 0; i < image.values.size(); ++i) {
@@ -89,24 +94,19 @@ struct Trainer::Learner {
   std::unique_ptr<Model> model;
   Buffer<float> parameters;
   std::unique_ptr<Optimizer> optimizer;
-  Buffer<float> premultiplied_target;  // if the model needs it
-  std::unique_ptr<TrainingStep> step = nullptr;
-  float tv = 0;
+  Buffer<float> premultiplied_target;            // if the model needs it
+  std::unique_ptr<TrainingStep> step = nullptr;  // until one is needed
+
+  [[nodiscard]] Objective objective_for(const Config& config) const {
+    Objective objective = problem->objective(make_loss(config.loss()));
+    if (model->premultiplies()) objective.target = premultiplied_target.data();
+    return objective;
+  }
 
   void make_step(Device& device, const Config& config) {
-    Objective objective = problem->objective(make_loss(config.loss()));
-    if (model->premultiplies()) {
-      if (!problem->is_direct()) {
-        throw UsageError(
-            "triangles fit a picture with alpha only from 0 to 1 and with no operator; remove the "
-            "alpha channel, or choose another model");
-      }
-      premultiplied_target = {device, problem->measured().values};
-      premultiply(device, objective.shape, premultiplied_target.data());
-      objective.target = premultiplied_target.data();
-    }
+    require_training_memory(device, config, problem->picture());
+    const Objective objective = objective_for(config);
     const Prior prior = prior_of(config, *problem);
-    tv = prior.tv;
     if (config.train().as<bool>("fused") && problem->is_direct() && prior.tv == 0) {
       step = model->fuse(objective, *optimizer, parameters.span());
     }
@@ -129,7 +129,11 @@ struct Trainer::Learner {
   void load(const Arrays& state) {
     model->load(state, parameters.span());
     optimizer->load(state);
-    step->invalidate();
+    invalidate();
+  }
+
+  void invalidate() const {
+    if (step) step->invalidate();
   }
 };
 
@@ -139,8 +143,7 @@ Trainer::Trainer(Device& device, Image target, const Config& config,
       config_(settled(config, target.shape)),
       picture_(device),
       sums_(device, kMaxBatch) {
-  start(config_,
-        std::make_shared<Problem>(device, std::move(target), config_.measurement(), weights));
+  start(config_, std::make_shared<Problem>(device, std::move(target), config_, weights));
 }
 
 Trainer::Trainer(Device& device, Checkpoint checkpoint)
@@ -160,9 +163,9 @@ Trainer::Trainer(Device& device, Checkpoint checkpoint)
   schedule_ = Schedule::of(config_.train(), saved("schedule_start", 1));
   schedule_.record(static_cast<std::int64_t>(saved("schedule_steps")), saved("schedule_seconds"),
                    saved("schedule_finished") != 0);
-  learner_ = make_learner(config_, std::make_shared<Problem>(
-                                       device, std::move(checkpoint.target), config_.measurement(),
-                                       saved_weights(checkpoint), saved_range(checkpoint)));
+  learner_ = make_learner(
+      config_, std::make_shared<Problem>(device, std::move(checkpoint.target), config_,
+                                         saved_weights(checkpoint), saved_scale(checkpoint)));
   for (const auto& [name, array] : checkpoint.state) {
     if (name.starts_with(kPreviousPrefix))
       previous_.state[name.substr(kPreviousPrefix.size())] = array;
@@ -172,6 +175,17 @@ Trainer::Trainer(Device& device, Checkpoint checkpoint)
     previous_.psnr = measure().psnr;
   }
   learner_->load(checkpoint.state);
+}
+
+Trainer::Trainer(Device& device, const Packed& packed)
+    : device_(device), config_(config_of(packed)), picture_(device), sums_(device, kMaxBatch) {
+  learner_ = make_learner(
+      config_, std::make_shared<Problem>(device, as_saved(unpack(device, packed)), config_,
+                                         std::vector<float>(), Scale{packed.range, packed.knee}));
+  load_packed(*learner_->model, packed, learner_->parameters.span());
+  learner_->optimizer->adopt(learner_->parameters.data());
+  schedule_ = Schedule::of(config_.train());
+  schedule_.finished = true;
 }
 
 Trainer::~Trainer() = default;
@@ -184,15 +198,14 @@ Checkpoint Trainer::checkpoint() const {
                          {"schedule_steps", schedule_.steps_done},
                          {"schedule_seconds", schedule_.seconds_done},
                          {"schedule_finished", schedule_.finished}},
-                        target(),
+                        problem().given(),
                         learner_->save()};
-  if (std::vector<float> weights = problem().weights(); !weights.empty()) {
-    checkpoint.state["weights"] = {{target().shape.height, target().shape.width},
-                                   std::move(weights)};
+  if (const std::vector<float>& weights = problem().given_weights(); !weights.empty()) {
+    checkpoint.state["weights"] = {{target().shape.height, target().shape.width}, weights};
   }
-  if (const ValueRange range = problem().range(); range != ValueRange()) {
-    checkpoint.state["range"] = {{2}, {range.low, range.high}};
-  }
+  const Scale scale = problem().scale();
+  if (scale != Scale()) checkpoint.state["range"] = {{2}, {scale.range.low, scale.range.high}};
+  if (scale.knee > 0) checkpoint.state["knee"] = {{1}, {scale.knee}};
   save_operator_files(config_.measurement(), checkpoint.state);
   for (const auto& [name, array] : previous_.state)
     checkpoint.state[concat(kPreviousPrefix, name)] = array;
@@ -201,17 +214,33 @@ Checkpoint Trainer::checkpoint() const {
 
 std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config,
                                                         std::shared_ptr<Problem> problem) {
-  std::unique_ptr<Model> model = make_model(
-      device_, {config.model(), config.encoding(), config.network(), Advice::on(config).restraint},
-      problem->picture());
+  require_model_memory(device_, config, problem->picture());
+  std::unique_ptr<Model> model = make_model(device_, model_settings_of(config), problem->picture());
   model->check_optimizer(config.optimizer());
   const ParameterLayout layout = model->layout();
   auto learner = std::make_unique<Learner>(
       Learner{std::move(problem), std::move(model), Buffer<float>(device_, layout.size()),
               make_optimizer(device_, config.optimizer(), layout), Buffer<float>(device_)});
-  learner->make_step(device_, config);
+  if (learner->model->premultiplies()) {
+    if (!learner->problem->is_direct()) {
+      throw UsageError(
+          "triangles fit a picture with alpha only from 0 to 1 and with no operator; remove the "
+          "alpha channel, or choose another model");
+    }
+    learner->premultiplied_target = {device_, learner->problem->guess().values};
+    premultiply(device_, learner->problem->picture(), learner->premultiplied_target.data());
+  }
   return learner;
 }
+
+// Fits may share a device, so each sets its mode before it works.
+TrainingStep& Trainer::step() {
+  device_.set_deterministic(config_.train().as<bool>("deterministic"));
+  if (!learner_->step) learner_->make_step(device_, config_);
+  return *learner_->step;
+}
+
+void Trainer::rest() { learner_->step = nullptr; }
 
 void Trainer::restart() { start(config_, learner_->problem); }
 
@@ -223,6 +252,8 @@ void Trainer::start(const Config& config, const std::shared_ptr<Problem>& proble
 }
 
 void Trainer::start(const Config& config, std::unique_ptr<Learner> fresh) {
+  device_.set_deterministic(config.train().as<bool>("deterministic"));
+  fresh->make_step(device_, config);
   config_ = config;
   fallback_ = {};
   learner_ = std::move(fresh);
@@ -239,17 +270,18 @@ void Trainer::begin_schedule() {
 }
 
 void Trainer::reconfigure(const Config& wanted) {
-  const Config config = settled(wanted, target().shape);
-  change(config, differ(config.measurement(), config_.measurement())
-                     ? std::make_shared<Problem>(device_, target(), config.measurement(),
-                                                 problem().weights())
-                     : learner_->problem);
+  const Config config = settled(wanted, problem().given().shape);
+  const bool keeps_problem = !differ(config.measurement(), config_.measurement()) &&
+                             Treatment::of(config) == Treatment::of(config_);
+  change(config, keeps_problem ? learner_->problem
+                               : std::make_shared<Problem>(device_, problem().given(), config,
+                                                           problem().given_weights()));
 }
 
 void Trainer::retarget(Image target, const Config& wanted) {
   const Config config = settled(wanted, target.shape);
-  change(config, std::make_shared<Problem>(device_, std::move(target), config.measurement(),
-                                           std::vector<float>()));
+  change(config,
+         std::make_shared<Problem>(device_, std::move(target), config, std::vector<float>()));
 }
 
 void Trainer::change(const Config& config, const std::shared_ptr<Problem>& problem) {
@@ -268,6 +300,8 @@ void Trainer::change(const Config& config, const std::shared_ptr<Problem>& probl
     if (rows.empty()) return start(config, std::move(next));
     if (steps_ > 0) next->optimizer->adopt(next->parameters.data());
     next->optimizer->follow(*learner_->optimizer, rows.span());
+    device_.set_deterministic(config.train().as<bool>("deterministic"));
+    next->make_step(device_, config);
     device_.finish();
     learner_ = std::move(next);
     step_seconds_ = 0;
@@ -276,7 +310,7 @@ void Trainer::change(const Config& config, const std::shared_ptr<Problem>& probl
     if (!survives_new_rate(learning_rate(config))) return start(config, problem);
     learner_->model->configure(config.model());
     learner_->optimizer->configure(config.optimizer());
-    learner_->step->invalidate();
+    learner_->invalidate();
   }
   if (config.get("train.steps") != config_.get("train.steps") ||
       config.get("train.seconds") != config_.get("train.seconds")) {
@@ -307,7 +341,7 @@ bool Trainer::survives_new_rate(double rate) {
     learner_->load(fallback_.state);
     psnr = fallback_.psnr;
   }
-  return psnr > flat_psnr(problem()) + 0.5;
+  return psnr > flat_psnr(*learner_->problem) + 0.5;
 }
 
 void Trainer::resume(const Config& config) {
@@ -337,6 +371,7 @@ void Trainer::keep_the_better_fit() {
 }
 
 std::span<const Measurement> Trainer::advance(std::int64_t max_steps, double max_seconds) {
+  TrainingStep& training = step();
   const Stopwatch clock;
   std::int64_t count = 1;  // until a step has been timed
   if (step_seconds_ > 0) {
@@ -349,9 +384,8 @@ std::span<const Measurement> Trainer::advance(std::int64_t max_steps, double max
   const auto seed = config_.train().as<std::uint32_t>("seed");
   sums_.zero();
   for (std::int64_t i = 1; i <= count; ++i) {
-    learner_->step->run(
-        {steps_ + i, schedule_.fraction(i, static_cast<double>(i) * step_seconds_), seed},
-        sums_.data() + i - 1);
+    training.run({steps_ + i, schedule_.fraction(i, static_cast<double>(i) * step_seconds_), seed},
+                 sums_.data() + i - 1);
   }
   const std::vector<ErrorSums<float>> sums =
       download<ErrorSums<float>>(device_, sums_.span().first(count));
@@ -371,6 +405,24 @@ std::span<const Measurement> Trainer::advance(std::int64_t max_steps, double max
   return measurements_;
 }
 
+void Trainer::refine(const std::vector<float>& parameters, const std::vector<std::uint8_t>& held,
+                     int steps, float fraction) {
+  learner_->parameters.upload(parameters);
+  learner_->invalidate();
+  if (!learner_->optimizer->inference_parameters().empty())
+    learner_->optimizer->adopt(learner_->parameters.data());
+  if (steps == 0) return;
+  const HeldRows rows(device_, parameters, held);
+  const auto seed = config_.train().as<std::uint32_t>("seed");
+  for (int i = 0; i < steps; ++i) {
+    if (i % kMaxBatch == 0) sums_.zero();
+    step().run({++steps_, fraction, seed}, sums_.data() + i % kMaxBatch);
+    rows.restore(learner_->parameters.data());
+    learner_->invalidate();
+  }
+  device_.finish();
+}
+
 void Trainer::finish() {
   while (!schedule_.finished) advance(kMaxBatch);
 }
@@ -383,11 +435,8 @@ Measurement Trainer::summarize(const ErrorSums<float>& sums, std::int64_t step,
 
 Measurement Trainer::measure() {
   const std::span<const float> prediction = predict();
-  Objective objective = problem().objective(make_loss(config_.loss()));
-  if (ignores_hidden_color()) {
-    premultiply(device_, shape(), picture_.data());
-    objective.target = learner_->premultiplied_target.data();
-  }
+  const Objective objective = learner_->objective_for(config_);
+  if (ignores_hidden_color()) premultiply(device_, shape(), picture_.data());
   sums_.zero();
   evaluate_loss(device_, objective, prediction.data(), nullptr, nullptr, sums_.data());
   return summarize(download<ErrorSums<float>>(device_, sums_.span().first(1)).front(), steps_,
@@ -396,19 +445,22 @@ Measurement Trainer::measure() {
 
 std::span<const float> Trainer::draw(const Viewport& viewport, Look look) {
   check_picture_size(viewport.width, viewport.height);
+  picture_.resize(Shape{viewport.width, viewport.height, shape().channels}.values());
+  draw_into(picture_.span(), viewport, look);
+  return picture_.span();
+}
+
+void Trainer::draw_into(std::span<float> picture, const Viewport& viewport, Look look) {
+  device_.set_deterministic(config_.train().as<bool>("deterministic"));
   const Shape drawn{viewport.width, viewport.height, shape().channels};
-  picture_.resize(drawn.values());
   Model& model = *learner_->model;
   std::span<const float> parameters = learner_->shown_parameters();
   if (look.level > 0 && look.level < levels())
     parameters = model.up_to_level(parameters, look.level);
-  look.soft_edges ? model.draw_soft(parameters, viewport, schedule_.fraction(0, 0), picture_.span())
-                  : model.draw(parameters, viewport, picture_.span());
-  if (model.premultiplies()) unpremultiply(device_, drawn, picture_.data());
-  if (const ValueRange range = problem().range(); !look.stretched && range != ValueRange()) {
-    rescale(device_, picture_.data(), picture_.data(), drawn.values(), range.span(), range.low);
-  }
-  return picture_.span();
+  look.soft_edges ? model.draw_soft(parameters, viewport, schedule_.fraction(0, 0), picture)
+                  : model.draw(parameters, viewport, picture);
+  if (model.premultiplies()) unpremultiply(device_, drawn, picture.data());
+  if (!look.stretched) apply_scale(device_, problem().scale(), drawn, picture.data());
 }
 
 std::span<const float> Trainer::predict(Look look) {
@@ -418,18 +470,30 @@ std::span<const float> Trainer::predict(Look look) {
 }
 
 Image Trainer::render(const Viewport& viewport, Look look) {
-  return {{viewport.width, viewport.height, shape().channels},
-          target().bit_depth,
-          download(device_, draw(viewport, look))};
+  check_picture_size(viewport.width, viewport.height);
+  const Shape drawn{viewport.width, viewport.height, shape().channels};
+  require_picture_memory(device_, drawn);
+  Image image = problem().blank_picture();
+  image.shape = drawn;
+  image.is_linear = image.is_linear && !look.stretched;
+  if (device_.is_cuda()) {
+    image.values = download(device_, draw(viewport, look));
+  } else {
+    image.values.resize(drawn.values());
+    draw_into(image.values, viewport, look);
+  }
+  return image;
 }
 
 const Problem& Trainer::problem() const { return *learner_->problem; }
 
+const Model& Trainer::model() const { return *learner_->model; }
+
 Config Trainer::resolved_config() const {
   Config resolved = config_;
   resolved.replace(learner_->model->resolved_settings());
-  return resolved.set("train.tv",
-                      std::min<double>(learner_->tv, resolved.describe("train.tv").most));
+  return resolved.set("train.tv", std::min<double>(prior_of(config_, *learner_->problem).tv,
+                                                   resolved.describe("train.tv").most));
 }
 
 std::int64_t Trainer::parameter_count() const { return learner_->model->active_parameters(); }
@@ -442,18 +506,46 @@ float Trainer::softness() const { return learner_->model->softness(schedule_.fra
 
 std::int64_t Trainer::skipped_steps() const { return learner_->model->skipped_steps(); }
 
+Arrays Trainer::model_state() const {
+  Arrays state;
+  learner_->model->save(learner_->shown_parameters(), state);
+  return state;
+}
+
 Arrays Trainer::export_arrays() const {
   Arrays arrays = learner_->model->export_arrays(learner_->shown_parameters());
-  if (problem().range() != ValueRange()) learner_->model->stretch_export(arrays, problem().range());
+  if (const Scale scale = problem().scale(); scale.knee > 0) {
+    arrays["range"] = {{2}, {scale.range.low, scale.range.high}};
+    arrays["knee"] = {{1}, {scale.knee}};
+  } else if (scale != Scale()) {
+    learner_->model->stretch_export(arrays, scale.range);
+  }
   return arrays;
+}
+
+std::pair<Config, Shape> settle(Config config, Shape given) {
+  Settings measurement = config.measurement();
+  load_operator_files(measurement);
+  const Shape picture = settle_for_measurement(measurement, Treatment::of(config).shape_for(given));
+  config.replace(measurement);
+  config.replace(fit_grid_to_picture(config.encoding(), picture, Advice::on(config).restraint));
+  return {std::move(config), picture};
+}
+
+void admit_fit(const Device& device, const Config& config, Shape given) {
+  const auto [exact, picture] = settle(config, given);
+  require_fit_memory(device, exact, given, picture);
 }
 
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input, const ConfigChanges& changes) {
   if (auto* image = std::get_if<Image>(&input)) {
     return std::make_unique<Trainer>(device, std::move(*image), changes.applied_to({}));
   }
+  if (const auto* packed = std::get_if<Packed>(&input))
+    return std::make_unique<Trainer>(device, *packed);
   auto trainer = std::make_unique<Trainer>(device, std::get<Checkpoint>(std::move(input)));
-  const Config config = settled(changes.applied_to(trainer->config()), trainer->target().shape);
+  const Config config =
+      settled(changes.applied_to(trainer->config()), trainer->problem().given().shape);
   if (config.change_from(trainer->config()) != Effect::kNone) trainer->resume(config);
   return trainer;
 }

@@ -24,7 +24,7 @@ struct Measurement {
 struct Look {
   int level = 0;            // the finest of a grid that is drawn; 0 for all
   bool soft_edges = false;  // of triangles, as training sees them
-  bool stretched = false;   // with the range of the picture's values as 0 to 1
+  bool stretched = false;   // as shares of the picture's scale, from 0 to 1
 
   bool operator==(const Look&) const = default;
 };
@@ -37,6 +37,8 @@ class Trainer {
   Trainer(Device& device, Image target, const Config& config,
           const std::vector<float>& weights = {});
   Trainer(Device& device, Checkpoint checkpoint);
+  // A packed fit has no target, so its own picture stands in for one.
+  Trainer(Device& device, const Packed& packed);
   Trainer(const Trainer&) = delete;
   Trainer& operator=(const Trainer&) = delete;
   ~Trainer();
@@ -60,6 +62,12 @@ class Trainer {
   void resume(const Config& config);
   // Forgets what has been learnt.
   void restart();
+  // Frees the memory that only training needs, until the next step.
+  void rest();
+  // For rounding parameters a part at a time. It sets the leading ones to `parameters`, and takes
+  // `steps` at one `fraction` of the schedule, in which the rows that are `held` do not move.
+  void refine(const std::vector<float>& parameters, const std::vector<std::uint8_t>& held = {},
+              int steps = 0, float fraction = 0);
 
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] const Config& config() const { return config_; }
@@ -72,6 +80,7 @@ class Trainer {
   [[nodiscard]] float softness() const;              // of triangles' edges in training, or else 0
   [[nodiscard]] std::int64_t skipped_steps() const;  // because they overflowed
   [[nodiscard]] const Problem& problem() const;
+  [[nodiscard]] const Model& model() const;
   [[nodiscard]] const Image& target() const { return problem().measured(); }
   [[nodiscard]] const Shape& shape() const { return problem().picture(); }
 
@@ -87,6 +96,7 @@ class Trainer {
   Image render() { return render(Viewport::whole(shape())); }
 
   [[nodiscard]] Checkpoint checkpoint() const;
+  [[nodiscard]] Arrays model_state() const;  // of the parameters that draw() shows
   [[nodiscard]] Arrays export_arrays() const;
 
  private:
@@ -103,6 +113,8 @@ class Trainer {
   void change(const Config& config, const std::shared_ptr<Problem>& problem);
   void start(const Config& config, const std::shared_ptr<Problem>& problem);
   void start(const Config& config, std::unique_ptr<Learner> fresh);
+  TrainingStep& step();
+  void draw_into(std::span<float> picture, const Viewport& viewport, Look look);
   bool survives_new_rate(double rate);
   void keep_the_better_fit();
 
@@ -119,6 +131,13 @@ class Trainer {
   Buffer<ErrorSums<float>> sums_;
   std::vector<Measurement> measurements_;
 };
+
+// The config with a number for each automatic setting of its operator and of its grid, so that
+// changing one of them moves no other. Also the shape of the picture behind the `given` image.
+std::pair<Config, Shape> settle(Config config, Shape given);
+
+// Throws, with what to change, unless there is memory to read an image of this shape and fit it.
+void admit_fit(const Device& device, const Config& config, Shape given);
 
 // A new fit of an image, or a saved fit, which is resumed if `changes` change anything.
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input,

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "io/array_files.h"
+#include "core/memory.h"
 #include "io/image_files.h"
+#include "train/exports.h"
 #include "ui/panels.h"
 
 namespace limn {
@@ -12,7 +13,8 @@ Application::Application(Screen& screen, std::unique_ptr<Device> device, Setup s
     : screen_(screen),
       setup_(std::move(setup)),
       run_(std::move(device), [&screen] { screen.wake(); }),
-      files_([&screen] { screen.wake(); }) {
+      files_([&screen] { screen.wake(); }),
+      autosave_(setup_.recovery_folder, run_, files_) {
   state_.device = run_.device().name();
   // Unlike the command line's other settings, its operator outlasts a change of model.
   constexpr std::string_view kOperatorKey = "operator=";
@@ -23,19 +25,36 @@ Application::Application(Screen& screen, std::unique_ptr<Device> device, Setup s
 }
 
 Application::~Application() {
+  autosave_.update(run_.status(), true);
   files_.finish();
   for (const Message& message : files_.take_messages()) setup_.on_message(message);
 }
 
-void Application::start(const std::string& name, Input input) {
-  run_.open(name, std::move(input), setup_.changes);
+void Application::start(const std::string& name, Input input, bool is_sample) {
+  if (!is_sample) autosave_.begin();
+  hand_over(name, std::move(input), setup_.changes);
+}
+
+// Any thread may call it.
+void Application::hand_over(const std::string& name, Input input, const ConfigChanges& changes) {
+  std::vector<std::string> remarks;
+  if (const auto* image = std::get_if<Image>(&input)) remarks = remarks_on(*image);
+  if (std::holds_alternative<Packed>(input))
+    remarks = {"a packed file has no target, so its own picture stands in"};
+  for (const std::string& remark : remarks) files_.add([=] { return concat(name, ": ", remark); });
+  run_.open(name, std::move(input), changes);
 }
 
 void Application::open(const Path& path) {
   std::erase_if(state_.messages, [](const Message& message) { return message.is_error; });
   state_.loading = path.filename().string();
+  autosave_.begin();
   files_.add([this, path, model = chosen_model_, spec = chosen_operator_] {
-    Input input = load_input(path);
+    // The run keeps the image, and its fit a copy.
+    Input input = load_input(path, [](Shape shape) {
+      require_host_memory("opening " + to_string(shape), 8 * static_cast<double>(shape.values()),
+                          "use a smaller picture");
+    });
     ConfigChanges changes;
     if (std::holds_alternative<Image>(input)) {
       // The command line's settings are for the model that it named.
@@ -48,7 +67,7 @@ void Application::open(const Path& path) {
                                                          ? spec.substr(0, spec.find(':'))
                                                          : spec));
     }
-    run_.open(path.filename().string(), std::move(input), changes);
+    hand_over(path.filename().string(), std::move(input), changes);
     return "";
   });
 }
@@ -75,6 +94,7 @@ void Application::draw() {
   if (const std::optional<Path> choice = chooser_.update(state_)) open(*choice);
   for (const Action action : std::exchange(state_.actions, {})) perform(action);
   send_changes();
+  autosave_.update(state_.status);
   settled_ = settled_ && files_.idle() && run_.status().settled && state_.shown.view == sent_view_;
 }
 
@@ -85,7 +105,7 @@ double Application::idle_seconds() const {
     if (!message.is_error)
       seconds = std::min(seconds, message.posted + Message::kSecondsShown - ImGui::GetTime());
   }
-  return std::max(seconds, 0.01);
+  return std::max(std::min(seconds, autosave_.idle_seconds()), 0.01);
 }
 
 void Application::receive_news() {
@@ -98,17 +118,21 @@ void Application::receive_news() {
     state_.camera.show_all();
     state_.controls.paused = false;
     state_.look.level = 0;
+    state_.exposure = 0;
     if (!links_of(state_.status.config.measurement()).empty()) state_.mode = ViewMode::kSideBySide;
   }
   if (state_.status.settled) state_.staging = sent_staging_ = state_.status.staging;
   state_.look.stretched = state_.status.has_own_units;
   if (const Frame* frame = run_.take_frame()) state_.shown = screen_.show(*frame);
+  state_.recoverable = autosave_.offer();
   state_.interop = screen_.interop_state();
   for (Message& message : files_.take_messages()) tell(std::move(message));
   for (std::string& error : run_.take_errors()) tell({std::move(error), true});
 }
 
 void Application::send_changes() {
+  if (!state_.settings.empty() || !state_.operator_spec.empty() || state_.controls.keep_training)
+    autosave_.begin();
   for (const auto& [key, value] : std::exchange(state_.settings, {})) run_.set(key, value);
   if (!state_.operator_spec.empty())
     run_.choose_operator(chosen_operator_ = std::exchange(state_.operator_spec, {}));
@@ -116,7 +140,7 @@ void Application::send_changes() {
   for (const Stroke& stroke : std::exchange(state_.strokes, {})) run_.paint_mask(stroke);
   if (state_.controls != sent_controls_) run_.control(sent_controls_ = state_.controls);
   const View view{state_.status.fits_opened > 0 ? state_.camera.viewport() : Viewport{},
-                  state_.mode, state_.look};
+                  state_.mode, state_.look, state_.exposure};
   if (view != sent_view_) run_.look(sent_view_ = view);
 }
 
@@ -141,19 +165,28 @@ void Application::perform(Action action) {
   const auto from_fit = [this](auto question) {
     return [answer = run_.ask(question).share()] { return answer.get(); };
   };
-  const auto export_as = [&](const std::string& extension) {
-    save("-fit" + extension, from_fit([](Trainer& trainer) { return trainer.export_arrays(); }),
-         save_arrays);
+  const auto export_as = [&](const std::string& suffix) {
+    save(suffix, from_fit([suffix](Trainer& trainer) { return exported(trainer, suffix); }),
+         write_file);
   };
   RunControls& controls = state_.controls;
   switch (action) {
     case Action::kOpen: return chooser_.begin();
+    case Action::kUndoOpen: return run_.undo_open();
+    case Action::kRecover: return autosave_.recover();
+    case Action::kDiscardRecovery: return autosave_.discard();
     case Action::kSavePicture:
-      return save("-fit.png", from_fit([stretched = state_.look.stretched](Trainer& trainer) {
-                    return trainer.render(Viewport::whole(trainer.shape()),
-                                          {.stretched = stretched});
-                  }),
-                  save_image);
+      return save(
+          "-fit.png",
+          from_fit([stretched = state_.look.stretched, stops = state_.exposure](Trainer& trainer) {
+            return exposed(
+                trainer.render(Viewport::whole(trainer.shape()), {.stretched = stretched}), stops);
+          }),
+          save_image);
+    case Action::kExportValues:
+      return save(
+          state_.status.has_floats && !state_.status.has_own_units ? "-fit.exr" : "-fit.tif",
+          from_fit([](Trainer& trainer) { return trainer.render(); }), save_image);
     case Action::kSaveWindow:
       return screen_.capture([this](const Image& image) {
         save(
@@ -161,10 +194,16 @@ void Application::perform(Action action) {
       });
     case Action::kSaveCheckpoint:
       return save("-fit.limn", from_fit([](Trainer& trainer) { return trainer.checkpoint(); }),
-                  save_checkpoint);
-    case Action::kExportNpz: return export_as(".npz");
-    case Action::kExportSafetensors: return export_as(".safetensors");
-    case Action::kExportSvg: return export_as(".svg");
+                  [this, status = state_.status](const Path& path, const Checkpoint& checkpoint) {
+                    save_checkpoint(path, checkpoint);
+                    autosave_.mark_saved(status);
+                  });
+    case Action::kExportNpz: return export_as("-fit.npz");
+    case Action::kExportSafetensors: return export_as("-fit.safetensors");
+    case Action::kExportSvg: return export_as("-fit.svg");
+    case Action::kExportPly: return export_as("-fit.ply");
+    case Action::kExportSplatsJson: return export_as("-splats.json");
+    case Action::kExportPacked: return export_as("-fit.lmz");
     case Action::kExportConfig:
       return save("-fit.json", from_fit([](Trainer& trainer) {
                     return trainer.resolved_config().to_json(2) + "\n";

@@ -2,8 +2,8 @@
 
 #include <functional>
 
+#include "ui/autosave.h"
 #include "ui/file_chooser.h"
-#include "ui/file_worker.h"
 
 namespace limn {
 
@@ -27,6 +27,7 @@ class Application {
     ConfigChanges changes;  // for every image that is opened
     Path output_folder;
     std::function<void(const Message&)> on_message = [](const Message& /*message*/) {};
+    Path recovery_folder = {};  // empty for no recovery checkpoints
   };
 
   Application(Screen& screen, std::unique_ptr<Device> device, Setup setup);
@@ -35,7 +36,7 @@ class Application {
   ~Application();  // finishes what is being saved
 
   // What the command line named. Its changes apply even to a checkpoint.
-  void start(const std::string& name, Input input);
+  void start(const std::string& name, Input input, bool is_sample = false);
   void open(const Path& path);
   void press(KeyPress key);
   void tell(Message message);
@@ -50,6 +51,7 @@ class Application {
   [[nodiscard]] const UiState& state() const { return state_; }
 
  private:
+  void hand_over(const std::string& name, Input input, const ConfigChanges& changes);
   void receive_news();
   void choose_model(const std::string& otype);
   void perform(Action action);
@@ -71,6 +73,7 @@ class Application {
   FileChooser chooser_;
   Run run_;
   FileWorker files_;  // its jobs use run_, so it ends first
+  Autosave autosave_;
 };
 
 }  // namespace limn

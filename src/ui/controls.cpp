@@ -120,6 +120,11 @@ void draw_controls(UiState& state) {
     draw_checkbox(state, "Soft edges", Action::kSoftEdges,
                   "Shows the edges as training sees them. PSNR and saved files keep them hard.");
   }
+  if (state.status.has_floats) {
+    draw_track(state, {"exposure", "", -12, 12, "%+.1f stops", Slider::kLinear}, state.exposure);
+    state.exposure = std::clamp(state.exposure, -64.0F, 64.0F);
+    tooltip("Brightens the view and the saved picture. The fit and its exports keep their values.");
+  }
   if (state.status.levels > 1) draw_shown_level(state);
   if (state.mode == ViewMode::kError || state.mode == ViewMode::kSideBySide)
     ImGui::TextDisabled("Black is exact; white is %.0f/255 off", 255 * kFullError);

@@ -11,15 +11,24 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kTitle = "Open an image or a checkpoint";
-constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".tif", ".tiff", ".npy", ".limn"};
+
+std::vector<std::string> known_extensions() {
+  std::vector<std::string> extensions(kImageExtensions.begin(), kImageExtensions.end());
+  extensions.insert(extensions.end(), {".limn", ".lmz"});
+  return extensions;
+}
 
 // Empty if the desktop has no dialog.
 std::vector<std::string> dialog_command(const Path& folder) {
   const char* desktop = std::getenv("XDG_CURRENT_DESKTOP");
   const bool is_kde =
       desktop != nullptr && std::string_view(desktop).find("KDE") != std::string_view::npos;
-  const std::string patterns =
-      "*.png *.jpg *.jpeg *.tif *.tiff *.npy *.limn *.PNG *.JPG *.JPEG *.TIF";
+  std::string patterns;
+  for (std::string extension : known_extensions()) {
+    patterns += concat(patterns.empty() ? "*" : " *", extension);
+    for (char& letter : extension) letter = static_cast<char>(std::toupper(letter));
+    patterns += " *" + extension;
+  }
   if (is_on_path("kdialog") && (is_kde || !is_on_path("zenity"))) {
     return {"kdialog", "--title", kTitle, "--getopenfilename", folder.string(), patterns};
   }
@@ -90,7 +99,7 @@ void FileChooser::browse(const Path& folder) {
        entry.increment(failure)) {
     const std::string name = entry->path().filename().string();
     const bool is_folder = entry->is_directory(failure);
-    const bool opens = std::count(kExtensions.begin(), kExtensions.end(), extension_of(name)) > 0;
+    const bool opens = std::ranges::count(known_extensions(), extension_of(name)) > 0;
     if (!name.starts_with('.') && (is_folder || opens)) entries_.push_back({name, is_folder});
   }
   std::sort(entries_.begin() + 1, entries_.end(), [](const Entry& a, const Entry& b) {

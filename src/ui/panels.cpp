@@ -80,6 +80,25 @@ void draw_messages(UiState& state, ImVec2 corner, float width) {
   ImGui::End();
 }
 
+void draw_recovery_offer(UiState& state, ImVec2 corner, float width) {
+  if (state.recoverable.empty()) return;
+  ImGui::SetNextWindowPos(corner);
+  ImGui::SetNextWindowBgAlpha(0.94F);
+  ImGui::Begin("recovery", nullptr,
+               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize |
+                   ImGuiWindowFlags_NoFocusOnAppearing);
+  ImGui::PushTextWrapPos(width);
+  ImGui::TextColored(kAccentColor, "A fit of %s was not saved.", state.recoverable.c_str());
+  ImGui::PopTextWrapPos();
+  for (const auto& [label, action] :
+       {std::pair{"Recover", Action::kRecover}, {"Discard", Action::kDiscardRecovery}}) {
+    if (ImGui::Button(label)) state.actions.push_back(action);
+    mark(state, label);
+    ImGui::SameLine();
+  }
+  ImGui::End();
+}
+
 void draw_region(const char* name, ImVec2 position, ImVec2 size, ImGuiWindowFlags flags,
                  UiState& state, void (*draw)(UiState&)) {
   ImGui::SetNextWindowPos(position);
@@ -100,6 +119,9 @@ void mark(UiState& state, const std::string& label) {
 
 bool applies(const UiState& state, Action action) {
   if (action == Action::kPaintMask) return state.status.config.measurement().is("mask");
+  if (action == Action::kUndoOpen) return !state.status.closed_name.empty();
+  if (action == Action::kExportPly || action == Action::kExportSplatsJson)
+    return state.status.config.model().is("splats");
   const bool needs_triangles =
       action == Action::kExportSvg || action == Action::kAnneal || action == Action::kSoftEdges;
   return !needs_triangles || state.status.config.model().is("triangles");
@@ -144,6 +166,7 @@ void draw_panels(UiState& state) {
   draw_region("controls", {split, top}, {kControlsWidth, bottom - top}, 0, state, draw_controls);
   draw_region("status", {0, bottom}, {window.x, window.y - bottom}, kNoScroll, state,
               draw_status_bar);
+  draw_recovery_offer(state, {16, top + 16}, std::max(split - 60, 200.0F));
   draw_messages(state, {16, bottom - 16}, std::max(split - 60, 200.0F));
 }
 

@@ -41,14 +41,16 @@ struct UiState {
   std::map<std::string, float> sliders;  // by key; they lead the run while they are dragged
   ViewMode mode = ViewMode::kFit;
   Look look;
-  Staging staging;  // it leads the run
+  float exposure = 0;  // in stops
+  Staging staging;     // it leads the run
   bool paints_mask = false;
   float brush_radius = 12;  // on the screen
   Camera camera;
   ShownFrame shown;
   std::string device;
   std::string interop;
-  std::string loading;  // a file's name
+  std::string loading;      // a file's name
+  std::string recoverable;  // the name of a fit that was left unsaved; empty for none
   std::vector<Message> messages;
 
   // What the user asked for in this frame.

@@ -82,8 +82,15 @@ int view(const Options& options) {
     throw UsageError("--output-dir ", options.output.string(), " is not a folder; create it first");
   }
   const bool has_file = !options.inputs.empty();
-  Input input = has_file ? load_input(options.inputs.front()) : sample_image();
-  std::unique_ptr<Device> device = options.open_chosen_device();
+  std::unique_ptr<Device> device;  // opened late, so that a bad file fails at once
+  const auto admit = [&](Shape shape) {
+    if (!device) device = options.open_chosen_device();
+    // Behind an operator the image may be clean or measured, so only the run can tell its needs.
+    const Config config = options.changes.applied_to({});
+    if (links_of(config.measurement()).empty()) admit_fit(*device, config, shape);
+  };
+  Input input = has_file ? load_input(options.inputs.front(), admit) : sample_image();
+  if (!device) device = options.open_chosen_device();
   const double headless = options.measure_pace ? headless_pace(*device, input, options.changes) : 0;
 
   Window window(*device, window_setup(options));
@@ -91,9 +98,11 @@ int view(const Options& options) {
   const auto echo = [&](const Message& message) {
     message.is_error ? report_error(message.text) : options.note(message.text);
   };
-  Application application(window, std::move(device), {options.changes, options.output, echo});
+  Application application(window, std::move(device),
+                          {options.changes, options.output, echo,
+                           options.measure_pace ? Path() : Recovery::usual_root()});
   application.start(has_file ? options.inputs.front().filename().string() : kSampleName,
-                    std::move(input));
+                    std::move(input), !has_file);
   if (options.measure_pace) {
     report_pace(window, application, headless);
   } else {

@@ -2,7 +2,7 @@
 
 #include "io/binary.h"
 #include "io/checkpoint.h"
-#include "io/codecs.h"
+#include "io/codecs/codecs.h"
 #include "io/image_files.h"
 #include "support/support.h"
 

@@ -5,7 +5,7 @@
 namespace limn::test {
 namespace {
 
-const Shape kShape{64, 48, 3};
+const Shape kRunShape{64, 48, 3};
 const ConfigChanges kShort{{}, {"train.steps=40", "model.count=100"}};
 
 RunStatus wait_for(const Run& run, const std::function<bool(const RunStatus&)>& condition) {
@@ -24,7 +24,7 @@ RunStatus wait_until_idle(const Run& run) {
 
 void check_life_of_a_run(const char* device) {
   Run run(open_device(device).device, [] {});
-  run.open("photo", photograph(kShape), kShort);
+  run.open("photo", photograph(kRunShape), kShort);
   RunStatus status = wait_until_idle(run);
   CHECK(status.latest.step == 40);
   CHECK(status.curve.points().size() == 40);
@@ -52,7 +52,7 @@ void check_life_of_a_run(const char* device) {
 
 std::vector<std::uint32_t> painted(Trainer& trainer, const View& view) {
   Frame frame{{}, Buffer<std::uint32_t>(trainer.device())};
-  paint_frame(trainer, view, frame);
+  Painter(trainer.device()).paint(trainer, view, frame);
   return frame.pixels.download();
 }
 
@@ -66,7 +66,7 @@ GPU_TEST("a run on the GPU trains, sleeps, wakes, pauses and restarts") {
 TEST_CASE("a command that fails leaves the fit in hand") {
   Run run(open_device("cpu").device, [] {});
   CHECK_ERROR(run.ask([](Trainer& trainer) { return trainer.steps(); }).get(), "no fit yet");
-  run.open("photo", photograph(kShape), kShort);
+  run.open("photo", photograph(kRunShape), kShort);
   run.open("bad", Image{}, kShort);
   run.set("model.sigma", -3);
   const RunStatus status = wait_until_idle(run);
@@ -80,7 +80,7 @@ TEST_CASE("a command that fails leaves the fit in hand") {
 
 TEST_CASE("a finished checkpoint opens idle, and an idle run sends no frames") {
   Run run(open_device("cpu").device, [] {});
-  run.open("photo", photograph(kShape), kShort);
+  run.open("photo", photograph(kRunShape), kShort);
   wait_until_idle(run);
   run.open("saved", run.ask([](Trainer& trainer) { return trainer.checkpoint(); }).get(), {});
   run.look({{32, 24, 0, 0, 0.5, 0.5}});
@@ -137,6 +137,24 @@ TEST_CASE("a curve spans a long fit in bounded memory") {
   CHECK(curve.points().size() < Curve::kMaxPoints);
   CHECK(curve.points().front().step == 0);
   CHECK(curve.points().back().step > 99'000);
+}
+
+TEST_CASE("undoing an open goes through every earlier fit, each as it was left") {
+  Run run(open_device("cpu").device, [] {});
+  std::map<std::string, double> decibels;
+  for (const int channels : {1, 2, 3}) {
+    run.open(concat(channels), photograph({32, 24, channels}), kShort);
+    decibels[concat(channels)] = wait_until_idle(run).latest.psnr;
+  }
+  for (const char* name : {"2", "1", "3", "2"}) {
+    CHECK(run.status().closed_name == name);
+    run.undo_open();
+    const RunStatus status = wait_until_idle(run);
+    CHECK(status.name == name);
+    CHECK(status.latest.psnr == decibels[name]);
+    CHECK(status.curve.points().size() == 40);
+  }
+  CHECK(run.take_errors().empty());
 }
 
 }  // namespace limn::test

@@ -220,7 +220,7 @@ TEST_CASE("the trainer names what is wrong with its input") {
   CpuDevice cpu;
   CHECK_ERROR(Trainer(cpu, {{2, 2, 5}, 8, std::vector<float>(20)}, {}), "1 to 4 channels");
   CHECK_ERROR(Trainer(cpu, {{2, 2, 1}, 8, {0, 0}}, {}), "holds 2 values");
-  CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 32, {NAN}}, {}), "not finite");
+  CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 32, {NAN}}, {}), "nothing to fit");
   CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 8, {0}}, {}, {-1}), "weights");
 
   const Checkpoint good = Trainer(cpu, photograph(kShape), steps(5)).checkpoint();

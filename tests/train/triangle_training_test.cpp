@@ -8,7 +8,7 @@
 namespace limn::test {
 namespace {
 
-constexpr Shape kShape{70, 45, 3};
+constexpr Shape kMosaicShape{70, 45, 3};
 
 Config triangles(int count, int steps) {
   return Config()
@@ -47,7 +47,7 @@ double wrong_share(const Image& a, const Image& b) {
 }  // namespace
 
 DEVICE_TEST("triangles fit a photograph, and annealing makes the hard result the one optimised") {
-  Trainer annealed(device, photograph(kShape), triangles(40, 200));
+  Trainer annealed(device, photograph(kMosaicShape), triangles(40, 200));
   const float first_softness = annealed.softness();
   double soft_psnr = 0;
   while (!annealed.schedule().finished) soft_psnr = annealed.advance(50).back().psnr;
@@ -59,12 +59,12 @@ DEVICE_TEST("triangles fit a photograph, and annealing makes the hard result the
   CHECK(psnr(as_saved(annealed.render()), annealed.target()) ==
         doctest::Approx(hard_psnr).epsilon(1e-4));
 
-  Trainer blurred(device, photograph(kShape), triangles(40, 200).set("model.sigma", 2));
+  Trainer blurred(device, photograph(kMosaicShape), triangles(40, 200).set("model.sigma", 2));
   CHECK(finished_psnr(blurred) < hard_psnr - 2);
   CHECK(blurred.softness() == 2);
   const std::vector<float> soft =
-      download(device, blurred.draw(Viewport::whole(kShape), {.soft_edges = true}));
-  CHECK(psnr(as_saved({kShape, 8, soft}), blurred.target()) > blurred.measure().psnr + 1);
+      download(device, blurred.draw(Viewport::whole(kMosaicShape), {.soft_edges = true}));
+  CHECK(psnr(as_saved({kMosaicShape, 8, soft}), blurred.target()) > blurred.measure().psnr + 1);
 }
 
 DEVICE_TEST("a mask is fitted as a silhouette, which spare triangles do not spoil") {
@@ -116,7 +116,7 @@ DEVICE_TEST("triangles draw at any size, and shrinking averages them") {
 }
 
 DEVICE_TEST("the number of triangles is live, and keeps what has been learnt") {
-  Trainer trainer(device, photograph(kShape), triangles(40, 150));
+  Trainer trainer(device, photograph(kMosaicShape), triangles(40, 150));
   const double first = finished_psnr(trainer);
   trainer.reconfigure(triangles(80, 150));
   CHECK(trainer.measure().psnr == doctest::Approx(first));
@@ -148,12 +148,13 @@ TEST_CASE("triangles learn with SGD and with other losses, and refuse what avera
   CpuDevice cpu;
   for (const char* change : {"optimizer.otype=SGD", "loss.otype=L1", "loss.otype=RelativeL2"}) {
     INFO(std::string(change));
-    Trainer trainer(cpu, photograph(kShape),
+    Trainer trainer(cpu, photograph(kMosaicShape),
                     ConfigChanges{{}, {change}}.applied_to(triangles(40, 200)));
     CHECK(finished_psnr(trainer) > 25);
   }
-  CHECK_ERROR(Trainer(cpu, photograph(kShape), triangles(4, 4).parse("optimizer.otype", "EMA")),
-              "triangles cannot use the optimizer EMA");
+  CHECK_ERROR(
+      Trainer(cpu, photograph(kMosaicShape), triangles(4, 4).parse("optimizer.otype", "EMA")),
+      "triangles cannot use the optimizer EMA");
 }
 
 TEST_CASE("CPU triangles are the same on any number of threads, and across a checkpoint") {
@@ -175,7 +176,7 @@ TEST_CASE("CPU triangles are the same on any number of threads, and across a che
 
 GPU_TEST("a step of triangles on the GPU is the CPU's") {
   CpuDevice cpu;
-  Trainer teacher(cpu, photograph(kShape), triangles(40, 100));
+  Trainer teacher(cpu, photograph(kMosaicShape), triangles(40, 100));
   while (teacher.steps() < 95) teacher.advance(1);
   const auto gpu = open_gpu();
   Trainer student(*gpu, reopened(teacher));

@@ -8,7 +8,7 @@
 
 namespace limn::test {
 
-Windowless::Windowless(glm::vec2 size) {
+Windowless::Windowless(glm::vec2 size, const Path& recovery_folder) {
   ImGui::CreateContext();
   apply_theme();
   ImGuiIO& io = ImGui::GetIO();
@@ -23,8 +23,11 @@ Windowless::Windowless(glm::vec2 size) {
   io.KeyMap[ImGuiKey_Space] = ' ';
 #endif
   const ConfigChanges short_fits{{}, {"train.steps=30", "model.count=100"}};
-  application_ = std::make_unique<Application>(*this, open_device("cpu").device,
-                                               Application::Setup{short_fits, folder.path()});
+  application_ =
+      std::make_unique<Application>(*this, open_device("cpu").device,
+                                    Application::Setup{.changes = short_fits,
+                                                       .output_folder = folder.path(),
+                                                       .recovery_folder = recovery_folder});
   application_->start("photo.png", photograph({60, 40, 3}));
   settle();
 }

@@ -10,7 +10,7 @@ namespace limn::test {
 // The viewer on the CPU, with a mouse and keys but no window.
 class Windowless final : public Screen {
  public:
-  explicit Windowless(glm::vec2 size = {1280, 800});
+  explicit Windowless(glm::vec2 size = {1280, 800}, const Path& recovery_folder = {});
   ~Windowless() override;
 
   ShownFrame show(const Frame& frame) override;

@@ -75,18 +75,22 @@ const GridEncoding* Field::grid() const {
 }
 
 void Field::initialize(Random random, std::span<float> parameters) {
-  static_cast<void>(begin_pass(parameters, {}, {}));
+  require_parameters(parameters);
   const std::vector<float> weights = shape_.random_weights(random.fork(0));
   device_.copy(parameters.data(), weights.data(), weights.size() * sizeof(float));
   encoding_->initialize(random.fork(1), parameters.data() + weights.size());
 }
 
-NetworkPass Field::begin_pass(std::span<const float> parameters, const Head& head,
-                              const FieldGradients& gradients) {
+void Field::require_parameters(std::span<const float> parameters) const {
   const std::int64_t count = shape_.weights() + encoding_->parameter_count();
   if (std::ssize(parameters) != count) {
     throw Error("the field has ", count, " parameters, not ", parameters.size());
   }
+}
+
+NetworkPass Field::begin_pass(std::span<const float> parameters, const Head& head,
+                              const FieldGradients& gradients) {
+  require_parameters(parameters);
   const bool trains = gradients.parameters != nullptr;
   if (trains != (head.targets != nullptr || head.output_gradients != nullptr) ||
       (!trains && !gradients.inputs.is_absent())) {
@@ -106,7 +110,8 @@ NetworkPass Field::begin_pass(std::span<const float> parameters, const Head& hea
   if (const auto* plain = dynamic_cast<const PlainEncoding*>(encoding_.get())) {
     pass.source = Source::kPlainEncoding;
     pass.plain = plain->formula();
-  } else if (grid() != nullptr && can_fuse(grid()->view()) && holds_pairs(parameters.data())) {
+  } else if (grid() != nullptr && can_fuse(grid()->view()) && holds_pairs(parameters.data()) &&
+             !(trains && device_.is_deterministic())) {
     fused_grid_ = {grid()->view(),
                    parameters.data() + shape_.weights(),
                    trains ? gradients.parameters + shape_.weights() : nullptr,

@@ -38,6 +38,7 @@ class Field {
            const FieldGradients& gradients = {});
 
  private:
+  void require_parameters(std::span<const float> parameters) const;
   [[nodiscard]] NetworkPass begin_pass(std::span<const float> parameters, const Head& head,
                                        const FieldGradients& gradients);
   [[nodiscard]] std::int64_t most_samples() const;

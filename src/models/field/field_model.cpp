@@ -93,9 +93,8 @@ class FieldModel final : public Model {
 
   void load(const Arrays& state, std::span<float> parameters) override {
     const Array& saved = require_array(state, "field.parameters", {layout().size()});
-    const float skipped = require_array(state, "field.skipped_steps", {1}).values[0];
+    guard_.load(state);
     device_.copy(parameters.data(), saved.values.data(), parameters.size_bytes());
-    guard_.reset(static_cast<std::int64_t>(std::clamp(skipped, 0.0F, 1e9F)));
   }
 
   std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
@@ -116,7 +115,7 @@ class FieldModel final : public Model {
 
   void save(std::span<const float> parameters, Arrays& state) const override {
     state["field.parameters"] = {{layout().size()}, download(device_, parameters)};
-    state["field.skipped_steps"] = {{1}, {static_cast<float>(skipped_steps())}};
+    guard_.save(state);
   }
 
   [[nodiscard]] Arrays export_arrays(std::span<const float> parameters) const override {
@@ -128,6 +127,10 @@ class FieldModel final : public Model {
              {{2, 2},
               {at(0, 0), at(0, 0), at(picture_.width, pitch_x_), at(picture_.height, pitch_y_)}}},
             {"size", size_array(picture_)}};
+  }
+
+  [[nodiscard]] std::unique_ptr<Codec> codec() const override {
+    return make_field_codec(field_.shape().weights(), layout().size());
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,

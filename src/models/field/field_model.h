@@ -6,6 +6,7 @@ namespace limn {
 
 Component describe_field();
 std::vector<Preset> field_presets();
+Footprint field_footprint(const ModelSettings& settings, Shape picture);
 
 // Gives a number to each of a grid's settings that is automatic.
 Settings fit_grid_to_picture(Settings encoding, Shape picture, Restraint restraint = {});

@@ -1,8 +1,10 @@
 // The field model's settings, and the grid that it chooses for a picture.
 #include <algorithm>
 
+#include "compute/cpu_device.h"
 #include "models/field/encodings/grid.h"
 #include "models/field/field_model.h"
+#include "models/field/networks/network.h"
 
 namespace limn {
 
@@ -40,6 +42,14 @@ std::vector<Preset> field_presets() {
           {"Adam", "learning_rate", 0.02},
           {"Adam", "beta2", 0.9},
           {"Adam", "epsilon", 1e-15}};
+}
+
+Footprint field_footprint(const ModelSettings& settings, Shape picture) {
+  CpuDevice cpu(1);
+  const std::unique_ptr<Encoding> encoding = make_encoding(cpu, settings.encoding, 2);
+  const NetworkShape network =
+      NetworkShape::of(settings.network, encoding->width(), picture.channels);
+  return {static_cast<double>(network.weights() + encoding->parameter_count()), 24, 0};
 }
 
 Settings fit_grid_to_picture(Settings encoding, Shape picture, Restraint restraint) {

@@ -9,18 +9,26 @@ using State = StepGuard::State;
 
 // Each sample's gradient travels undivided by the batch's size, so a modest scale is enough.
 constexpr float kMostLossScale = 32;
+constexpr float kLeastLossScale = 0x1p-40F;
 constexpr int kStepsBetweenDoublings = 128;
 constexpr int kStepsBetweenCopies = 256;
+
+// In place of a verdict.
+constexpr int kBooked = -1;
 
 // Its square must still be finite.
 constexpr float kMaxGradient = 1e15F;
 
 LIMN_HOST_DEVICE void settle(State& state, int parity) {
+  if (state.overflowed[parity] == kBooked) {
+    state.overflowed[parity] = 0;
+    return;
+  }
   if (state.overflowed[parity] != 0) {
     state.skipped = min(state.skipped, 1 << 30) + 1;
     state.skipped_in_a_row = min(state.skipped_in_a_row, 1 << 30) + 1;
     state.taken_in_a_row = 0;
-    state.loss_scale = max(state.loss_scale / 2, 0x1p-40F);
+    state.loss_scale = max(state.loss_scale / 2, kLeastLossScale);
   } else {
     state.skipped_in_a_row = 0;
     state.taken_in_a_row = (state.taken_in_a_row + 1) % kStepsBetweenDoublings;
@@ -29,10 +37,15 @@ LIMN_HOST_DEVICE void settle(State& state, int parity) {
   state.overflowed[parity] = 0;
 }
 
-// The verdict on the step before is in by now, so the first thread books it.
+// The verdict on the step before is in by now, so the first thread books it, unless there is none.
 LIMN_HOST_DEVICE void inspect(std::int64_t i, const float* gradients, State* state, int parity) {
   if (i == 0) settle(*state, 1 - parity);
   if (!(abs(gradients[i]) < kMaxGradient)) state->overflowed[parity] = 1;
+}
+
+LIMN_HOST_DEVICE void book(std::int64_t /*i*/, State* state, int parity) {
+  settle(*state, parity);
+  state->overflowed[parity] = kBooked;
 }
 
 // Parameters are known to be good once they have given finite gradients.
@@ -55,8 +68,26 @@ StepGuard::StepGuard(Device& device, const ParameterLayout& layout)
 void StepGuard::reset(std::int64_t skipped) {
   steps_ = 0;
   State state{};
+  state.overflowed[1] = kBooked;
   state.loss_scale = kMostLossScale;
   state.skipped = static_cast<int>(skipped);
+  state_.upload({&state, 1});
+}
+
+void StepGuard::save(Arrays& arrays) const {
+  const State state = settled_state();
+  arrays["field.skipped_steps"] = {{1}, {static_cast<float>(state.skipped)}};
+  arrays["field.loss_scale"] = {{2}, {state.loss_scale, static_cast<float>(state.taken_in_a_row)}};
+}
+
+void StepGuard::load(const Arrays& arrays) {
+  const float skipped = require_array(arrays, "field.skipped_steps", {1}).values[0];
+  reset(static_cast<std::int64_t>(clamp(skipped, 0, 1e9F)));
+  if (!arrays.contains("field.loss_scale")) return;
+  const std::vector<float>& saved = require_array(arrays, "field.loss_scale", {2}).values;
+  State state = state_.download().front();
+  state.loss_scale = clamp(saved[0], kLeastLossScale, kMostLossScale);
+  state.taken_in_a_row = static_cast<int>(clamp(saved[1], 0, kStepsBetweenDoublings - 1));
   state_.upload({&state, 1});
 }
 
@@ -70,6 +101,8 @@ void StepGuard::step(Optimizer& optimizer, Update update) {
   }
   ++steps_;
   optimizer.step(update);
+  // The next step must see the scale that a checkpoint would hold.
+  if (device_.is_deterministic()) for_each<book>(device_, 1, state_.data(), parity);
 }
 
 State StepGuard::settled_state() const {

@@ -33,6 +33,8 @@ class StepGuard {
   // These wait for the device.
   [[nodiscard]] std::int64_t skipped() const;
   void reset(std::int64_t skipped = 0);
+  void save(Arrays& arrays) const;
+  void load(const Arrays& arrays);
   [[nodiscard]] bool skipped_last_step() const { return settled_state().skipped_in_a_row > 0; }
   // Once out of patience, it puts back the last good parameters and throws.
   void verify(std::span<float> parameters, Optimizer& optimizer, int patience = kPatience);

@@ -89,6 +89,8 @@ class PixelModel final : public Model {
     for (float& value : arrays.at("pixels").values) value = range.at(value);
   }
 
+  [[nodiscard]] std::unique_ptr<Codec> codec() const override { return make_pixel_codec(picture_); }
+
   void draw(std::span<const float> parameters, const Viewport& viewport,
             std::span<float> picture) override {
     if (viewport == Viewport::whole(picture_)) {
@@ -132,6 +134,10 @@ std::vector<Preset> pixel_presets() {
           {"Adam", "beta2", 0.99},
           {"Adam", "epsilon", 1e-12},
           {"SGD", "learning_rate", 0.4}};
+}
+
+Footprint pixel_footprint(const ModelSettings& /*settings*/, Shape picture) {
+  return {static_cast<double>(picture.values()), 18, 12};
 }
 
 std::unique_ptr<Model> make_pixel_model(Device& device, const ModelSettings& settings,

@@ -3,6 +3,7 @@
 // step, and enters the splat in the tile lists of the next step.
 #include <cuda_fp16.h>
 
+#include "compute/fixed_order.cuh"
 #include "models/splats/fused.h"
 #include "models/splats/pyramid_math.h"
 #include "models/splats/raster.cuh"
@@ -122,7 +123,7 @@ __device__ void store_pyramid(const Workspace<kChannels>& work, int x, int y,
 // A warp to a tile. A block's tiles lie far apart, so that busy regions spread over the GPU.
 template <int kChannels, bool kBoxed>
 __global__ void __launch_bounds__(kRenderThreads, 6)
-    render_tiles(SplatFit fit, Workspace<kChannels> work) {
+    render_tiles(SplatFit fit, Workspace<kChannels> work, ErrorSums<float>* totals, int stride) {
   __shared__ Sprite<kChannels> staged[kRenderWarps][kWarpSize];
   const int tile = blockIdx.x + warp_index() * gridDim.x;
   const bool has_tile = tile < work.tiles.count();
@@ -159,7 +160,14 @@ __global__ void __launch_bounds__(kRenderThreads, 6)
     store_pyramid(work, painter.x, painter.y, gradient);
     if (work.residual != nullptr) work.residual[index] = residual;
   }
-  add_block_sums<kRenderThreads>(sums, fit.sums);
+  add_block_sums<kRenderThreads>(sums, totals + blockIdx.x * stride);
+}
+
+// Splats enter a list in no fixed order.
+__global__ void sort_lists(int tiles, const int* lengths, int* lists, int capacity) {
+  const int tile = blockIdx.x * kRenderWarps + warp_index();
+  if (tile < tiles && lengths[tile] <= capacity)
+    sort_by_warp(lists + std::int64_t{tile} * capacity, lengths[tile]);
 }
 
 // In both kernels below, lane j of a block's first warp owns one splat. Its rows lie far apart, so
@@ -319,8 +327,15 @@ class GpuKernels final : public FusedSplatKernels {
     work_.residual = wants_residual ? residual_.data() : nullptr;
     const bool boxed = fit.clip.dmax_x < fit.pace.width + kCentreMargin ||
                        fit.clip.dmax_y < fit.pace.height + kCentreMargin;
-    launch(gpu_, {divide_up(tiles_.count(), kRenderWarps), kRenderThreads, Start::kEarly},
-           boxed ? render_tiles<kChannels, true> : render_tiles<kChannels, false>, fit, work_);
+    const int groups = divide_up(tiles_.count(), kRenderWarps);
+    if (gpu_.is_deterministic()) {
+      launch(gpu_, {groups, kRenderThreads}, sort_lists, tiles_.count(), work_.list_lengths,
+             work_.lists, work_.list_capacity);
+    }
+    const auto kernel = boxed ? render_tiles<kChannels, true> : render_tiles<kChannels, false>;
+    sum_over_blocks(gpu_, groups, fit.sums, [&](ErrorSums<float>* totals, int stride) {
+      launch(gpu_, {groups, kRenderThreads, Start::kEarly}, kernel, fit, work_, totals, stride);
+    });
     return {reinterpret_cast<const float*>(residual_.data()), objective_.layout};
   }
 

@@ -8,8 +8,8 @@ namespace {
 
 constexpr std::size_t kMaxSplats = std::size_t{1} << 30;
 
-LIMN_HOST_DEVICE void place_splat(std::int64_t i, const float* sigmas, const float* coords,
-                                  Shape shape, Gaussian<float>* gaussians) {
+LIMN_HOST_DEVICE void place_gsasr_splat(std::int64_t i, const float* sigmas, const float* coords,
+                                        Shape shape, Gaussian<float>* gaussians) {
   const GsasrAxis x = GsasrAxis::of(shape.width);
   const GsasrAxis y = GsasrAxis::of(shape.height);
   gaussians[i] = GsasrShape::of(sigmas + 3 * i, x, y)
@@ -48,8 +48,8 @@ Scene SplatRenderer::place(const SplatArrays<const float>& splats, const RenderO
   require_size("the picture", picture_size, shape.values());
 
   gaussians_.resize(count);
-  for_each<place_splat>(device_, static_cast<int>(count), splats.sigmas.data(),
-                        splats.coords.data(), shape, gaussians_.data());
+  for_each<place_gsasr_splat>(device_, static_cast<int>(count), splats.sigmas.data(),
+                              splats.coords.data(), shape, gaussians_.data());
   return {gaussians_.data(), splats.colors.data(), shape.channels, static_cast<int>(count),
           gsasr_clip(shape.width, shape.height, options.dmax, options.cutoff)};
 }

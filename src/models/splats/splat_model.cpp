@@ -11,12 +11,12 @@
 namespace limn {
 namespace {
 
-constexpr Demography kDemography{.growth_ends = 0.45F,
-                                 .growth_curve = 1.7,
-                                 .moves_end = 0.9F,
-                                 .move_share = 0.04F,
-                                 .steps_between_moves = 4,
-                                 .least_age = 9};
+constexpr Demography kSplatDemography{.growth_ends = 0.45F,
+                                      .growth_curve = 1.7,
+                                      .moves_end = 0.9F,
+                                      .move_share = 0.04F,
+                                      .steps_between_moves = 4,
+                                      .least_age = 9};
 
 // Maps a picture's pixel centres to a viewport's.
 struct AxisMap {
@@ -86,6 +86,10 @@ LIMN_HOST_DEVICE void precondition_splat(std::int64_t row, const float* paramete
   }
 }
 
+int splat_count(const Settings& settings, Restraint restraint, Shape picture) {
+  return chosen_count(settings, picture, 39.0 / restraint.capacity, 256, 4e6);
+}
+
 class SplatModel final : public Model {
  public:
   SplatModel(Device& device, const Settings& settings, Restraint restraint, Shape picture)
@@ -93,9 +97,7 @@ class SplatModel final : public Model {
         picture_(picture),
         settings_(settings),
         restraint_(restraint),
-        population_(device, "splats",
-                    chosen_count(settings, picture, 39.0 / restraint.capacity, 256, 4e6),
-                    kDemography),
+        population_(device, "splats", splat_count(settings, restraint, picture), kSplatDemography),
         gaussians_(device, population_.count()),
         colors_(device, static_cast<std::size_t>(population_.count()) * picture.channels),
         energies_(device, population_.count()),
@@ -126,6 +128,7 @@ class SplatModel final : public Model {
     max_sigma_ = static_cast<float>(std::clamp<double>(sigma, kMinSigma, kMaxSigma));
     clip_ = gsasr_clip(picture_.width, picture_.height, settings.as<float>("dmax"), kFitCutoff);
     use_pyramid_ = settings.as<bool>("pyramid");
+    thrift_ = std::max(settings.as<float>("thrift"), 0.0F);
   }
 
   void check_optimizer(const Settings& optimizer) const override {
@@ -213,6 +216,10 @@ class SplatModel final : public Model {
   void stretch_export(Arrays& arrays, ValueRange range) const override {
     for (float& value : arrays.at("colors").values) value *= range.span();
     for (float& value : arrays.at("background").values) value = range.at(value);
+  }
+
+  [[nodiscard]] std::unique_ptr<Codec> codec() const override {
+    return make_splat_codec(picture_, population_.count());
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,
@@ -334,7 +341,8 @@ class SplatModel final : public Model {
   [[nodiscard]] Pace pace(Progress progress) const {
     return {
         .rate = restraint_.rate * std::min(1.0F, std::pow((1 - progress.fraction) / 0.84F, 0.25F)),
-        .penalty = 0.37F * std::clamp((0.67F - progress.fraction) * 10, 0.0F, 1.0F),
+        .penalty =
+            std::max(0.37F * std::clamp((0.67F - progress.fraction) * 10, 0.0F, 1.0F), thrift_),
         .max_sigma = max_sigma_,
         .count = static_cast<float>(population_.count()),
         .width = static_cast<float>(picture_.width),
@@ -363,6 +371,7 @@ class SplatModel final : public Model {
   float max_sigma_ = 0;
   Clip clip_{};
   bool use_pyramid_ = true;
+  float thrift_ = 0;
   Color background_{};
   Population population_;
   Buffer<Gaussian<float>> gaussians_;
@@ -373,6 +382,11 @@ class SplatModel final : public Model {
 };
 
 }  // namespace
+
+Footprint splat_footprint(const ModelSettings& settings, Shape picture) {
+  const double count = splat_count(settings.model, settings.restraint, picture);
+  return {count * (kColor + picture.channels), 40, 13.3};
+}
 
 std::unique_ptr<Model> make_splat_model(Device& device, const ModelSettings& settings,
                                         Shape picture) {

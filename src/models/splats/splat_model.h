@@ -9,6 +9,7 @@ inline constexpr double kMaxSigma = 65536;
 
 Component describe_splats();
 std::vector<Preset> splat_presets();
+Footprint splat_footprint(const ModelSettings& settings, Shape picture);
 
 std::unique_ptr<Model> make_splat_model(Device& device, const ModelSettings& settings,
                                         Shape picture);

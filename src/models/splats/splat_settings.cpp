@@ -30,7 +30,14 @@ Component describe_splats() {
             .type = SettingType::kFlag,
             .initial = 1,
             .help = "Lets wide splats read 2x2 and 4x4 sums of the gradient in the fused step, "
-                    "which is faster."}}};
+                    "which is faster."},
+           {.key = "thrift",
+            .initial = -1,
+            .most = 10,
+            .help = "A penalty on each splat's strength that lasts to the end, so that it packs "
+                    "into fewer bits. Automatic is none, unless the fit has a size to keep to.",
+            .optional = true,
+            .is_automatic_at_first = true}}};
 }
 
 std::vector<Preset> splat_presets() {

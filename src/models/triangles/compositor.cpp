@@ -61,7 +61,7 @@ void Compositor::draw(const Color& background, float* picture) {
 const float* Compositor::differentiate(const float* picture, const float* gradient) {
 #if LIMN_WITH_CUDA
   if (device_.is_cuda()) {
-    differentiate_on_gpu(device_, stack_, picture, gradient);
+    differentiate_on_gpu(device_, stack_, std::ssize(sums_), picture, gradient);
     return sums_.data();
   }
 #endif

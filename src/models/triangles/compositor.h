@@ -90,8 +90,9 @@ class Compositor {
 };
 
 void draw_on_gpu(Device& device, const Stack& stack, const Color& background, float* picture);
-void differentiate_on_gpu(Device& device, const Stack& stack, const float* picture,
-                          const float* gradient);
+// `sums` is how many the stack has.
+void differentiate_on_gpu(Device& device, const Stack& stack, std::int64_t sums,
+                          const float* picture, const float* gradient);
 
 template <VectorSet kSet>
 struct CompositorLanes {

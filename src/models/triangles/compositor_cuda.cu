@@ -1,4 +1,5 @@
 // A warp takes a tile, and a lane four pixels side by side.
+#include "compute/fixed_order.cuh"
 #include "models/box_grid.cuh"
 #include "models/triangles/compositor.h"
 
@@ -135,7 +136,7 @@ __global__ void __launch_bounds__(kWarps* kWarpSize)
 
 template <int kColors>
 __global__ void __launch_bounds__(kWarps* kWarpSize)
-    differentiate_tiles(Stack stack, const float* picture, const float* gradient) {
+    differentiate_tiles(Stack stack, const float* picture, const float* gradient, ExactSums exact) {
   __shared__ Layers layers[kWarps];
   const GpuTiling tiles(stack.width, stack.height);
   const int number = blockIdx.x * kWarps + warp_index();
@@ -163,9 +164,10 @@ __global__ void __launch_bounds__(kWarps* kWarpSize)
         }
         constexpr int kLanesEach = kWarpSize / std::tuple_size_v<decltype(sums)>;
         const float total = warp_sums(sums);
-        if (lane_index() % kLanesEach == 0 && total != 0) {
-          atomicAdd(stack.sums + index * kFacetSums + lane_index() / kLanesEach, total);
-        }
+        if (lane_index() % kLanesEach != 0 || total == 0) return;
+        const std::size_t at = index * kFacetSums + lane_index() / kLanesEach;
+        if (exact.words != nullptr) return exact.add(at, total);
+        atomicAdd(stack.sums + at, total);
       });
 }
 
@@ -186,12 +188,15 @@ void draw_on_gpu(Device& device, const Stack& stack, const Color& background, fl
   });
 }
 
-void differentiate_on_gpu(Device& device, const Stack& stack, const float* picture,
-                          const float* gradient) {
+void differentiate_on_gpu(Device& device, const Stack& stack, std::int64_t sums,
+                          const float* picture, const float* gradient) {
+  CudaDevice& gpu = CudaDevice::of(device);
+  const ExactSums exact =
+      gpu.is_deterministic() ? ExactSums::begin(gpu, sums, 0x1p-30F) : ExactSums();
   with_constant<0, 1, 3>(stack.colors, [&](auto colors) {
-    launch(CudaDevice::of(device), grid_for(stack), differentiate_tiles<colors()>, stack, picture,
-           gradient);
+    launch(gpu, grid_for(stack), differentiate_tiles<colors()>, stack, picture, gradient, exact);
   });
+  exact.add_to(gpu, stack.sums);
 }
 
 }  // namespace limn

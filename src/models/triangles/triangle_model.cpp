@@ -10,12 +10,12 @@
 namespace limn {
 namespace {
 
-constexpr Demography kDemography{.growth_ends = 0.46F,
-                                 .growth_curve = 2.2,
-                                 .moves_end = 0.96F,
-                                 .move_share = 0.05F,
-                                 .steps_between_moves = 4,
-                                 .least_age = 14};
+constexpr Demography kTriangleDemography{.growth_ends = 0.46F,
+                                         .growth_curve = 2.2,
+                                         .moves_end = 0.96F,
+                                         .move_share = 0.05F,
+                                         .steps_between_moves = 4,
+                                         .least_age = 14};
 
 // A sigmoid this wide is nearest to the antialiasing of a hard edge.
 constexpr float kSharpSigma = 0.2F;
@@ -105,6 +105,10 @@ Color plain_background(const Image& picture) {
   return background;
 }
 
+int triangle_count(const Settings& settings, Restraint restraint, Shape picture) {
+  return chosen_count(settings, picture, 390.0 / restraint.capacity, 100, 10'000);
+}
+
 class TriangleModel final : public Model {
  public:
   TriangleModel(Device& device, const Settings& settings, Restraint restraint, Shape picture)
@@ -113,9 +117,8 @@ class TriangleModel final : public Model {
         colors_(color_channels(picture)),
         settings_(settings),
         rate_(restraint.rate),
-        population_(device, "triangles",
-                    chosen_count(settings, picture, 390.0 / restraint.capacity, 100, 10'000),
-                    kDemography),
+        population_(device, "triangles", triangle_count(settings, restraint, picture),
+                    kTriangleDemography),
         depths_(device, population_.count()),
         steps_(device, layout().size()),
         compositor_(device) {
@@ -218,6 +221,10 @@ class TriangleModel final : public Model {
             {"size", size_array(picture_)}};
   }
 
+  [[nodiscard]] std::unique_ptr<Codec> codec() const override {
+    return make_triangle_codec(picture_, population_.count());
+  }
+
   void draw(std::span<const float> parameters, const Viewport& viewport,
             std::span<float> picture) override {
     composite(parameters, viewport, EdgeRule::hard(), picture);
@@ -308,6 +315,11 @@ class TriangleModel final : public Model {
 };
 
 }  // namespace
+
+Footprint triangle_footprint(const ModelSettings& settings, Shape picture) {
+  const double count = triangle_count(settings.model, settings.restraint, picture);
+  return {count * (kPaint + color_channels(picture)), 50, has_alpha(picture) ? 16.0 : 12.0};
+}
 
 std::unique_ptr<Model> make_triangle_model(Device& device, const ModelSettings& settings,
                                            Shape picture) {

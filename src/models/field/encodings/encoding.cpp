@@ -27,14 +27,6 @@ Setting number(std::string_view key, double initial, double least, double most,
   return setting;
 }
 
-Setting choice(std::string_view key, std::vector<std::string_view> choices, std::string_view help) {
-  return {.key = key,
-          .type = SettingType::kChoice,
-          .effect = Effect::kRebuild,
-          .help = help,
-          .choices = std::move(choices)};
-}
-
 Setting or_automatic(Setting setting) {
   setting.zero_is_automatic = true;
   setting.optional = setting.initial == 0;

@@ -4,7 +4,7 @@
 // lanes take the two sides of that axis, and their requests merge into one.
 #include <bit>
 
-#include "compute/launch.cuh"
+#include "compute/fixed_order.cuh"
 #include "models/field/encodings/grid.h"
 
 namespace limn {
@@ -94,6 +94,24 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+// A lane takes one row's cell in one level.
+template <int kDims>
+__global__ void __launch_bounds__(kThreads)
+    scatter_exactly(GridView grid, Matrix<const float> inputs, Matrix<const float> gradients,
+                    ExactSums table) {
+  const std::int64_t lane = std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
+  const std::int64_t row = lane / grid.level_count;
+  const auto level = static_cast<int>(lane % grid.level_count);
+  if (row >= inputs.rows) return;
+  const GridCell<kDims> cell(grid, level, inputs, row);
+  for (int corner = 0; cell.is_inside && corner < 1 << kDims; ++corner) {
+    for (int f = 0; f < grid.features; ++f) {
+      table.add(std::int64_t{cell.entry(corner)} * grid.features + f,
+                cell.weight(corner) * gradients(row, level * grid.features + f));
+    }
+  }
+}
+
 // Calls `body(dims, vector, launch's grid, schedule)` with the widest vector that the table allows.
 template <typename Body>
 void with_schedule(const GridView& grid, const float* table, std::int64_t rows, int levels_at_once,
@@ -133,6 +151,15 @@ void GridEncoding::gather_on_gpu(const float* table, Matrix<const float> inputs,
 // Additions to a coarse level queue up on its few entries, so other levels run meanwhile.
 void GridEncoding::scatter_on_gpu(Matrix<const float> inputs, Matrix<const float> gradients,
                                   float* table) {
+  if (CudaDevice& gpu = CudaDevice::of(device_); gpu.is_deterministic()) {
+    // A fit's gradients are those of a mean, so they are small.
+    const ExactSums exact = ExactSums::begin(gpu, parameter_count(), 0x1p-54F);
+    const Grid grid{divide_up(inputs.rows * view().level_count, kThreads), kThreads};
+    with_grid_dims(view().dims, [&](auto dims) {
+      launch(gpu, grid, scatter_exactly<dims()>, view(), inputs, gradients, exact);
+    });
+    return exact.add_to(gpu, table);
+  }
   with_schedule(view(), table, inputs.rows, levels_in_cache(plan_),
                 [&](auto dims, auto width, Grid grid, Schedule schedule) {
                   launch(CudaDevice::of(device_), grid, scatter<dims(), width()>, view(), schedule,

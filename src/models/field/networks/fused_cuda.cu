@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "compute/fixed_order.cuh"
 #include "models/field/networks/fused_kernel.cuh"
 
 namespace limn {
@@ -123,16 +124,36 @@ class FusedNetwork final : public Network {
         min(divide_up(all_warps, gpu_.multiprocessors()), warps_that_fit(gpu_, plan)));
     if (pass.source == NetworkPass::Source::kGridUnderPixels) warps = std::bit_floor(warps);
     const auto* packed = reinterpret_cast<const uint4*>(packed_.data());
-    launch(gpu_,
-           {divide_up(all_warps, warps), static_cast<int>(warps * kWarpSize), Start::kEarly,
-            static_cast<int>(warps * plan.bytes())},
-           kernel_for(shape_, trains),
-           FusedWork{shape_, plan, pass, grid, packed, packed + shape_.weights() / 8,
-                     half_table_.empty() ? nullptr
-                                         : reinterpret_cast<const __half*>(half_table_.data())});
+    const Grid blocks{divide_up(all_warps, warps), static_cast<int>(warps * kWarpSize),
+                      Start::kEarly, static_cast<int>(warps * plan.bytes())};
+    const FusedWork work{
+        shape_,
+        plan,
+        pass,
+        grid,
+        packed,
+        packed + shape_.weights() / 8,
+        half_table_.empty() ? nullptr : reinterpret_cast<const __half*>(half_table_.data())};
+    if (trains && gpu_.is_deterministic()) return train_in_order(blocks, work);
+    launch(gpu_, blocks, kernel_for(shape_, trains), work);
   }
 
  private:
+  // Each block adds to gradients and sums of its own.
+  void train_in_order(Grid grid, FusedWork work) {
+    constexpr int kSums = sizeof(ErrorSums<float>) / sizeof(float);
+    const int weights = shape_.weights();
+    const int stride = work.block_stride = weights + kSums;
+    auto* own = static_cast<float*>(gpu_.scratch(grid.blocks * stride * sizeof(float)));
+    float* gradients = std::exchange(work.pass.weight_gradients, own);
+    auto* sums =
+        std::exchange(work.pass.head.sums, reinterpret_cast<ErrorSums<float>*>(own + weights));
+    launch(gpu_, grid, kernel_for(shape_, true), work);
+    add_rows(gpu_, own, grid.blocks, weights, stride, gradients);
+    if (sums != nullptr)
+      add_rows(gpu_, own + weights, grid.blocks, kSums, stride, reinterpret_cast<float*>(sums));
+  }
+
   CudaDevice& gpu_;
   NetworkShape shape_;
   Buffer<std::uint32_t> packed_;

@@ -48,6 +48,7 @@ struct FusedWork {
   const uint4* forward_weights;   // each matrix as a PackedMatrix
   const uint4* backward_weights;  // and each one's transpose
   const __half* half_table;       // the grid's, if it is under pixels and worth the copy
+  int block_stride = 0;  // floats between the blocks' own gradients and sums, if they have any
 };
 
 template <int kTiles, bool kTrains>
@@ -273,7 +274,13 @@ class FusedBlock {
           luminance, errors);
     }
     if (kTrains && pass_.head.sums != nullptr)
-      add_block_sums<kMaxFusedThreads>(errors, pass_.head.sums);
+      add_block_sums<kMaxFusedThreads>(errors, of_block(pass_.head.sums));
+  }
+
+  template <typename T>
+  __device__ T* of_block(T* first) const {
+    return reinterpret_cast<T*>(reinterpret_cast<float*>(first) +
+                                std::int64_t{blockIdx.x} * work_.block_stride);
   }
 
   __device__ void backward(float factor) const {
@@ -327,7 +334,7 @@ class FusedBlock {
                            slab_of(warp).from_column(input_column + left));
       }
       const int used_rows = layer == shape_.hidden_layers ? shape_.outputs : rows;
-      float* matrix = pass_.weight_gradients + shape_.first_weight(layer);
+      float* matrix = of_block(pass_.weight_gradients) + shape_.first_weight(layer);
 #pragma unroll
       for (int i = 0; i < 2 * kDown; ++i) {
         const int row = top + i / 2 * kTile + Fragment::row(i % 2);

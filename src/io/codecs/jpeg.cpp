@@ -5,23 +5,21 @@
 
 #include <array>
 #include <cstdlib>
+#include <memory>
 
 #include "core/error.h"
-#include "io/codecs.h"
+#include "io/codecs/codecs.h"
 
 namespace limn {
 namespace {
 
 // As with libpng, an exception can pass through libjpeg's frames.
 [[noreturn]] void throw_error(j_common_ptr jpeg) {
-  if (jpeg->err->msg_code == JWRN_JPEG_EOF) {
-    throw Error("the JPEG is truncated; copy or download it again");
-  }
+  if (jpeg->err->msg_code == JWRN_JPEG_EOF) throw truncated("JPEG");
   std::array<char, JMSG_LENGTH_MAX> message{};
   jpeg->err->format_message(jpeg, message.data());
   if (jpeg->is_decompressor == FALSE) throw Error("cannot encode the JPEG: ", message.data());
-  throw Error("the JPEG is damaged or of a kind that limn cannot read (", message.data(),
-              "); copy or export it again");
+  throw damaged("JPEG", message.data());
 }
 
 // libjpeg only warns of lost data, and fills the rest of the picture with grey.
@@ -55,22 +53,42 @@ void append_cmyk_as_rgb(std::span<const std::uint8_t> row, std::vector<std::uint
   }
 }
 
+std::string profile_of(jpeg_decompress_struct& jpeg) {
+  JOCTET* data = nullptr;
+  unsigned size = 0;
+  if (jpeg_read_icc_profile(&jpeg, &data, &size) == FALSE) return "";
+  const std::unique_ptr<JOCTET, decltype(&std::free)> owner(data, std::free);
+  return {data, data + size};
+}
+
+int orientation_of(const jpeg_decompress_struct& jpeg) {
+  for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (marker->marker == JPEG_APP0 + 1 && data.starts_with("Exif")) return exif_orientation(data);
+  }
+  return 1;
+}
+
 }  // namespace
 
-Image decode_jpeg(std::string_view bytes) {
+Image decode_jpeg(const Encoded& file) {
   Session<jpeg_decompress_struct> session;
   jpeg_decompress_struct& jpeg = session.jpeg;
   jpeg_create_decompress(&jpeg);
-  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  jpeg_mem_src(&jpeg, reinterpret_cast<const unsigned char*>(file.bytes.data()), file.bytes.size());
+  for (const int marker : {JPEG_APP0 + 1, JPEG_APP0 + 2}) jpeg_save_markers(&jpeg, marker, 0xffff);
   jpeg_read_header(&jpeg, TRUE);
-  check_picture_size(jpeg.image_width, jpeg.image_height);
+  if (jpeg.num_components > kMaxChannels)
+    throw Error("the JPEG has ", jpeg.num_components, " channels; limn fits up to 4");
+  const bool is_cmyk = jpeg.out_color_space == JCS_CMYK;
+  // A Huffman code takes at least a bit for each block of 64 pixels.
+  const double least_bytes = jpeg.arith_code != FALSE ? 0
+                                                      : static_cast<double>(jpeg.image_width) *
+                                                            jpeg.image_height / (64 * 8);
+  const Shape shape = file.checked(jpeg.image_width, jpeg.image_height,
+                                   is_cmyk ? 3 : jpeg.num_components, least_bytes, "JPEG");
   jpeg_start_decompress(&jpeg);
 
-  const bool is_cmyk = jpeg.out_color_space == JCS_CMYK;
-  const Shape shape{static_cast<int>(jpeg.output_width), static_cast<int>(jpeg.output_height),
-                    is_cmyk ? 3 : jpeg.output_components};
-  if (shape.channels > kMaxChannels)
-    throw Error("the JPEG has ", shape.channels, " channels; limn fits up to 4");
   std::vector<std::uint8_t> row(static_cast<std::size_t>(shape.width) * jpeg.output_components);
   std::vector<std::uint8_t> samples;  // grows with the data, whatever the header claims
   while (jpeg.output_scanline < jpeg.output_height) {
@@ -82,12 +100,13 @@ Image decode_jpeg(std::string_view bytes) {
       samples.insert(samples.end(), row.begin(), row.end());
     }
   }
-  return unpack_samples(samples, shape, 8);
+  Image image = unpack_samples(samples, shape, 8);
+  attach_profile(image, profile_of(jpeg));
+  return upright(std::move(image), orientation_of(jpeg));
 }
 
 std::string encode_jpeg(const Image& image) {
   const Shape shape = image.shape;
-  if (shape.channels % 2 == 0) throw Error("JPEG cannot hold transparency; write a PNG");
   struct Output {
     unsigned char* bytes = nullptr;
     unsigned long size = 0;
@@ -105,6 +124,10 @@ std::string encode_jpeg(const Image& image) {
   jpeg_set_quality(&jpeg, 95, TRUE);
   jpeg.comp_info[0].h_samp_factor = jpeg.comp_info[0].v_samp_factor = 1;  // full-size chroma
   jpeg_start_compress(&jpeg, TRUE);
+  if (!image.profile.empty()) {
+    jpeg_write_icc_profile(&jpeg, reinterpret_cast<const JOCTET*>(image.profile.data()),
+                           image.profile.size());
+  }
   std::vector<std::uint8_t> samples = pack_samples(image, 8);
   for (int y = 0; y < shape.height; ++y) {
     JSAMPROW row = &samples[shape.index(0, y)];

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "io/codecs.h"
+#include "io/codecs/codecs.h"
 
 namespace limn {
 namespace {
@@ -18,11 +18,9 @@ namespace {
 }
 void ignore_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
-Error truncated() { return Error("the PNG is truncated; copy or download it again"); }
-
 void read_bytes(png_structp png, png_bytep to, std::size_t count) {
   auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
-  if (count > rest.size()) throw truncated();
+  if (count > rest.size()) throw truncated("PNG");
   std::memcpy(to, rest.data(), count);
   rest.remove_prefix(count);
 }
@@ -51,31 +49,58 @@ std::vector<png_bytep> rows_of(std::vector<std::uint8_t>& samples, int height) {
   return rows;
 }
 
+// An animated PNG says so in a chunk ahead of its pixels.
+int png_frames(std::string_view bytes) {
+  const auto number = [&](std::size_t at) {
+    return png_get_uint_32(reinterpret_cast<png_const_bytep>(bytes.data() + at));
+  };
+  for (std::size_t at = 8; at + 12 <= bytes.size() && bytes.substr(at + 4, 4) != "IDAT";
+       at += std::size_t{12} + number(at)) {
+    if (bytes.substr(at + 4, 4) == "acTL") return max(static_cast<int>(number(at + 8)), 1);
+  }
+  return 1;
+}
+
 }  // namespace
 
-Image decode_png(std::string_view bytes) {
+Image decode_png(const Encoded& file) {
   const Reader reader;
   const auto [png, info] = std::pair(reader.png, reader.info);
-  std::string_view rest = bytes;
+  std::string_view rest = file.bytes;
   png_set_read_fn(png, &rest, read_bytes);
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
   png_read_info(png, info);
-  check_picture_size(png_get_image_width(png, info), png_get_image_height(png, info));
-  constexpr std::size_t kBestDeflateRatio = 1032;
-  if (png_get_rowbytes(png, info) * png_get_image_height(png, info) / kBestDeflateRatio >
-      bytes.size()) {
-    throw truncated();
-  }
+  const double width = png_get_image_width(png, info);
+  const double height = png_get_image_height(png, info);
+  const double least_bytes =
+      static_cast<double>(png_get_rowbytes(png, info)) * height / kBestDeflateRatio;
+  const int type = png_get_color_type(png, info);
+  const bool is_clear =
+      (type & PNG_COLOR_MASK_ALPHA) != 0 || png_get_valid(png, info, PNG_INFO_tRNS) != 0;
+  const Shape shape =
+      file.checked(width, height, ((type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1) + (is_clear ? 1 : 0),
+                   least_bytes, "PNG");
   png_set_expand(png);  // palettes, depths under 8 and tRNS
   png_set_interlace_handling(png);
   png_read_update_info(png, info);
+  if (png_get_channels(png, info) != shape.channels)
+    throw damaged("PNG", "its transparency is invalid");
 
-  const Shape shape{static_cast<int>(png_get_image_width(png, info)),
-                    static_cast<int>(png_get_image_height(png, info)), png_get_channels(png, info)};
   std::vector<std::uint8_t> samples(png_get_rowbytes(png, info) * shape.height);
   png_read_image(png, rows_of(samples, shape.height).data());
-  png_read_end(png, nullptr);
-  return unpack_samples(samples, shape, png_get_bit_depth(png, info));
+  png_read_end(png, info);
+  Image image = unpack_samples(samples, shape, png_get_bit_depth(png, info));
+  image.frames = png_frames(file.bytes);
+
+  png_bytep data = nullptr;
+  png_uint_32 size = 0;
+  const auto found = [&] { return std::string_view(reinterpret_cast<char*>(data), size); };
+  png_charp name = nullptr;
+  int method = 0;
+  if (png_get_iCCP(png, info, &name, &method, &data, &size) != 0) attach_profile(image, found());
+  return upright(std::move(image),
+                 png_get_eXIf_1(png, info, &size, &data) != 0 ? exif_orientation(found()) : 1);
 }
 
 std::string encode_png(const Image& image) {
@@ -91,6 +116,12 @@ std::string encode_png(const Image& image) {
   png_set_IHDR(png, info, image.shape.width, image.shape.height, bit_depth,
                kColorTypes[image.shape.channels - 1], PNG_INTERLACE_NONE,
                PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  if (!image.profile.empty()) {
+    png_set_benign_errors(png, 1);  // libpng frowns on some widespread profiles
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE,
+                 reinterpret_cast<png_const_bytep>(image.profile.data()), image.profile.size());
+  }
   png_write_info(png, info);
   std::vector<std::uint8_t> samples = pack_samples(image, bit_depth);
   png_write_image(png, rows_of(samples, image.shape.height).data());

@@ -2,7 +2,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "io/codecs.h"
+#include "io/codecs/codecs.h"
 
 namespace limn {
 namespace {
@@ -16,37 +16,40 @@ std::string_view entry(std::string_view header, std::string_view key) {
   return header.substr(start);
 }
 
-Shape shape_of(std::string_view header) {
+// Frames, height, width and channels.
+std::array<double, 4> sides_of(std::string_view header) {
   const std::string_view text = entry(header, "shape");
   const std::string tuple(text.substr(0, text.find(')')));
   std::vector<double> sides;
   std::istringstream parts(tuple);
   for (std::string part; std::getline(parts >> std::ws, part, ',');)
-    sides.push_back(parse_number(part).value_or(0));
-  if (sides.size() == 1) sides.insert(sides.begin(), 1);
-  if (sides.size() == 2) sides.push_back(1);
-  if (sides.size() != 3 || sides[2] < 1 || sides[2] > kMaxChannels) {
+    sides.push_back(std::floor(parse_number(trimmed(part)).value_or(0)));
+  if (!sides.empty() && (sides.size() < 3 || (sides.size() == 3 && sides[2] > kMaxChannels)))
+    sides.push_back(1);
+  if (!sides.empty() && sides.size() < 4) sides.insert(sides.begin(), 4 - sides.size(), 1);
+  if (sides.size() != 4 || sides[0] < 1 || sides[0] > INT32_MAX || sides[3] < 1 ||
+      sides[3] > kMaxChannels) {
     throw Error("expected the shape (H, W), or (H, W, C) with up to ", kMaxChannels,
-                " channels, got (", tuple, ")");
+                " channels, or a stack of either, got (", tuple, ")");
   }
-  check_picture_size(sides[1], sides[0]);
-  return {static_cast<int>(sides[1]), static_cast<int>(sides[0]), static_cast<int>(sides[2])};
+  return {sides[0], sides[1], sides[2], sides[3]};
 }
 
 }  // namespace
 
-Image decode_npy(std::string_view bytes) {
+Image decode_npy(const Encoded& file) {
+  const std::string_view bytes = file.bytes;
   const std::size_t start = bytes.size() > 6 && bytes[6] > 1 ? 12 : 10;
   std::uint32_t length = 0;
   if (bytes.size() >= start) std::memcpy(&length, &bytes[8], start - 8);
-  if (bytes.size() < start + length) throw Error("it ends within its .npy header");
+  if (bytes.size() < start + length) throw truncated(".npy file");
   const std::string_view header = bytes.substr(start, length);
   const std::string_view described = entry(header, "descr");
   const std::string_view type = described.substr(0, described.find_first_of("'\""));
-  const Shape shape = shape_of(header);
+  const auto [frames, height, width, channels] = sides_of(header);
 
   // A complex number is two channels.
-  const bool is_complex = type.size() > 2 && type[1] == 'c' && shape.channels == 1;
+  const bool is_complex = type.size() > 2 && type[1] == 'c' && channels == 1;
   const int parts = is_complex ? 2 : 1;
   const double size = type.size() > 2 ? parse_number(type.substr(2)).value_or(0) / parts : 0;
   const SampleReader read = size > 0 && size <= 8
@@ -54,15 +57,16 @@ Image decode_npy(std::string_view bytes) {
                                 : nullptr;
   if (read == nullptr) throw Error("limn cannot read the type '", type, "'; save it as float32");
   const auto stride = static_cast<std::size_t>(size);
-  const std::string_view data = bytes.substr(start + length);
-  if (data.size() / stride / parts < static_cast<std::size_t>(shape.values())) {
-    throw Error("it holds less than its header says");
-  }
-
+  const double needed =
+      static_cast<double>(start + length) + frames * height * width * channels * parts * size;
   // Bytes are an ordinary picture. Wider integers are counts, and keep their values.
-  Image image{
-      {shape.width, shape.height, shape.channels * parts}, type.ends_with("u1") ? 8 : 32, {}};
+  Image image{file.checked(width, height, static_cast<int>(channels) * parts, needed, ".npy file"),
+              type.ends_with("u1") ? 8 : 32,
+              {}};
+  image.frames = static_cast<int>(frames);
   image.values.resize(image.shape.values());
+  const Shape shape{image.shape.width, image.shape.height, image.shape.channels / parts};
+  const std::string_view data = bytes.substr(start + length);
   const bool by_columns = entry(header, "fortran_order").starts_with("True");
   for (std::int64_t i = 0; i < std::ssize(image.values); ++i) {
     std::int64_t from = i / parts;
@@ -70,6 +74,7 @@ Image decode_npy(std::string_view bytes) {
       const std::int64_t pixel = from / shape.channels;
       from = (from % shape.channels * shape.width + pixel % shape.width) * shape.height +
              pixel / shape.width;
+      from *= image.frames;
     }
     char sample[8];
     const char* first = &data[(from * parts + i % parts) * stride];

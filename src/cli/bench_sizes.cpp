@@ -1,0 +1,110 @@
+// Small files, large pictures, and the cost of fits that repeat.
+#include <cstdlib>
+
+#include "cli/benchmarks.h"
+#include "core/stopwatch.h"
+#include "io/system.h"
+#include "metrics/metrics.h"
+#include "train/packing.h"
+#include "train/unpacking.h"
+
+namespace limn {
+namespace {
+
+// Both ways count all the work between an image and a file's bytes, each in the host's memory.
+void time_packing(const Bench& bench, double bits_per_pixel) {
+  Device& device = bench.device;
+  const auto encode = [&](const Image& image) {
+    const auto bytes =
+        static_cast<std::int64_t>(bits_per_pixel * static_cast<double>(image.shape.pixels()) / 8);
+    Trainer trainer(device, image,
+                    sized_for(bench.options.changes.applied_to({}), image.shape, bytes));
+    trainer.finish();
+    return encode_packed(pack(trainer, bytes));
+  };
+  if (device.is_cuda()) encode(bench.images.front());  // loads the kernels
+  const auto count = static_cast<double>(bench.images.size());
+  double decibels = 0;
+  double bits = 0;
+  double encoding = 0;
+  double decoding = 0;
+  for (const Image& image : bench.images) {
+    const Stopwatch clock;
+    const std::string file = encode(image);
+    encoding += clock.seconds() / count;
+    Image decoded;
+    decoding +=
+        bench.median_seconds([&] { decoded = unpack(device, decode_packed(file)); }) / count;
+    decibels += psnr(as_saved(decoded), image) / count;
+    bits += size_figures(std::ssize(file), image.shape)["bpp"].get<double>() / count;
+  }
+  bench.report(concat("packed to ", bits_per_pixel, " bits a pixel"), device,
+               {{"images", bench.images.size()},
+                {"psnr", decibels},
+                {"bpp", bits},
+                {"encode_seconds", encoding},
+                {"decode_seconds", decoding}},
+               concat(fixed(decibels, 2), " dB at ", fixed(bits, 3), ", encoded in ",
+                      readable_seconds(encoding), ", decoded in ", readable_seconds(decoding)));
+}
+
+Image tiled(const Image& image, int across, int down) {
+  Image whole{{across * image.shape.width, down * image.shape.height, image.shape.channels},
+              image.bit_depth,
+              {}};
+  for (int y = 0; y < whole.shape.height; ++y) {
+    const auto row = image.values.begin() + image.shape.index(0, y % image.shape.height);
+    for (int copy = 0; copy < across; ++copy)
+      whole.values.insert(whole.values.end(), row, row + image.shape.index(0, 1));
+  }
+  return whole;
+}
+
+}  // namespace
+
+Path large_path(const Options& options) {
+  const char* test_data = std::getenv("LIMN_TEST_DATA");
+  if (!options.large.empty() || test_data == nullptr) return options.large;
+  const Path usual = Path(test_data) / "data/large/albert.jpg";
+  return read_start(usual).empty() ? Path() : usual;
+}
+
+void bench_packed(const Bench& bench) {
+  for (const double bits :
+       bench.device.is_cuda() ? std::vector{0.25, 0.5, 1.0, 2.0} : std::vector{1.0})
+    time_packing(bench, bits);
+}
+
+void bench_large(const Bench& bench) {
+  const MemoryGauge gauge(bench.device);
+  const auto fit = [&](const Image& image, int count) {
+    const Config config = bench.options.changes.applied_to(splat_config(count, 300));
+    Trainer(bench.device, image, config).finish();  // loads the kernels
+    Trainer trainer(bench.device, image, config);
+    const Stopwatch clock;
+    trainer.finish();
+    const double seconds = clock.seconds();
+    const double decibels = trainer.measure().psnr;
+    bench.report(concat(image.shape.width, "x", image.shape.height, ", ", with_commas(count),
+                        " splats, 300 steps"),
+                 bench.device, {{"psnr", decibels}, {"seconds", seconds}, {"bytes", gauge.bytes()}},
+                 concat(fixed(decibels, 2), " dB in ", readable_seconds(seconds), ", ",
+                        readable_bytes(gauge.bytes())));
+  };
+  fit(bench.images.front(), 10'000);
+  fit(tiled(bench.images.front(), 2, 5), 100'000);
+  fit(load_image(large_path(bench.options)), 500'000);
+  if (has_display()) time_viewer(bench, large_path(bench.options), 500'000);
+}
+
+void bench_deterministic(const Bench& bench) {
+  for (const char* model : {"splats", "field", "triangles"}) {
+    for (const bool repeats : {false, true}) {
+      bench.time_fits(
+          concat(model, repeats ? ", deterministic" : ""), bench.device,
+          Config().parse("model.otype", model).set("train.deterministic", repeats ? 1 : 0));
+    }
+  }
+}
+
+}  // namespace limn

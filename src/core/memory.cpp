@@ -1,0 +1,67 @@
+#include "core/memory.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "core/error.h"
+
+namespace limn {
+namespace {
+
+// What follows `key` on the first line that starts with it.
+std::string entry_in(const std::string& file, std::string_view key) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(key)) return line.substr(key.size());
+  }
+  return "";
+}
+
+double number_in(const std::string& file, std::string_view key, double otherwise) {
+  double value = 0;
+  return std::istringstream(entry_in(file, key)) >> value ? value : otherwise;
+}
+
+// Any group above the process may set a limit. Cached files make room when asked.
+double free_in_control_group() {
+  double free = INFINITY;
+  for (std::string group = entry_in("/proc/self/cgroup", "0::");; group.erase(group.rfind('/'))) {
+    const std::string files = concat("/sys/fs/cgroup", group, "/memory.");
+    free = std::min(free,
+                    number_in(files + "max", "", INFINITY) - number_in(files + "stat", "anon ", 0));
+    if (group.find('/') == std::string::npos) break;
+  }
+  const std::string old_files = "/sys/fs/cgroup/memory/memory.";
+  return std::min(free, number_in(old_files + "limit_in_bytes", "", INFINITY) -
+                            number_in(old_files + "stat", "total_rss ", 0));
+}
+
+}  // namespace
+
+double free_host_bytes() {
+  double free = 1024 * (number_in("/proc/meminfo", "MemAvailable:", INFINITY) +
+                        number_in("/proc/meminfo", "SwapFree:", 0));
+  for (const auto& [resource, key] : {std::pair{RLIMIT_AS, "VmSize:"}, {RLIMIT_DATA, "VmData:"}}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+      free = std::min(free, static_cast<double>(limit.rlim_cur) -
+                                1024 * number_in("/proc/self/status", key, 0));
+    }
+  }
+  return std::max(std::min(free, free_in_control_group()), 0.0);
+}
+
+void require_memory(std::string_view work, double needed, double free, std::string_view cure,
+                    std::string_view kind) {
+  if (needed <= free) return;
+  throw Error(work, " needs about ", readable_bytes(needed), " of ", kind, ", and ",
+              readable_bytes(free), " are free; ", cure);
+}
+
+void require_host_memory(std::string_view work, double needed, std::string_view cure) {
+  if (needed > 32e6) require_memory(work, needed, free_host_bytes(), cure);
+}
+
+}  // namespace limn

@@ -1,0 +1,119 @@
+#include "io/codecs/codecs.h"
+
+#include <half.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/memory.h"
+
+namespace limn {
+namespace {
+
+template <typename T>
+float read_sample(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return static_cast<float>(value);
+}
+
+template <typename... Types>
+SampleReader reader_among(int bytes) {
+  SampleReader reader = nullptr;
+  ((reader = static_cast<int>(sizeof(Types)) == bytes ? read_sample<Types> : reader), ...);
+  return reader;
+}
+
+}  // namespace
+
+Shape Encoded::checked(double width, double height, int channels, double least_bytes,
+                       std::string_view format) const {
+  check_picture_size(width, height);
+  if (least_bytes > static_cast<double>(bytes.size())) {
+    throw Error("the ", format,
+                " is truncated or damaged: it holds less than its header says, which is ",
+                fixed(width, 0), "x", fixed(height, 0), " pixels; copy or download it again");
+  }
+  const Shape shape{static_cast<int>(width), static_cast<int>(height), channels};
+  // Floats, and the samples that they are made from.
+  require_host_memory("a picture of " + to_string(shape), 6 * static_cast<double>(shape.values()),
+                      "shrink or crop it first");
+  if (admit) admit(shape);
+  return shape;
+}
+
+Error unsupported(std::string_view kind) {
+  return Error("it is ", kind, ", which limn does not read; convert it to PNG, TIFF or OpenEXR");
+}
+
+Error truncated(std::string_view format) {
+  return Error("the ", format, " is truncated; copy or download it again");
+}
+
+Error damaged(std::string_view format, std::string_view cause) {
+  return Error("the ", format, " is damaged or of a kind that limn cannot read (", cause,
+               "); copy or export it again");
+}
+
+SampleReader sample_reader(char kind, int bytes) {
+  if (kind == 'f') return reader_among<Imath::half, float, double>(bytes);
+  if (kind == 'i')
+    return reader_among<std::int8_t, std::int16_t, std::int32_t, std::int64_t>(bytes);
+  if (kind != 'u' && kind != 'b') return nullptr;
+  return reader_among<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(bytes);
+}
+
+std::vector<std::uint8_t> pack_samples(const Image& image, int bit_depth) {
+  const auto levels = static_cast<float>((1 << bit_depth) - 1);
+  std::vector<std::uint8_t> samples(image.values.size() * bit_depth / 8);
+  std::uint8_t* to = samples.data();
+  for (const float value : image.values) {
+    const auto level = static_cast<unsigned>(to_level(value, levels));
+    if (bit_depth == 16) *to++ = static_cast<std::uint8_t>(level >> 8);
+    *to++ = static_cast<std::uint8_t>(level);
+  }
+  return samples;
+}
+
+Image unpack_samples(std::span<const std::uint8_t> samples, Shape shape, int bit_depth) {
+  Image image{shape, bit_depth, std::vector<float>(shape.values())};
+  const float levels = image.levels();
+  for (std::size_t i = 0; i < image.values.size(); ++i) {
+    const int level = bit_depth == 16 ? samples[2 * i] << 8 | samples[2 * i + 1] : samples[i];
+    image.values[i] = static_cast<float>(level) / levels;
+  }
+  return image;
+}
+
+void divide_by_alpha(Image& image) {
+  const int colors = color_channels(image.shape);
+  if (colors == image.shape.channels) return;
+  for (auto pixel = image.values.begin(); pixel != image.values.end(); pixel += colors + 1) {
+    for (int c = 0; c < colors && pixel[colors] > 0; ++c) pixel[c] /= pixel[colors];
+  }
+  image = as_saved(std::move(image));
+}
+
+void drop_opaque_alpha(Image& image) {
+  const std::size_t channels = image.shape.channels;
+  if (!has_alpha(image.shape)) return;
+  for (std::size_t i = channels - 1; i < image.values.size(); i += channels) {
+    if (image.values[i] < 1) return;
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < image.values.size(); ++i) {
+    if (i % channels != channels - 1) image.values[kept++] = image.values[i];
+  }
+  image.values.resize(kept);
+  --image.shape.channels;
+}
+
+void attach_profile(Image& image, std::string_view profile) {
+  constexpr std::size_t kHeaderBytes = 132;
+  if (profile.size() >= kHeaderBytes && profile.substr(36, 4) == "acsp" &&
+      profile.substr(16, 4) == (image.shape.channels < 3 ? "GRAY" : "RGB ")) {
+    image.profile = profile;
+  }
+}
+
+}  // namespace limn

@@ -1,0 +1,251 @@
+#include <tiffio.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "core/error.h"
+#include "io/codecs/codecs.h"
+#include "io/files.h"
+
+namespace limn {
+namespace {
+
+// A TIFF file in memory.
+class Tiff {
+ public:
+  // With no bytes, it is for writing.
+  Tiff(std::string_view bytes, const char* mode) : bytes_(bytes) {
+    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
+    file_.reset(TIFFClientOpenExt(
+        "", mode, this, read, write, seek, [](thandle_t) { return 0; },
+        [](thandle_t self) -> toff_t { return of(self).bytes_.size(); }, nullptr, nullptr,
+        options.get()));
+    require(file_ != nullptr);
+  }
+  Tiff(const Tiff&) = delete;
+  Tiff& operator=(const Tiff&) = delete;
+
+  [[nodiscard]] TIFF* get() const { return file_.get(); }
+  void require(bool worked) const {
+    if (!worked) throw damaged("TIFF", error_);
+  }
+  template <typename T>
+  [[nodiscard]] T field(ttag_t tag) const {
+    T value{};
+    TIFFGetFieldDefaulted(get(), tag, &value);
+    return value;
+  }
+  std::string finish() {
+    require(TIFFFlush(get()) == 1);
+    file_.reset();
+    return std::move(written_);
+  }
+
+ private:
+  static Tiff& of(thandle_t self) { return *static_cast<Tiff*>(self); }
+
+  static int keep_message(TIFF* /*file*/, void* kept, const char* /*module*/, const char* format,
+                          va_list arguments) {
+    char text[200];
+    std::vsnprintf(text, sizeof(text), format, arguments);
+    if (kept != nullptr) *static_cast<std::string*>(kept) = text;
+    return 1;
+  }
+  static tmsize_t read(thandle_t self, void* to, tmsize_t size) {
+    Tiff& tiff = of(self);
+    if (tiff.position_ > tiff.bytes_.size()) return 0;
+    const std::size_t count = tiff.bytes_.copy(static_cast<char*>(to), size, tiff.position_);
+    tiff.position_ += count;
+    return static_cast<tmsize_t>(count);
+  }
+  static tmsize_t write(thandle_t self, void* from, tmsize_t size) {
+    Tiff& tiff = of(self);
+    tiff.written_.resize(std::max<std::size_t>(tiff.written_.size(), tiff.position_ + size));
+    std::memcpy(&tiff.written_[tiff.position_], from, size);
+    tiff.bytes_ = tiff.written_;
+    tiff.position_ += size;
+    return size;
+  }
+  static toff_t seek(thandle_t self, toff_t offset, int whence) {
+    Tiff& tiff = of(self);
+    return tiff.position_ = offset + (whence == SEEK_CUR   ? tiff.position_
+                                      : whence == SEEK_END ? tiff.bytes_.size()
+                                                           : 0);
+  }
+
+  std::string_view bytes_;
+  std::string written_;
+  toff_t position_ = 0;
+  std::string error_;
+  std::unique_ptr<TIFF, decltype(&TIFFClose)> file_{nullptr, TIFFClose};
+};
+
+// A camera's raw file is a TIFF, whose first picture is often a small preview.
+bool is_camera_raw(const Tiff& tiff) {
+  const int photometric = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
+  constexpr int kLinearRaw = 34892;
+  std::uint16_t count = 0;
+  void* list = nullptr;
+  return photometric == PHOTOMETRIC_CFA || photometric == kLinearRaw ||
+         TIFFGetField(tiff.get(), TIFFTAG_DNGVERSION, &list) == 1 ||
+         ((tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0 &&
+          TIFFGetField(tiff.get(), TIFFTAG_SUBIFD, &count, &list) == 1);
+}
+
+// Where its last strip or tile ends, or else how few bytes could hold that many samples.
+double least_bytes_of(const Tiff& tiff, double sample_bytes) {
+  const int compression = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  const bool is_plain = compression == COMPRESSION_NONE;
+  const bool is_common = compression == COMPRESSION_PACKBITS || compression == COMPRESSION_LZW ||
+                         compression == COMPRESSION_DEFLATE ||
+                         compression == COMPRESSION_ADOBE_DEFLATE;
+  double least = sample_bytes / (is_plain ? 2 : is_common ? 4096 : 65536);  // chroma may be halved
+  const std::uint32_t blocks =
+      (TIFFIsTiled(tiff.get()) != 0 ? TIFFNumberOfTiles : TIFFNumberOfStrips)(tiff.get());
+  for (std::uint32_t block = 0; block < blocks; ++block) {
+    least = std::max(least, static_cast<double>(TIFFGetStrileOffset(tiff.get(), block)) +
+                                static_cast<double>(TIFFGetStrileByteCount(tiff.get(), block)));
+  }
+  return least;
+}
+
+// Strips are read as tiles that span the width. `sample(row, i)` gives a value from a block's row.
+template <typename Sample>
+void read_samples(const Tiff& tiff, int bits, Sample sample, Image& image) {
+  const Shape shape = image.shape;
+  const bool is_tiled = TIFFIsTiled(tiff.get()) != 0;
+  const std::int64_t width = is_tiled ? tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : shape.width;
+  const std::int64_t height =
+      is_tiled
+          ? tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)
+          : std::min<std::int64_t>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), shape.height);
+  check_picture_size(static_cast<double>(width), static_cast<double>(height));
+  if (width * height > std::max<std::int64_t>(4 * shape.pixels(), 1 << 22))
+    throw damaged("TIFF", "its tiles dwarf it");
+  const int together =
+      tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE ? 1 : shape.channels;
+  const std::int64_t row_bytes = divide_up(width * together * bits, 8);
+  std::vector<char> block(height * row_bytes + 2);  // a sample of odd bits is read as three bytes
+  std::uint32_t number = 0;
+  for (int first = 0; first < shape.channels; first += together) {
+    for (std::int64_t top = 0; top < shape.height; top += height) {
+      for (std::int64_t left = 0; left < shape.width; left += width) {
+        tiff.require((is_tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+                         tiff.get(), number++, block.data(), height * row_bytes) > 0);
+        for (std::int64_t y = 0; y < std::min(height, shape.height - top); ++y) {
+          float* row =
+              &image.values[shape.index(static_cast<int>(left), static_cast<int>(top + y)) + first];
+          for (std::int64_t i = 0; i < std::min(width, shape.width - left) * together; ++i) {
+            row[i * (shape.channels / together)] = sample(&block[y * row_bytes], i);
+          }
+        }
+      }
+    }
+  }
+}
+
+// Grey or RGB, with or without alpha. Null `read` is for up to 15 bits, packed from the top.
+Image read_plainly(const Tiff& tiff, Shape shape, char kind, int bits, SampleReader read) {
+  const bool is_picture = kind == 'u' && bits <= 16;
+  Image image{shape, !is_picture ? 32 : bits <= 8 ? 8 : 16, std::vector<float>(shape.values())};
+  const float white = is_picture ? static_cast<float>((1 << bits) - 1) : 1;
+  const auto sample = [&](const char* row, std::int64_t i) {
+    if (read != nullptr) return read(row + i * (bits / 8)) / white;
+    const auto* bytes = reinterpret_cast<const unsigned char*>(row) + i * bits / 8;
+    const int window = bytes[0] << 16 | bytes[1] << 8 | bytes[2];
+    return static_cast<float>(window >> (24 - bits - i * bits % 8) & ((1 << bits) - 1)) / white;
+  };
+  read_samples(tiff, bits, sample, image);
+  if (tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_MINISWHITE && is_picture) {
+    for (std::size_t i = 0; i < image.values.size(); i += shape.channels)
+      image.values[i] = 1 - image.values[i];
+  }
+  std::uint16_t extras = 0;
+  const std::uint16_t* meanings = nullptr;
+  TIFFGetField(tiff.get(), TIFFTAG_EXTRASAMPLES, &extras, &meanings);
+  if (extras == 1 && meanings[0] == EXTRASAMPLE_ASSOCALPHA) divide_by_alpha(image);
+  return as_saved(std::move(image));
+}
+
+// Palettes, YCbCr, CMYK and the like, as libtiff shows them.
+Image read_as_rgb(const Tiff& tiff, Shape shape, int orientation) {
+  std::vector<std::uint32_t> pixels(shape.pixels());
+  // Asking for the file's own orientation leaves the pixels as they are stored.
+  tiff.require(TIFFReadRGBAImageOriented(tiff.get(), shape.width, shape.height, pixels.data(),
+                                         orientation, 1) == 1);
+  Image image{shape, 8, {}};
+  image.values.reserve(shape.values());
+  for (const std::uint32_t pixel : pixels) {
+    for (int c = 0; c < shape.channels; ++c)
+      image.values.push_back(static_cast<float>(pixel >> 8 * c & 255) / 255);
+  }
+  return image;
+}
+
+}  // namespace
+
+Image decode_tiff(const Encoded& file) {
+  const Tiff tiff(file.bytes, "rm");
+  if (is_camera_raw(tiff)) throw unsupported("a camera's raw file");
+  const double width = tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH);
+  const double height = tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH);
+  const int channels = tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+  const int bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+  const int format = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
+  const int orientation = tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION);
+  const char kind = format == SAMPLEFORMAT_IEEEFP ? 'f' : format == SAMPLEFORMAT_INT ? 'i' : 'u';
+  const SampleReader read = bits % 8 == 0 ? sample_reader(kind, bits / 8) : nullptr;
+  const bool is_grey_or_rgb = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) <= PHOTOMETRIC_RGB;
+  if (is_grey_or_rgb && channels > kMaxChannels) {
+    throw Error("the TIFF has ", channels,
+                " channels, and limn fits up to 4; save some of them alone");
+  }
+  const bool is_plain = is_grey_or_rgb && format <= SAMPLEFORMAT_VOID && channels > 0 &&
+                        (read != nullptr || (kind == 'u' && bits > 0 && bits < 16));
+  const Shape shape =
+      file.checked(width, height, is_plain ? channels : 3,
+                   least_bytes_of(tiff, width * height * channels * bits / 8), "TIFF");
+  Image image = is_plain ? read_plainly(tiff, shape, kind, bits, read)
+                         : read_as_rgb(tiff, shape, orientation);
+  std::uint32_t size = 0;
+  const char* profile = nullptr;
+  if (TIFFGetField(tiff.get(), TIFFTAG_ICCPROFILE, &size, &profile) == 1)
+    attach_profile(image, {profile, size});
+  image.frames = max(static_cast<int>(TIFFNumberOfDirectories(tiff.get())), 1);
+  return upright(std::move(image), orientation);
+}
+
+std::string encode_tiff(const Image& image) {
+  const Shape shape = image.shape;
+  std::string samples =
+      image.bit_depth < 32
+          ? std::string(bytes_of<std::uint8_t>(pack_samples(image, image.bit_depth)))
+          : std::string(bytes_of<float>(image.values));
+  if (image.bit_depth == 16)
+    TIFFSwabArrayOfShort(reinterpret_cast<std::uint16_t*>(samples.data()), shape.values());
+  Tiff tiff({}, samples.size() < 1U << 31 ? "w" : "w8");
+  for (const auto& [tag, value] : std::initializer_list<std::pair<ttag_t, int>>{
+           {TIFFTAG_IMAGEWIDTH, shape.width},
+           {TIFFTAG_IMAGELENGTH, shape.height},
+           {TIFFTAG_ROWSPERSTRIP, shape.height},
+           {TIFFTAG_SAMPLESPERPIXEL, shape.channels},
+           {TIFFTAG_BITSPERSAMPLE, image.bit_depth},
+           {TIFFTAG_SAMPLEFORMAT, image.bit_depth == 32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT},
+           {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
+           {TIFFTAG_PHOTOMETRIC, shape.channels < 3 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB}}) {
+    tiff.require(TIFFSetField(tiff.get(), tag, value) == 1);
+  }
+  const std::uint16_t alpha = EXTRASAMPLE_UNASSALPHA;
+  if (has_alpha(shape)) TIFFSetField(tiff.get(), TIFFTAG_EXTRASAMPLES, 1, &alpha);
+  if (const auto size = static_cast<std::uint32_t>(image.profile.size()); size > 0) {
+    TIFFSetField(tiff.get(), TIFFTAG_ICCPROFILE, size, image.profile.data());
+  }
+  tiff.require(TIFFWriteEncodedStrip(tiff.get(), 0, samples.data(), std::ssize(samples)) > 0);
+  return tiff.finish();
+}
+
+}  // namespace limn

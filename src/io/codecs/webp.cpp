@@ -1,0 +1,109 @@
+#include <webp/demux.h>
+#include <webp/encode.h>
+#include <webp/mux.h>
+
+#include <memory>
+
+#include "io/codecs/codecs.h"
+
+namespace limn {
+namespace {
+
+WebPData webp_data(std::string_view bytes) {
+  return {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()};
+}
+
+std::string_view view_of(const WebPData& data) {
+  return {reinterpret_cast<const char*>(data.bytes), data.size};
+}
+
+std::string_view webp_chunk(const WebPDemuxer* parts, const char* name) {
+  WebPChunkIterator found{};
+  const std::string_view bytes =
+      WebPDemuxGetChunk(parts, name, 1, &found) != 0 ? view_of(found.chunk) : "";
+  WebPDemuxReleaseChunkIterator(&found);
+  return bytes;
+}
+
+std::string webp_with_profile(std::string_view picture, std::string_view profile) {
+  const WebPData given = webp_data(picture);
+  const WebPData chunk = webp_data(profile);
+  const std::unique_ptr<WebPMux, decltype(&WebPMuxDelete)> mux(WebPMuxCreate(&given, 0),
+                                                               WebPMuxDelete);
+  WebPData whole{};
+  if (WebPMuxSetChunk(mux.get(), "ICCP", &chunk, 0) != WEBP_MUX_OK ||
+      WebPMuxAssemble(mux.get(), &whole) != WEBP_MUX_OK) {
+    throw Error("cannot put the ICC profile in a WebP; write a PNG");
+  }
+  std::string bytes(view_of(whole));
+  WebPDataClear(&whole);
+  return bytes;
+}
+
+}  // namespace
+
+Image decode_webp(const Encoded& file) {
+  const WebPData data = webp_data(file.bytes);
+  WebPBitstreamFeatures features{};
+  const std::unique_ptr<WebPDemuxer, decltype(&WebPDemuxDelete)> parts(WebPDemux(&data),
+                                                                       WebPDemuxDelete);
+  if (!parts) throw truncated("WebP");
+  if (WebPGetFeatures(data.bytes, data.size, &features) != VP8_STATUS_OK)
+    throw damaged("WebP", "its header is invalid");
+  // A plain picture takes a few bytes at any size.
+  const Shape shape =
+      file.checked(features.width, features.height, features.has_alpha != 0 ? 4 : 3, 0, "WebP");
+
+  // This decoder also takes still pictures, and gives RGBA.
+  const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> decoder(
+      WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
+  std::uint8_t* canvas = nullptr;
+  int time = 0;
+  if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &canvas, &time) == 0)
+    throw damaged("WebP", "its pixels do not decode");
+  Image image{shape, 8, std::vector<float>(shape.values())};
+  for (std::int64_t i = 0; i < shape.values(); ++i) {
+    image.values[i] = static_cast<float>(canvas[i / shape.channels * 4 + i % shape.channels]) / 255;
+  }
+  image.frames = static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT));
+  attach_profile(image, webp_chunk(parts.get(), "ICCP"));
+  return upright(std::move(image), exif_orientation(webp_chunk(parts.get(), "EXIF")));
+}
+
+// Lossless, and in colour even if the picture is grey.
+std::string encode_webp(const Image& image) {
+  const Shape shape = image.shape;
+  const int colors = color_channels(shape);
+  const std::vector<std::uint8_t> samples = pack_samples(image, 8);
+  std::vector<std::uint32_t> pixels(shape.pixels());
+  for (std::size_t i = 0; i < pixels.size(); ++i) {
+    const std::uint8_t* pixel = &samples[i * shape.channels];
+    pixels[i] = has_alpha(shape) ? pixel[colors] : 255;
+    for (int c = 0; c < 3; ++c) pixels[i] = pixels[i] << 8 | pixel[c % colors];
+  }
+  WebPConfig config;
+  WebPPicture picture;
+  WebPMemoryWriter writer;
+  WebPMemoryWriterInit(&writer);
+  const std::unique_ptr<WebPMemoryWriter, decltype(&WebPMemoryWriterClear)> owner(
+      &writer, WebPMemoryWriterClear);
+  if (WebPConfigInit(&config) == 0 || WebPConfigLosslessPreset(&config, 2) == 0 ||
+      WebPPictureInit(&picture) == 0) {
+    throw Error("libwebp is not the version that limn was built with; build it again");
+  }
+  config.exact = 1;  // keeps the colour under transparent pixels
+  picture.use_argb = 1;
+  picture.argb = pixels.data();
+  picture.argb_stride = picture.width = shape.width;
+  picture.height = shape.height;
+  picture.writer = WebPMemoryWrite;
+  picture.custom_ptr = &writer;
+  const bool worked = WebPEncode(&config, &picture) != 0;
+  WebPPictureFree(&picture);
+  if (!worked) throw Error("cannot encode the WebP (error ", picture.error_code, "); write a PNG");
+  const std::string_view bytes = view_of({writer.mem, writer.size});
+  return image.profile.empty() || colors == 1 ? std::string(bytes)
+                                              : webp_with_profile(bytes, image.profile);
+}
+
+}  // namespace limn

@@ -1,0 +1,111 @@
+#include "io/packed_file.h"
+
+#include "io/binary.h"
+#include "io/codecs/codecs.h"
+
+namespace limn {
+namespace {
+
+// A byte for the channels, the depth and which parts follow.
+enum PackedFlag { kIsLinear = 16, kHasRange = 32, kHasRecipe = 64 };
+
+// Seven bits to a byte, the lowest first. The top bit says that more follow.
+void append_count(std::string& bytes, std::uint64_t count) {
+  for (; count >= 128; count >>= 7) bytes += static_cast<char>(count | 128);
+  bytes += static_cast<char>(count);
+}
+
+std::uint64_t take_count(Cursor& cursor) {
+  std::uint64_t count = 0;
+  for (int shift = 0; shift < 49; shift += 7) {
+    const std::uint64_t byte = cursor.number<std::uint8_t>();
+    count |= (byte & 127) << shift;
+    if (byte < 128) return count;
+  }
+  throw cursor.damaged("a number is too long");
+}
+
+// Its length, the length of its zlib stream, and that stream. With 0 for the second, it is as it
+// was.
+void append_text(std::string& bytes, std::string_view text) {
+  std::string stream(text.size(), '\0');
+  uLongf size = stream.size();
+  const bool shrinks = compress2(reinterpret_cast<Bytef*>(stream.data()), &size,
+                                 reinterpret_cast<const Bytef*>(text.data()), text.size(),
+                                 Z_BEST_COMPRESSION) == Z_OK;
+  append_count(bytes, text.size());
+  append_count(bytes, shrinks ? size : 0);
+  bytes += shrinks ? std::string_view(stream).substr(0, size) : text;
+}
+
+std::string take_text(Cursor& cursor) {
+  uLongf size = take_count(cursor);
+  const std::string_view stream = cursor.take(take_count(cursor));
+  if (stream.empty()) return std::string(cursor.take(size));
+  if (static_cast<double>(size) > kBestDeflateRatio * static_cast<double>(stream.size())) {
+    throw cursor.damaged("it holds less than its header says");
+  }
+  std::string text(size, '\0');
+  if (uncompress(reinterpret_cast<Bytef*>(text.data()), &size,
+                 reinterpret_cast<const Bytef*>(stream.data()), stream.size()) != Z_OK) {
+    throw cursor.damaged("a text does not unpack");
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string encode_packed(const Packed& packed) {
+  const Image& picture = packed.picture;
+  const bool has_range = packed.range != ValueRange() || packed.knee != 0;
+  std::string bytes(kPackedSignature);
+  append_number<std::uint8_t>(bytes, kPackedVersion);
+  append_number<std::uint8_t>(bytes, (picture.shape.channels - 1) | picture.bit_depth / 16 << 2 |
+                                         (picture.is_linear ? kIsLinear : 0) |
+                                         (has_range ? kHasRange : 0) |
+                                         (packed.recipe != 0 ? kHasRecipe : 0));
+  append_count(bytes, picture.shape.width);
+  append_count(bytes, picture.shape.height);
+  append_number<float>(bytes, packed.step);
+  if (has_range) {
+    for (const float value : {packed.range.low, packed.range.high, packed.knee})
+      append_number<float>(bytes, value);
+  }
+  if (packed.recipe != 0) append_number<std::uint32_t>(bytes, packed.recipe);
+  append_text(bytes, packed.config);
+  append_text(bytes, picture.profile);
+  bytes += packed.parameters;
+  append_number<std::uint32_t>(bytes, checksum(bytes));
+  return bytes;
+}
+
+Packed decode_packed(std::string_view bytes) {
+  Cursor cursor(bytes, "packed file");
+  cursor.open<std::uint8_t>(kPackedSignature, kPackedVersion);
+  const int flags = cursor.number<std::uint8_t>();
+  const auto width = static_cast<double>(take_count(cursor));
+  const auto height = static_cast<double>(take_count(cursor));
+  check_picture_size(width, height);
+  Packed packed;
+  packed.picture = {{static_cast<int>(width), static_cast<int>(height), (flags & 3) + 1},
+                    8 << (flags >> 2 & 3),
+                    {}};
+  packed.picture.is_linear = (flags & kIsLinear) != 0;
+  packed.step = cursor.number<float>();
+  if ((flags & kHasRange) != 0) {
+    for (float* value : {&packed.range.low, &packed.range.high, &packed.knee})
+      *value = cursor.number<float>();
+  }
+  if (packed.picture.bit_depth > 32 || !(packed.step > 1e-12F && packed.step < 1e12F) ||
+      !std::isfinite(packed.range.low) || !std::isfinite(packed.range.high) || !(packed.range.span() > 0) ||
+      !(packed.knee >= 0 && std::isfinite(packed.knee))) {
+    throw cursor.damaged("its header is impossible");
+  }
+  if ((flags & kHasRecipe) != 0) packed.recipe = cursor.number<std::uint32_t>();
+  packed.config = take_text(cursor);
+  attach_profile(packed.picture, take_text(cursor));
+  packed.parameters = cursor.rest();
+  return packed;
+}
+
+}  // namespace limn

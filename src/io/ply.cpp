@@ -1,0 +1,128 @@
+#include "io/ply.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "io/binary.h"
+
+namespace limn {
+namespace {
+
+// In pixels, whose centres lie at whole coordinates.
+struct Disc {
+  double x;
+  double y;
+  double a;
+  double b;
+  double angle;
+  double opacity;
+  double strength = 0;
+};
+
+std::vector<Disc> discs_of(const Arrays& splats, Shape shape) {
+  const std::vector<float>& coords = splats.at("coords").values;
+  const std::vector<float>& sigmas = splats.at("sigmas").values;
+  const double across = std::max(shape.width - 1, 2) / 2.0;
+  const double down = std::max(shape.height - 1, 2) / 2.0;
+  std::vector<Disc> discs(coords.size() / 2);
+  for (std::size_t i = 0; i < discs.size(); ++i) {
+    const double sx = sigmas[3 * i] * across;
+    const double sy = sigmas[3 * i + 1] * down;
+    const double xy = sigmas[3 * i + 2] * sx * sy;
+    const double mean = (sx * sx + sy * sy) / 2;
+    const double spread = std::hypot((sx * sx - sy * sy) / 2, xy);
+    const double a = std::sqrt(mean + spread);
+    const double b = std::sqrt(std::max(mean - spread, 0.01));
+    const float* color = &splats.at("colors").values[i * shape.channels];
+    discs[i] = {coords[2 * i] * across + (shape.width - 1) / 2.0,
+                coords[2 * i + 1] * down + (shape.height - 1) / 2.0,
+                a,
+                b,
+                std::atan2(2 * xy, sx * sx - sy * sy) / 2,
+                0.8,
+                a * b * std::inner_product(color, color + shape.channels, color, 0.0)};
+  }
+  return discs;
+}
+
+// Where no splat lies, the picture is its background, which a 3D scene lacks. So the weakest splats
+// give way to a grid of round ones.
+void lay_backdrop(std::vector<Disc>& discs, Shape shape) {
+  const double most = static_cast<double>(discs.size()) / 6;
+  if (most < 1) return;
+  const double columns =
+      std::floor(std::clamp(std::sqrt(most * shape.width / shape.height), 1.0, most));
+  const double rows = std::floor(most / columns);
+  const double width = shape.width / columns;
+  const double height = shape.height / rows;
+  std::ranges::stable_sort(discs, {}, &Disc::strength);
+  auto next = discs.begin();
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < columns; ++column) {
+      *next++ = {(column + 0.5) * width - 0.5,
+                 (row + 0.5) * height - 0.5,
+                 0.7 * width,
+                 0.7 * height,
+                 0,
+                 0.99};
+    }
+  }
+}
+
+// The picture's mean over the middle of a disc.
+Color color_under(const Disc& disc, const Image& picture) {
+  const Shape shape = picture.shape;
+  Color mean{};
+  for (const double u : {-0.6, 0.0, 0.6}) {
+    for (const double v : {-0.6, 0.0, 0.6}) {
+      const double x =
+          disc.x + u * disc.a * std::cos(disc.angle) - v * disc.b * std::sin(disc.angle);
+      const double y =
+          disc.y + u * disc.a * std::sin(disc.angle) + v * disc.b * std::cos(disc.angle);
+      const std::int64_t at = shape.index(static_cast<int>(clamp(x + 0.5, 0, shape.width - 1)),
+                                          static_cast<int>(clamp(y + 0.5, 0, shape.height - 1)));
+      for (int c = 0; c < shape.channels; ++c) mean[c] += clamp(picture.values[at + c], 0, 1) / 9;
+    }
+  }
+  return mean;
+}
+
+}  // namespace
+
+std::string encode_ply(const Arrays& splats, const Image& picture) {
+  if (!splats.contains("coords")) {
+    throw UsageError("only splats export as PLY; fit the picture with --model splats");
+  }
+  const Shape shape = picture.shape;
+  std::vector<Disc> discs = discs_of(splats, shape);
+  lay_backdrop(discs, shape);
+  std::ranges::stable_sort(discs, {}, [](const Disc& disc) { return disc.a * disc.b; });
+
+  std::string bytes =
+      concat("ply\nformat binary_little_endian 1.0\nelement vertex ", discs.size(), "\n");
+  for (const char* name : {"x", "y", "z", "nx", "ny", "nz", "f_dc_0", "f_dc_1", "f_dc_2", "opacity",
+                           "scale_0", "scale_1", "scale_2", "rot_0", "rot_1", "rot_2", "rot_3"}) {
+    bytes += concat("property float ", name, "\n");
+  }
+  bytes += "end_header\n";
+  const double unit = 2.0 / std::max(shape.width, shape.height);
+  const int colors = color_channels(shape);
+  for (const Disc& disc : discs) {
+    const Color color = color_under(disc, picture);
+    constexpr double kFirstHarmonic = 0.28209479177387814;
+    const auto harmonic = [&](int c) { return (color[c % colors] - 0.5) / kFirstHarmonic; };
+    const double opacity = std::max(disc.opacity * (has_alpha(shape) ? color[colors] : 1), 1e-4);
+    const double depth =
+        0.02 * static_cast<double>(&disc - discs.data()) / static_cast<double>(discs.size());
+    for (const double value :
+         {(disc.x - (shape.width - 1) / 2.0) * unit, (disc.y - (shape.height - 1) / 2.0) * unit,
+          depth, 0.0, 0.0, 0.0, harmonic(0), harmonic(1), harmonic(2),
+          std::log(opacity / (1 - opacity)), std::log(disc.a * unit), std::log(disc.b * unit),
+          std::log(0.1 * unit), std::cos(disc.angle / 2), 0.0, 0.0, std::sin(disc.angle / 2)}) {
+      append_number<float>(bytes, static_cast<float>(value));
+    }
+  }
+  return bytes;
+}
+
+}  // namespace limn

@@ -1,0 +1,66 @@
+#include "train/unpacking.h"
+
+#include "train/advice.h"
+#include "train/alpha.h"
+#include "train/memory_needs.h"
+#include "train/trainer.h"
+
+namespace limn {
+namespace {
+
+template <typename Work>
+auto blaming_the_file(Work work) {
+  try {
+    return work();
+  } catch (const Error& failure) {
+    throw Error("the packed file is damaged, or from a newer limn: ", failure.what());
+  }
+}
+
+}  // namespace
+
+Config config_of(const Packed& packed) {
+  return blaming_the_file([&] {
+    const Config said = Config().apply_json(packed.config);
+    Config config;
+    config.parse("model.otype", said.model().component().otype);
+    for (const Settings& section : {said.model(), said.encoding(), said.network()})
+      config.replace(section);
+    config = settle(config, packed.picture.shape).first;
+    if (footprint_of(model_settings_of(config), packed.picture.shape).parameters >
+        kMostParametersPerByte * static_cast<double>(packed.parameters.size())) {
+      throw Error("it holds less than its header says");
+    }
+    return config;
+  });
+}
+
+void load_packed(Model& model, const Packed& packed, std::span<float> parameters) {
+  blaming_the_file(
+      [&] { model.load(model.codec()->decode(packed.parameters, packed.step), parameters); });
+}
+
+Image unpack(Device& device, const Packed& packed, const Viewport& viewport) {
+  check_picture_size(viewport.width, viewport.height);
+  const Config config = config_of(packed);
+  const Shape shape{viewport.width, viewport.height, packed.picture.shape.channels};
+  require_model_memory(device, config, packed.picture.shape);
+  require_picture_memory(device, shape);
+  const std::unique_ptr<Model> model =
+      make_model(device, model_settings_of(config), packed.picture.shape);
+  Buffer<float> parameters(device, model->layout().size());
+  load_packed(*model, packed, parameters.span());
+
+  Image image = packed.picture;
+  image.shape = shape;
+  image.values.resize(shape.values());
+  Buffer<float> on_gpu(device, device.is_cuda() ? shape.values() : 0);
+  const std::span<float> picture = device.is_cuda() ? on_gpu.span() : image.values;
+  model->draw(parameters.span(), viewport, picture);
+  if (model->premultiplies()) unpremultiply(device, shape, picture.data());
+  apply_scale(device, {packed.range, packed.knee}, shape, picture.data());
+  if (device.is_cuda()) device.copy(image.values.data(), picture.data(), picture.size_bytes());
+  return image;
+}
+
+}  // namespace limn

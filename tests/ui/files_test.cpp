@@ -1,0 +1,98 @@
+#include <algorithm>
+
+#include "ui/windowless.h"
+
+namespace limn::test {
+namespace {
+
+constexpr glm::vec2 kUsualSize{1280, 800};
+
+void choose(Windowless& viewer, const std::string& menu, const std::string& item) {
+  viewer.click(menu);
+  viewer.click(concat(menu, "/", item));
+  viewer.settle();
+}
+
+}  // namespace
+
+TEST_CASE("unsaved work is offered at the next start, and saved work is not") {
+  const TemporaryFolder state;
+  double decibels = 0;
+  {
+    Windowless first(kUsualSize, state.path());
+    CHECK(first.state().recoverable.empty());
+    first.click("Triangles");
+    first.settle();
+    decibels = first.status().latest.psnr;
+  }
+  {
+    Windowless second(kUsualSize, state.path());
+    CHECK(second.state().recoverable == "photo");
+    second.click("Recover");
+    second.settle();
+    CHECK(second.state().recoverable.empty());
+    CHECK(second.status().config.model().is("triangles"));
+    CHECK(second.status().latest.psnr == decibels);
+    second.press('s');
+    second.settle();
+  }
+  CHECK(Recovery::left_behind(state.path()).empty());
+}
+
+TEST_CASE("a running viewer keeps a recovery checkpoint that no other is offered") {
+  const TemporaryFolder state;
+  const auto files = [&] {
+    return std::ranges::count_if(
+        std::filesystem::recursive_directory_iterator(state.path()),
+        [](const auto& entry) { return entry.path().extension() == ".limn"; });
+  };
+  {
+    Windowless first(kUsualSize, state.path());
+    first.run_until([&] { return files() == 1; });
+    CHECK(Recovery::left_behind(state.path()).empty());
+  }
+  Windowless second(kUsualSize, state.path());
+  REQUIRE(Recovery::left_behind(state.path()).size() == 1);
+  second.click("Discard");
+  second.frames(1);
+  CHECK(second.state().recoverable.empty());
+  CHECK(Recovery::left_behind(state.path()).empty());
+}
+
+TEST_CASE("the viewer opens the packed file that it exports, and undoes that") {
+  Windowless viewer;
+  const double decibels = viewer.status().latest.psnr;
+  for (const char* item : {"Small file as .lmz", "Splats as .ply", "Splats as .json"})
+    choose(viewer, "Export", item);
+  CHECK(read_file(viewer.folder / "photo-fit.ply").starts_with("ply\n"));
+  CHECK(read_file(viewer.folder / "photo-splats.json").find("\"coords\"") != std::string::npos);
+  CHECK(viewer.status().latest.step == 30);
+  viewer.application().open(viewer.folder / "photo-fit.lmz");
+  viewer.settle();
+  CHECK(viewer.status().name == "photo-fit.lmz");
+  CHECK(viewer.state().messages.back().text.find("stands in") != std::string::npos);
+  viewer.press('z', true);
+  viewer.settle();
+  CHECK(viewer.status().name == "photo.png");
+  CHECK(viewer.status().latest.psnr == decibels);
+}
+
+TEST_CASE("light has an exposure, which the saved picture follows and the exported one does not") {
+  Windowless viewer({1280, 1000});
+  save_image(viewer.folder / "dim.exr",
+             {{16, 16, 3}, 32, std::vector<float>(768, 0.01F), "", true});
+  viewer.application().open(viewer.folder / "dim.exr");
+  viewer.settle();
+  const std::uint32_t before = viewer.pixels[viewer.pixels.size() / 2];
+  viewer.drag(viewer.point_on("exposure"), viewer.point_on("exposure", 0.7F));
+  viewer.settle();
+  CHECK(viewer.pixels[viewer.pixels.size() / 2] > before);
+  viewer.press('p');
+  choose(viewer, "Export", "Picture as .tif, or .exr for light");
+  CHECK(load_image(viewer.folder / "dim-fit.png").values[0] ==
+        doctest::Approx(to_srgb(0.01F * std::exp2(viewer.state().exposure))).epsilon(0.01));
+  CHECK(load_image(viewer.folder / "dim-fit.exr").values[0] ==
+        doctest::Approx(0.01).epsilon(0.001));
+}
+
+}  // namespace limn::test
