@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from lmz_reader import read_splats
 from PIL import Image
 
 
@@ -64,3 +65,18 @@ def test_a_ply_shows_the_picture_when_blended_as_3d_gaussians(limn, photo):
     limn.run("export", "a.limn", "-o", "a.ply")
     picture = seen_from_the_front((limn.folder / "a.ply").read_bytes(), 96, 64)
     assert -10 * np.log10(np.mean((picture - np.asarray(Image.open(photo)) / 255) ** 2)) > 22
+
+
+def test_the_specification_decodes_packed_splats(limn, photo):
+    Image.open(photo).resize((192, 128)).save(limn.folder / "large.png")
+    limn.run("fit", "large.png", "--steps", 60, "--set", "model.count=7000", "-o", "a.lmz")
+    limn.run("export", "a.lmz", "-o", "a.npz")
+    background, splats = read_splats((limn.folder / "a.lmz").read_bytes())
+    exported = np.load(limn.folder / "a.npz")
+    assert len(splats) > 6400  # two bands
+    x, y, along, across, angle = splats.T[:5]
+    np.testing.assert_array_equal(background, exported["background"])
+    np.testing.assert_allclose(np.c_[x / 191, y / 127] * 2 - 1, exported["coords"], atol=1e-5)
+    sigma_x = np.hypot(along * np.cos(angle), across * np.sin(angle))
+    np.testing.assert_allclose(sigma_x * 2 / 191, exported["sigmas"][:, 0], rtol=1e-4)
+    np.testing.assert_allclose(splats[:, 5:], exported["colors"], rtol=1e-4, atol=1e-7)

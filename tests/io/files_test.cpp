@@ -34,7 +34,7 @@ TEST_CASE("JPEG comes back close, and refuses transparency") {
     const Image image = photograph({50, 30, channels});
     CHECK(relative_gap(decode_image(encode_jpeg(image)).values, image.values) < 0.08);
   }
-  CHECK_ERROR(encode_jpeg(photograph({4, 4, 4})), "transparency");
+  CHECK_ERROR(save_image("never-written.jpg", photograph({4, 4, 4})), "transparency");
 }
 
 TEST_CASE("a truncated image is refused wherever it was cut") {

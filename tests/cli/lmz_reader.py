@@ -1,0 +1,142 @@
+"""Reads packed splats by docs/formats.md alone, to hold that page to the code."""
+
+import io
+import json
+import math
+import struct
+import zlib
+from collections import defaultdict
+
+import numpy as np
+
+
+def lg(v):
+    top = v.bit_length() - 1
+    return 16 * top + (v << 4 >> top & 15)
+
+
+def bits_for(v):
+    return min(max(v >> 4, 0), 14)
+
+
+class Decoder:
+    def __init__(self, file):
+        self.file, self.range, self.code = file, 2**32 - 1, int.from_bytes(file.read(4), "big")
+        self.odds = defaultdict(lambda: (32768, 0))
+
+    def narrow(self, start, size):
+        self.code, self.range = self.code - start, size
+        while self.range < 2**24:
+            self.code, self.range = self.code << 8 | self.file.read(1)[0], self.range << 8
+
+    def flag(self, *context):
+        z, n = self.odds[context]
+        s = (self.range >> 16) * z
+        bit = int(self.code >= s)
+        self.narrow(*((s, self.range - s) if bit else (0, s)))
+        z += ((256 if bit else 65280) - z) * (32768 // (n + 3)) >> 15
+        self.odds[context] = z, min(n + 1, 255)
+        return bit
+
+    def bits(self, k):
+        if k > 16:
+            return self.bits(k - 16) << 16 | self.bits(16)
+        s = self.range >> k
+        v = self.code // s
+        self.narrow(v * s, s)
+        return v
+
+    def tree(self, learnt, k, *context):
+        v = 0
+        for depth in range(min(learnt, k)):
+            v = 2 * v + self.flag("tree", depth, v, *context)
+        plain = max(k - learnt, 0)
+        return v << plain | self.bits(plain)
+
+    def tally(self, most, *context):
+        return next((n for n in range(most) if not self.flag("tally", n, *context)), most)
+
+    def magnitude(self, *context):
+        w = self.tally(26, *context)
+        return w if w < 2 else 1 << w - 1 | self.tree(1, w - 1, min(w - 2, 5), *context)
+
+    def size(self, b, *context):
+        whole = self.tally(17, min(b, 3), *context)
+        return whole << b | self.tree(2, b, min(whole, 2), min(b, 3), *context)
+
+
+def read_splat(coder, near, c, step):
+    """An RGB splat's place in its cell, sigmas, angle and colour; and its contexts for the next."""
+    t = [coder.magnitude("luma", near["S"])]
+    t[0] *= -1 if t[0] and coder.bits(1) else 1
+    h = [0]
+    for i in (1, 2):
+        before = min(near["h"][1], 1) if i == 1 else min(abs(t[i - 1]), 2)
+        size = coder.magnitude("chroma", i, min(lg(abs(t[0]) + 1) // 16, 5), before)
+        h.append(size and 1 + coder.flag("sign", i, near["h"][i], h[i - 1]))
+        t.append(-size if (h[i] == 2) != (t[0] < 0) else size)
+    s = lg(max(sum(part**2 for part in t), 1)) // 2
+    b = bits_for(s - 8)
+    w = coder.size(b, "width", near["W"])
+    lw = 16 * w >> b
+    own = {"S": min(s // 16, 5), "W": min(lw // 12, 3), "h": h}
+    e = coder.size(b, "stretch", own["W"])
+    le = 16 * e >> b
+    k = e and bits_for(s + 18 + min(le, 2 * le - 24))
+    a = coder.tree(4, k, "angle", k > 3, near["A"])
+    own["A"] = near["A"] if k < 3 else ((16 * a >> k) + 1) // 2 % 8
+    u = 2**14 * a >> k
+    d = max(lw - 21, lw - 21 + le + min(lg(min(u, 2**14 - u) + 1) - 200, 0))
+    counts = bits_for(s + 16 * c - (2 * lw - 42 + le - d)), bits_for(s + 16 * c - d)
+    place = [(coder.bits(n) + 0.5) / 2**n for n in counts]
+    sigmas = [0.4 * 2 ** min(size / 2**b, 17) for size in (w + e, w)]
+    basis = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
+    color = t @ basis * step / math.sqrt(math.pi * sigmas[0] * sigmas[1])
+    return [*place, *sigmas, math.pi * a / 2**k, *color], own
+
+
+def read_band(coder, count, across, c, step):
+    splats, cell = [], coder.bits(30)
+    crowding = defaultdict(int)
+    nearby = defaultdict(lambda: {"S": 0, "W": 0, "A": 0, "h": [0, 0, 0]})
+    while len(splats) < count:
+        row, column = divmod(cell, across)
+        around = (column - 1, column, column + 1)
+        crowd, here = min(lg(sum(crowding[i] for i in around) + 1) // 8, 19), 0
+        while len(splats) < count and coder.flag("another", min(here, 3), crowd):
+            (x, y, *rest), own = read_splat(coder, nearby[column], c, step)
+            nearby.update(dict.fromkeys(around, own))
+            splats.append([(column + x) * 2**c - 4, (row + y) * 2**c - 4, *rest])
+            here += 1
+        crowding[column] = crowding[column] * 5 // 8 + 16 * min(here, 8)
+        cell += 1
+    return splats
+
+
+def read_splats(raw):
+    """The background and rows of x, y, sigma along, sigma across, angle and RGB."""
+    file = io.BytesIO(raw)
+
+    def number():
+        byte = file.read(1)[0]
+        return byte if byte < 128 else byte - 128 + 128 * number()
+
+    def text():
+        size, packed = number(), number()
+        return zlib.decompress(file.read(packed)) if packed else file.read(size)
+
+    assert file.read(6) == b"\x89LMZ\1\2"
+    assert zlib.crc32(raw[:-4]) == int.from_bytes(raw[-4:], "little")
+    width, height, (step,) = number() + 8, number() + 8, struct.unpack("<f", file.read(4))
+    rows = json.loads(text())["model"]["count"]
+    text()
+    c = max(((width * height // rows).bit_length() - 1) // 2, 0)
+    coder = Decoder(file)
+    background = np.uint32([coder.bits(32) for _ in range(3)]).view(np.float32)
+    count = coder.bits(25)
+    bands = min(max(count // 3200, 1), 32)
+    splats = []
+    for k, size in enumerate([coder.bits(30) for _ in range(bands)]):
+        band = Decoder(io.BytesIO(file.read(size)))
+        splats += read_band(band, count * (k + 1) // bands - len(splats), -(-width >> c), c, step)
+    return background, np.array(splats)
