@@ -35,6 +35,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(limn_vector_flags_Avx512 ${limn_vector_flags_Avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
 endif()
 
+set(limn_lanes_flags -O2 -ffp-contract=fast -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND NOT LIMN_SANITIZE)  # whose `flatten` goes one call deep
+  list(APPEND limn_lanes_flags "SHELL:-mllvm -inline-threshold=1000000")
+endif()
+
 # Sets `result` to files that each include up to `most` of the sources, whose headers are then read
 # once. So the local names of a folder's files must differ. scripts/lint reads the same files.
 function(limn_join result suffix most)
@@ -87,8 +92,7 @@ function(limn_module name)
       target_link_libraries(${objects} PRIVATE limn_flags hwy::hwy)
       target_compile_definitions(${objects} PRIVATE LIMN_VECTOR_SET=k${set})
       # Optimised in every build type: see compute/lanes.h.
-      target_compile_options(${objects} PRIVATE -O2 -ffp-contract=fast -fno-trapping-math
-                             ${limn_vector_flags_${set}})
+      target_compile_options(${objects} PRIVATE ${limn_lanes_flags} ${limn_vector_flags_${set}})
       target_sources(limn_${name} PRIVATE $<TARGET_OBJECTS:${objects}>)
     endforeach()
   endif()

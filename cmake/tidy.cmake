@@ -2,10 +2,11 @@
 # templates that a file never uses, which are most of what the libraries' headers hold.
 set(tidy_flags
   -std=c++20 -fdelayed-template-parsing -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/tests
+  -I${PROJECT_BINARY_DIR}/include
   -DLIMN_WITH_CUDA=$<BOOL:${LIMN_WITH_CUDA}> -DLIMN_VECTOR_SET=kBits128 -DHWY_COMPILE_ONLY_STATIC
   -DLIMN_VERSION="" -DLIMN_SAMPLE_PATH="" -DLIMN_SOURCE_DIR="" -DGLFW_INCLUDE_NONE
   ${limn_vector_flags_Bits128})
-foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
+foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS LIMN_PYTHON_HEADERS)
   list(APPEND tidy_flags -isystem${folder})
 endforeach()
 set(libraries OpenEXR::OpenEXR)

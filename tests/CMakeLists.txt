@@ -29,6 +29,7 @@ limn_join(sources "" 8
   models/silhouette_test.cpp
   models/splat_math_test.cpp
   models/splat_model_test.cpp
+  models/triangle_renderer_test.cpp
   operators/operator_test.cpp
   optimizers/adam_test.cpp
   optimizers/optimizer_test.cpp
@@ -73,12 +74,20 @@ add_test(NAME gpu COMMAND limn-tests --test-suite=gpu)
 set_tests_properties(cpu data gpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # The system's Python comes first, because scripts/setup installs its packages.
-find_program(LIMN_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(LIMN_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
 set(python_folders cli compute)
 if(LIMN_VIEWER)
   list(APPEND python_folders viewer)
 endif()
 add_test(NAME programs
-  COMMAND ${LIMN_PYTHON} -B -m pytest -q -rs -p no:cacheprovider ${python_folders}
+  COMMAND ${LIMN_SYSTEM_PYTHON} -B -m pytest ${python_folders}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(programs PROPERTIES ENVIRONMENT LIMN_BUILD=${PROJECT_BINARY_DIR})
+
+if(LIMN_PYTHON)
+  add_test(NAME python
+    COMMAND ${Python_EXECUTABLE} -B -m pytest python
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES
+    ENVIRONMENT "LIMN_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()

@@ -7,7 +7,8 @@ namespace limn {
 
 int apply(const Options& options) {
   const ImageFormat& format = ImageFormat::of(options.output);
-  for (const Path& input : files_read(options)) check_output(options.output, input);
+  check_output(options.output, options.inputs.front());
+  for (const Path& input : other_files_read(options)) check_output(options.output, input);
   const Config config = options.changes.applied_to({});
   Settings measurement = config.measurement();
   const Image input = load_image(options.inputs.front());

@@ -13,25 +13,11 @@
 namespace limn {
 namespace {
 
-namespace fs = std::filesystem;
-
 std::vector<Path> find_images(const Options& options) {
   Path folder = options.data;
   const char* test_data = std::getenv("LIMN_TEST_DATA");
   if (folder.empty() && test_data != nullptr) folder = Path(test_data) / "data/kodak";
-  if (folder.empty()) return {};
-  std::vector<Path> paths;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string extension = extension_of(entry.path());
-    if (extension == ".png" || extension == ".jpg" || extension == ".jpeg")
-      paths.push_back(entry.path());
-  }
-  if (paths.empty())
-    throw Error("there are no PNG or JPEG files in ", folder.string(),
-                "; name another folder with --data");
-  std::sort(paths.begin(), paths.end());
-  return paths;
+  return folder.empty() ? std::vector<Path>() : images_in(folder);
 }
 
 struct Benchmark {
@@ -146,6 +132,7 @@ int bench(const Options& options) {
        : large_path(options).empty() ? "an image, through --large"
                                      : ""},
       {"deterministic", bench_deterministic, no_gpu},
+      {"folder", bench_folder, ""},
       {"launch", bench_launch, ""},
       {"viewer", bench_viewer, has_display() ? "" : "a display"},
       {"cpu", bench_splats_on_cpu, ""},

@@ -97,6 +97,48 @@ void bench_large(const Bench& bench) {
   if (has_display()) time_viewer(bench, large_path(bench.options), 500'000);
 }
 
+// The whole process counts, from its start to its last file.
+void bench_folder(const Bench& bench) {
+  namespace fs = std::filesystem;
+  const Path work = unused_path(fs::temp_directory_path() / "limn-bench");
+  const std::shared_ptr<void> cleaner(nullptr, [&](void*) {
+    std::error_code ignored;
+    fs::remove_all(work, ignored);
+  });
+  fs::create_directories(work / "in");
+  std::vector<Path> sources = bench.paths;
+  if (sources.empty()) save_image(sources.emplace_back(work / kSampleName), bench.images.front());
+  const int count = bench.device.is_cuda() ? 960 : 4;
+  for (int i = 0; i < count; ++i) {
+    const Path& source = sources[i % sources.size()];
+    fs::copy_file(source, work / "in" / concat(i, source.extension().string()));
+  }
+  std::vector<std::string> command{executable_folder() / "limn",
+                                   "fit",
+                                   work / "in",
+                                   "-o",
+                                   work / "out",
+                                   "--steps",
+                                   "300",
+                                   "--set",
+                                   "model.count=10000",
+                                   "--json",
+                                   "--quiet",
+                                   "--device",
+                                   bench.device.id()};
+  const Stopwatch clock;
+  const ChildProcess::Result result = ChildProcess(command).wait();
+  const double rate = count / clock.seconds();
+  if (result.status != 0) throw Error("limn fit failed on the folder");
+  double decibels = 0;
+  std::istringstream lines(result.output);
+  for (std::string line; std::getline(lines, line);)
+    decibels += Json::parse(line)["psnr"].get<double>() / count;
+  bench.report(concat("a folder of ", count, ", 10,000 splats, 300 steps"), bench.device,
+               {{"psnr", decibels}, {"pictures_per_second", rate}},
+               concat(fixed(decibels, 2), " dB, ", fixed(rate, 1), " pictures a second"));
+}
+
 void bench_deterministic(const Bench& bench) {
   for (const char* model : {"splats", "field", "triangles"}) {
     for (const bool repeats : {false, true}) {

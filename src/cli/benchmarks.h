@@ -39,7 +39,10 @@ class MemoryGauge {
   [[nodiscard]] double bytes() const { return free_at_first_ - free_bytes(); }
 
  private:
-  [[nodiscard]] double free_bytes() const { return device_.is_cuda() ? device_.free_bytes() : 0; }
+  [[nodiscard]] double free_bytes() const {
+    device_.release_spare_memory();
+    return device_.is_cuda() ? device_.free_bytes() : 0;
+  }
 
   Device& device_;
   double free_at_first_;
@@ -80,6 +83,7 @@ void bench_recovery(const Bench& bench);
 void bench_packed(const Bench& bench);
 void bench_large(const Bench& bench);
 void bench_deterministic(const Bench& bench);
+void bench_folder(const Bench& bench);
 
 void bench_memory(const Bench& bench);
 

@@ -1,294 +1,176 @@
-#include <iomanip>
+// Shares the jobs of `limn fit` among the devices.
+#include <condition_variable>
+#include <deque>
+#include <future>
 
 #include "cli/commands.h"
-#include "cli/fit_report.h"
-#include "cli/output.h"
+#include "cli/fitter.h"
 #include "cli/progress_bar.h"
-#include "io/recovery.h"
+#include "compute/cpu_device.h"
 #include "io/system.h"
-#include "train/packing.h"
-#include "train/unpacking.h"
 
 namespace limn {
 namespace {
 
-void append_row(std::string& csv, const Measurement& row) {
-  csv += concat(row.step, ",", fixed(row.seconds, 6), ",", row.loss, ",", fixed(row.psnr, 4), "\n");
-}
-
-// The header, and the rows of an earlier log that end where a resumed fit begins.
-std::string log_so_far(const Path& path, std::int64_t step) {
-  std::string header = "step,seconds,loss,psnr\n";
-  std::error_code failure;
-  if (step == 0 || std::filesystem::file_size(path, failure) == 0 || failure) return header;
-  const std::string old = read_file(path);
-  const std::size_t end = old.rfind(concat("\n", step, ","));
-  return old.starts_with(header) && end != std::string::npos ? old.substr(0, end + 1) : header;
-}
-
-// Empty if there is none.
-Image load_reference(const Options& options, Shape picture) {
-  if (options.reference.empty()) return {};
-  Image reference = load_image(options.reference);
-  if (reference.shape != picture) {
-    throw Error("the reference is ", to_string(reference.shape), ", and the picture ",
-                to_string(picture), "; set the operator's size, or its width and height");
-  }
-  return reference;
-}
-
-// Takes one job from its input to its results.
-class Fitter {
+// Lets small pictures share a device, and gives it whole to a large one. They enter in turn.
+class Room {
  public:
-  Fitter(const Options& options, const Job& job, std::unique_ptr<Device>& device)
-      : options_(options), job_(job), device_(device), recovery_(Recovery::usual_root(), "fit") {}
+  static constexpr std::int64_t kPixels = 1 << 23;
 
-  void run() {
-    Input input = load_input(
-        job_.input, [&](Shape shape) { admit_fit(device(), config_for(shape, {}), shape); });
-    if (std::holds_alternative<Packed>(input)) {
-      throw Error(
-          job_.input.string(),
-          " is packed, and holds no target to train on; fit its image, or use `limn render`");
-    }
-    if (const auto* image = std::get_if<Image>(&input)) {
-      if (!job_.output.empty()) check_output(job_.output, job_.input);
-      note_remarks(options_, job_.input, *image);
-    }
-    recipe_ = recipe_of(options_, job_);
-    EarlierWork earlier = options_.force ? EarlierWork() : find_earlier_work(job_, recipe_);
-    if (earlier.is_done) {
-      return print_result(options_, {{"input", job_.input.string()}, {"skipped", true}},
-                          concat(job_.input.string(), ": skipped, as ", job_.output.string(),
-                                 " is done; --force fits it again"));
-    }
-    if (!earlier.checkpoint) return fit(std::move(input));
-    input = {};
-    trainer_ = std::make_unique<Trainer>(device(), std::move(*earlier.checkpoint));
-    options_.note(concat("going on from step ", with_commas(trainer_->steps()), " of ",
-                         earlier.path.string(), "; --force starts afresh"));
-    complete();
-    if (earlier.path != job_.output) Recovery::discard(earlier.path);
-  }
-
-  void fit(Input input) {
-    if (auto* image = std::get_if<Image>(&input)) {
-      const Config config = config_for(image->shape, {});
-      trainer_ = std::make_unique<Trainer>(device(), std::move(*image), config);
-    } else {
-      resume(std::get<Checkpoint>(std::move(input)));
-    }
-    complete();
+  // The picture leaves when the result is destroyed.
+  std::shared_ptr<void> enter(std::int64_t pixels) {
+    pixels = std::min(pixels, kPixels);
+    const std::lock_guard turn(door_);
+    std::unique_lock lock(mutex_);
+    has_space_.wait(lock, [&] { return taken_ + pixels <= kPixels; });
+    taken_ += pixels;
+    return {nullptr, [this, pixels](void*) {
+              const std::lock_guard leaving(mutex_);
+              taken_ -= pixels;
+              has_space_.notify_one();
+            }};
   }
 
  private:
-  Device& device() {
-    if (!device_) device_ = options_.open_chosen_device();
-    return *device_;
-  }
+  std::mutex door_;
+  std::mutex mutex_;
+  std::condition_variable has_space_;
+  std::int64_t taken_ = 0;
+};
 
-  [[nodiscard]] Config config_for(Shape given, const Config& before) const {
-    Config config = options_.changes.applied_to(before);
-    if (!options_.limits_size()) return config;
-    return sized_for(config, given, options_.bytes_for(settle(config, given).second));
-  }
+// Each worker takes whole jobs on a stream of its own, so one decodes or writes while others train.
+class Crew {
+ public:
+  Crew(const Options& options, const Plan& plan)
+      : options_(options), plan_(plan), bar_(!options.quiet), reports_(plan.jobs.size()) {}
 
-  void resume(Checkpoint checkpoint) {
-    trainer_ = std::make_unique<Trainer>(device(), std::move(checkpoint));
-    const Config config = config_for(trainer_->problem().given().shape, trainer_->config());
-    for (const std::string& warning : config.warnings()) options_.note(warning);
-    const bool was_trained = trainer_->steps() > 0;
-    is_good_enough() ? trainer_->reconfigure(config) : trainer_->resume(config);
-    if (!was_trained || trainer_->steps() > 0) return;
-    const std::string news =
-        "with these settings the fit of " + job_.input.string() + " starts afresh";
-    if (std::error_code ignored; std::filesystem::equivalent(job_.output, job_.input, ignored)) {
-      throw UsageError(news, "; choose another name for -o, so that the old one is not lost");
-    }
-    options_.note(news);
-  }
-
-  bool is_good_enough() {
-    return options_.target_psnr && trainer_->measure().psnr >= *options_.target_psnr;
-  }
-
-  void complete() {
-    if (!job_.picture.empty()) ImageFormat::of(job_.picture).require_room_for(trainer_->shape());
-    if (options_.limits_size())
-      require_room_to_pack(*trainer_, options_.bytes_for(trainer_->shape()));
-    Outcome outcome{{}, load_reference(options_, trainer_->shape())};
-    const double seconds_before = trainer_->seconds();
-    log_ = log_so_far(job_.log, trainer_->steps());
+  void run() {
+    const std::vector<std::string> ids = device_ids();
+    std::deque<Room> rooms(ids.size());
+    const std::size_t count = std::min(ids.size() * workers_on_each(ids), plan_.jobs.size());
+    std::vector<std::future<void>> workers;
     catch_interrupts();
-    try {
-      train();
-    } catch (const Error&) {
-      save_unpacked();
-      throw;
+    for (std::size_t i = 0; i < count; ++i) {
+      workers.push_back(std::async(std::launch::async, &Crew::work, this, ids[i % ids.size()],
+                                   std::ref(rooms[i % ids.size()])));
     }
-    outcome.seconds = trainer_->seconds() - seconds_before;
-    if (!job_.log.empty()) append_row(log_, trainer_->measure());
-    if (job_.packs() && !was_interrupted()) {
-      save_packed(outcome);
-    } else {
-      trainer_->rest();
-      save_unpacked();
-      outcome.picture = trainer_->render();
-    }
-    if (!job_.log.empty()) {
-      write_file(job_.log, log_);
-      written_.push_back(job_.log);
-    }
-    if (!job_.picture.empty()) {
-      save_picture(options_, job_.picture, outcome.picture, trainer_->problem().range());
-      written_.push_back(job_.picture);
-    }
-    if (!was_interrupted()) recovery_.clear();
-    outcome.total_seconds = clock_.seconds();
-    report_fit(options_, job_, *trainer_, std::move(outcome));
-    for (const Path& path : written_) options_.note("wrote " + path.string());
+    for (std::future<void>& worker : workers) worker.get();
   }
 
-  void train() {
-    Trainer& trainer = *trainer_;
-    ProgressBar bar(!options_.quiet);
-    double next_recovery = clock_.seconds() + options_.recovery_seconds;
-    for (bool done = is_good_enough();
-         !done && !trainer.schedule().finished && !was_interrupted();) {
-      std::int64_t steps = options_.target_psnr ? 16 : std::numeric_limits<int>::max();
-      const std::int64_t every = options_.render_every;
-      if (every > 0) steps = std::min(steps, every - trainer.steps() % every);
-      const std::span<const Measurement> taken = trainer.advance(steps);
-      const Measurement latest = taken.back();
-      if (!job_.log.empty()) {
-        for (const Measurement& row : taken) append_row(log_, row);
+  [[nodiscard]] int failures() const { return failures_; }
+  [[nodiscard]] bool left_work_undone() const {
+    return was_cut_short_ || printed_ < plan_.jobs.size();
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> device_ids() const {
+    const std::unique_ptr<Device> first = options_.open_chosen_device();
+    if (!first->is_cuda() || options_.device == first->id()) return {first->id()};
+    std::vector<std::string> ids;
+    const std::vector<GpuReport> gpus = examine_cuda().gpus;
+    for (std::size_t ordinal = 0; ordinal < gpus.size(); ++ordinal) {
+      if (gpus[ordinal].fault.empty()) ids.push_back(concat("cuda:", ordinal));
+    }
+    return ids;
+  }
+
+  [[nodiscard]] std::size_t workers_on_each(const std::vector<std::string>& ids) const {
+    if (options_.jobs > 0) return options_.jobs;
+    // A schedule of seconds should have the device to itself.
+    const bool resumes = std::ranges::any_of(options_.inputs, holds_a_fit);
+    if (resumes || options_.changes.applied_to({}).get("train.seconds") > 0) return 1;
+    if (ids.front() == "cpu") return options_.threads > 0 ? 1 : 2;
+    return std::clamp<std::size_t>(CpuDevice(options_.threads).threads() / ids.size(), 2, 12);
+  }
+
+  void work(const std::string& id, Room& room) {
+    const std::unique_ptr<Device> device = open_device(id, options_.threads).device;
+    for (std::size_t index = 0; !was_interrupted() && (index = next_++) < plan_.jobs.size();) {
+      const Job& job = plan_.jobs[index];
+      std::shared_ptr<void> seat;
+      Finish finish;
+      try {
+        finish = run_job(options_, plan_, job,
+                         {[&]() -> Device& { return *device; },
+                          [&](Shape shape) { seat = room.enter(shape.pixels()); }, false});
+      } catch (const std::exception& failure) {
+        finish.report.json = {{"input", job.input.string()}, {"error", explain(failure)}};
       }
-      if (every > 0 && trainer.steps() % every == 0) save_frame();
-      if (options_.recovery_seconds > 0 && clock_.seconds() >= next_recovery) {
-        const double began = clock_.seconds();
-        save_recovery();
-        // Saving gets a tenth of the time at most.
-        next_recovery =
-            began + std::max(options_.recovery_seconds, 10 * (clock_.seconds() - began));
+      hand_in(index, std::move(finish));
+    }
+  }
+
+  // Results are printed in the order of the inputs.
+  void hand_in(std::size_t index, Finish finish) {
+    const std::lock_guard lock(mutex_);
+    was_cut_short_ = was_cut_short_ || finish.was_cut_short;
+    reports_[index] = std::move(finish.report);
+    bar_.wipe();
+    for (; printed_ < reports_.size() && reports_[printed_]; ++printed_) {
+      const auto [json, text] = std::move(*reports_[printed_]);
+      if (json.contains("error")) {
+        const std::string input = json["input"];
+        const std::string cause = json["error"];
+        report_error(cause.find(input) == std::string::npos ? concat(input, ": ", cause) : cause);
+        ++failures_;
       }
-      done = latest.psnr >= options_.target_psnr.value_or(INFINITY) && is_good_enough();
-      bar.update(trainer.schedule().share_done(),
-                 concat("step ", with_commas(trainer.steps()), "  ", fixed(latest.psnr, 2), " dB"));
+      if (options_.json || !text.empty()) print_result(options_, json, text);
     }
-  }
-
-  void save_frame() {
-    const Path path =
-        tagged(job_.picture, concat(std::setw(6), std::setfill('0'), trainer_->steps()));
-    for (const Path& input : files_read(options_)) check_output(path, input);
-    Options silent = options_;  // the last picture has the same notes
-    silent.quiet = true;
-    save_picture(silent, path, trainer_->render(), trainer_->problem().range());
-  }
-
-  // Training goes on even if this fails.
-  void save_recovery() {
-    std::string news;
-    try {
-      news =
-          concat("a recovery checkpoint is kept as ",
-                 recovery_.save(job_.input.string(), with_recipe(trainer_->checkpoint(), recipe_))
-                     .string(),
-                 "; the same command goes on from it");
-    } catch (const std::exception& failure) {
-      news = "warning: " + explain(failure);
-    }
-    if (news != recovery_news_) options_.note(recovery_news_ = news);
-  }
-
-  // What cannot go where it was meant to goes to a recovery checkpoint.
-  void save_unpacked() {
-    if (job_.packs() || (job_.output.empty() && was_interrupted() && !recovery_news_.empty()))
-      return save_recovery();
-    if (job_.output.empty()) return;
-    try {
-      save_checkpoint(job_.output,
-                      with_recipe(trainer_->checkpoint(), job_.is_in_batch ? recipe_ : 0));
-    } catch (const Error&) {
-      save_recovery();
-      throw;
-    }
-    written_.push_back(job_.output);
-    recovery_.clear();
-  }
-
-  void save_packed(Outcome& outcome) {
-    const Stopwatch clock;
-    const Packed packed =
-        pack(*trainer_, options_.bytes_for(trainer_->shape()), job_.is_in_batch ? recipe_ : 0);
-    const std::string bytes = encode_packed(packed);
-    outcome.seconds += clock.seconds();
-    outcome.packed_bytes = std::ssize(bytes);
-    try {
-      write_file(job_.output, bytes);
-    } catch (const Error&) {
-      save_recovery();
-      throw;
-    }
-    written_.push_back(job_.output);
-    trainer_->rest();
-    outcome.picture = unpack(device(), decode_packed(bytes));
+    bar_.update(static_cast<double>(printed_) / static_cast<double>(reports_.size()),
+                concat(with_commas(printed_), " of ", with_commas(reports_.size())));
   }
 
   const Options& options_;
-  const Job& job_;
-  std::unique_ptr<Device>& device_;
-  Stopwatch clock_;
-  std::uint32_t recipe_ = 0;
-  std::unique_ptr<Trainer> trainer_;
-  std::string log_;
-  Recovery recovery_;
-  std::string recovery_news_;  // as last noted
-  std::vector<Path> written_;
+  const Plan& plan_;
+  std::atomic<std::size_t> next_ = 0;
+
+  std::mutex mutex_;  // guards the rest
+  ProgressBar bar_;
+  std::vector<std::optional<Report>> reports_;
+  std::size_t printed_ = 0;
+  int failures_ = 0;
+  bool was_cut_short_ = false;
 };
+
+// Returns whether it was cut short.
+bool fit_alone(const Options& options, const Plan& plan, std::optional<Image> sample = {}) {
+  std::unique_ptr<Device> device;
+  const auto open = [&]() -> Device& {
+    return *(device ? device : device = options.open_chosen_device());
+  };
+  const Finish finish =
+      run_job(options, plan, plan.jobs.front(), {open, [](Shape) {}}, std::move(sample));
+  print_result(options, finish.report.json, finish.report.text);
+  return finish.was_cut_short;
+}
 
 }  // namespace
 
 int fit(const Options& options) {
-  const std::vector<Job> jobs = plan_jobs(options);
-  // With one input it opens later, so that a bad one fails at once.
-  std::unique_ptr<Device> device = jobs.size() > 1 ? options.open_chosen_device() : nullptr;
-  int failures = 0;
-  for (const Job& job : jobs) {
-    try {
-      Fitter(options, job, device).run();
-    } catch (const std::exception& failure) {
-      if (jobs.size() == 1) throw;
-      const std::string cause = explain(failure);
-      report_error(cause.find(job.input.string()) == std::string::npos
-                       ? concat(job.input.string(), ": ", cause)
-                       : cause);
-      ++failures;
-    }
-    if (was_interrupted()) {
-      options.note(job.output.empty() ? "interrupted"
-                   : job.is_in_batch || job.packs()
-                       ? "interrupted; run the same command to go on"
-                       : "interrupted; fit the checkpoint to finish its schedule");
-      return kExitInterrupted;
-    }
+  const Plan plan = Plan::of(options);
+  Crew crew(options, plan);
+  if (plan.jobs.size() > 1) crew.run();
+  if (plan.jobs.size() > 1 ? crew.left_work_undone() : fit_alone(options, plan)) {
+    options.note(options.output.empty() ? "interrupted"
+                                        : "interrupted; run the same command to go on");
+    return kExitInterrupted;
   }
-  if (failures > 0) options.note(concat(failures, " of ", jobs.size(), " inputs failed"));
-  if (failures == 0 && options.output.empty() && options.render.empty()) {
+  if (crew.failures() > 0) {
+    options.note(concat(crew.failures(), " of ", plan.jobs.size(), " inputs failed"));
+    return kExitFailure;
+  }
+  if (options.output.empty() && options.render.empty()) {
     options.note("the fit was not saved; add -o OUT.limn or --render OUT.png");
   }
-  return failures > 0 ? kExitFailure : 0;
+  return 0;
 }
 
 int fit_sample(const Options& options) {
-  const Job job{kSampleName,
-                {},
-                unused_path(std::filesystem::absolute(options.output / tagged(kSampleName, "fit"))),
-                {}};
-  require_writable(job.picture);
+  const Path picture =
+      unused_path(std::filesystem::absolute(options.output / tagged(kSampleName, "fit")));
+  require_writable(picture);
   options.note("there is no display, so fitting the built-in sample without a window");
-  std::unique_ptr<Device> device;
-  Fitter(options, job, device).fit(sample_image());
+  fit_alone(options, {{{kSampleName, {}, picture, {}}}, {}}, sample_image());
   return 0;
 }
 

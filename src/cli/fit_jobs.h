@@ -1,6 +1,8 @@
 // Where the results of `limn fit` go, and what an earlier run has left of them.
 #pragma once
 
+#include <set>
+
 #include "io/checkpoint.h"
 #include "options/options.h"
 
@@ -15,17 +17,32 @@ struct Job {
   bool is_in_batch = false;
 
   [[nodiscard]] bool packs() const { return extension_of(output) == ".lmz"; }
+  [[nodiscard]] bool is_in_place() const;
 };
 
-// Throws now if a result cannot be written, or would replace a file that is read.
-std::vector<Job> plan_jobs(const Options& options);
+struct Plan {
+  std::vector<Job> jobs;
+  std::set<FileIdentity> files_read;
+  std::uint32_t recipe = 0;  // of all but the input
+
+  // Throws now if two results would share a name, or one would replace a file that is read.
+  static Plan of(const Options& options);
+  void require_unread(const Path& output) const;
+};
 
 // out.png becomes out-tag.png.
 Path tagged(Path path, const std::string& tag);
 
-// A checksum of all that decides a job's results, which they carry. 0 if its input is a pipe.
-std::uint32_t recipe_of(const Options& options, const Job& job);
-Checkpoint with_recipe(Checkpoint checkpoint, std::uint32_t recipe);
+// Checksums of all that decides a job's results, which those carry. 0 is none, as for a pipe.
+struct Recipe {
+  std::uint32_t whole = 0;
+  // A batch that trains checkpoints in place changes its inputs, so it marks them with the rest.
+  std::uint32_t in_place = 0;
+
+  static Recipe of(const Plan& plan, const Job& job);
+  static Recipe of(const Checkpoint& checkpoint);
+  [[nodiscard]] Checkpoint marked(Checkpoint checkpoint) const;
+};
 
 struct EarlierWork {
   bool is_done = false;
@@ -33,7 +50,8 @@ struct EarlierWork {
   Path path = {};
 };
 
-// What the same recipe has made: a batch's own output, or a recovery checkpoint.
-EarlierWork find_earlier_work(const Job& job, std::uint32_t recipe);
+// What the same recipe has made: the job's own output, or a recovery checkpoint. Only a batch's
+// output counts as done.
+EarlierWork find_earlier_work(const Job& job, Recipe recipe);
 
 }  // namespace limn

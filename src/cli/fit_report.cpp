@@ -29,7 +29,7 @@ std::pair<double, double> score(Trainer& trainer, Image picture) {
 
 }  // namespace
 
-void report_fit(const Options& options, const Job& job, Trainer& trainer, Outcome outcome) {
+Report report_fit(const Options& options, const Job& job, Trainer& trainer, Outcome outcome) {
   const Shape shape = trainer.shape();
   const double to_reference =
       outcome.reference.values.empty() ? 0 : psnr_against(outcome.reference, outcome.picture);
@@ -70,17 +70,17 @@ void report_fit(const Options& options, const Job& job, Trainer& trainer, Outcom
     json.update(size_figures(outcome.packed_bytes, shape));
     scores += ", decoded from " + size_text(outcome.packed_bytes, shape);
   }
-  print_result(
-      options, json,
+  const std::string text =
       concat(job.input.string(), ": ", scores, " (", model, ", ",
              with_commas(trainer.parameter_count()), " parameters, ", with_commas(trainer.steps()),
-             " steps, ", readable_seconds(outcome.seconds), " on ", trainer.device().name(), ")"));
+             " steps, ", readable_seconds(outcome.seconds), " on ", trainer.device().name(), ")");
   if (skipped > 0)
     options.note(concat("skipped ", with_commas(skipped), " steps whose gradients overflowed"));
   if (options.target_psnr && as_trained < *options.target_psnr && !was_interrupted()) {
     options.note(concat(job.packs() ? "the packed file is" : "the schedule ended", " short of ",
                         *options.target_psnr, " dB; choose a larger model or more --steps"));
   }
+  return {json, text};
 }
 
 }  // namespace limn

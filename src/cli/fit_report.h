@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/fit_jobs.h"
+#include "cli/output.h"
 #include "train/trainer.h"
 
 namespace limn {
@@ -13,7 +14,7 @@ struct Outcome {
   double total_seconds = 0;
 };
 
-// Prints a fit's figures, and notes what went amiss.
-void report_fit(const Options& options, const Job& job, Trainer& trainer, Outcome outcome);
+// A fit's figures. It notes what went amiss.
+Report report_fit(const Options& options, const Job& job, Trainer& trainer, Outcome outcome);
 
 }  // namespace limn

@@ -48,12 +48,6 @@ std::vector<Path> other_files_read(const Options& options) {
   return paths;
 }
 
-std::vector<Path> files_read(const Options& options) {
-  std::vector<Path> paths = other_files_read(options);
-  paths.insert(paths.begin(), options.inputs.begin(), options.inputs.end());
-  return paths;
-}
-
 void note_remarks(const Options& options, const Path& path, const Image& image) {
   for (const std::string& remark : remarks_on(image))
     options.note(concat(path.string(), ": ", remark));

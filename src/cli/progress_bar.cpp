@@ -1,6 +1,7 @@
 #include "cli/progress_bar.h"
 
 #include <iostream>
+#include <utility>
 
 #include "core/text.h"
 #include "io/system.h"
@@ -15,8 +16,8 @@ constexpr int kWidth = 24;
 
 ProgressBar::ProgressBar(bool wanted) : enabled_(wanted && stderr_is_terminal()) {}
 
-ProgressBar::~ProgressBar() {
-  if (drawn_) std::cerr << kWipeLine;
+void ProgressBar::wipe() {
+  if (std::exchange(drawn_, false)) std::cerr << kWipeLine;
 }
 
 void ProgressBar::update(double share, const std::string& text) {

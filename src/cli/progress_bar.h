@@ -13,9 +13,10 @@ class ProgressBar {
   explicit ProgressBar(bool wanted);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar();
+  ~ProgressBar() { wipe(); }
 
   void update(double share, const std::string& text);
+  void wipe();
 
  private:
   bool enabled_;

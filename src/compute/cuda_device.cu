@@ -1,9 +1,16 @@
 #include "compute/cuda_device.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 
 namespace limn {
 namespace {
+
+// The driver takes a tenth of a millisecond to hand out memory, and stops every stream to take it
+// back. Work on one stream is in order, so a block can serve again at once.
+constexpr std::size_t kMostSpareBytes = 96 << 20;
+constexpr std::size_t kMostSpares = 128;
 
 // Loading it shows whether this build holds code for a GPU, and for which architecture.
 __global__ void probe() {}
@@ -14,6 +21,12 @@ int driver_version() {
   int version = 0;
   cudaDriverGetVersion(&version);
   return version;
+}
+
+bool is_on_a_gpu(const void* memory) {
+  cudaPointerAttributes attributes{};
+  check_cuda(cudaPointerGetAttributes(&attributes, memory));
+  return attributes.type == cudaMemoryTypeDevice;
 }
 
 std::string cause_and_cure(cudaError_t status) {
@@ -67,14 +80,24 @@ CudaDevice::CudaDevice(int ordinal, Priority priority) : ordinal_(ordinal) {
   int lowest = 0;
   int highest = 0;
   check_cuda(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
-  check_cuda(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking,
+  check_cuda(cudaStreamCreateWithPriority(&own_stream_, cudaStreamNonBlocking,
                                           priority == Priority::kHigh ? highest : lowest));
+  stream_ = own_stream_;
 }
 
 CudaDevice::~CudaDevice() {
   blas_ = nullptr;
   scratch_ = Buffer<char>(*this);
-  cudaStreamDestroy(stream_);
+  release_spare_memory();
+  cudaStreamDestroy(own_stream_);
+}
+
+void CudaDevice::borrow(cudaStream_t stream, bool is_captured) {
+  finish();
+  release_spare_memory();
+  blas_ = nullptr;
+  stream_ = stream;
+  is_captured_ = is_captured;
 }
 
 std::string CudaDevice::id() const { return concat("cuda:", ordinal_); }
@@ -95,13 +118,26 @@ double CudaDevice::free_bytes() const {
   std::size_t total = 0;
   check_cuda(cudaSetDevice(ordinal_));
   check_cuda(cudaMemGetInfo(&available, &total));
-  return static_cast<double>(available);
+  return static_cast<double>(available + spare_bytes_);
 }
 
 void* CudaDevice::allocate(std::size_t bytes) {
+  const auto spare = std::find_if(spares_.begin(), spares_.end(),
+                                  [&](auto block) { return block.second == bytes; });
+  if (spare != spares_.end()) {
+    void* memory = sizes_.insert(*spare).first->first;
+    spares_.erase(spare);
+    spare_bytes_ -= bytes;
+    return memory;
+  }
   void* memory = nullptr;
   check_cuda(cudaSetDevice(ordinal_));
   const cudaError_t status = cudaMalloc(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation && !spares_.empty()) {
+    cudaGetLastError();
+    release_spare_memory();
+    return allocate(bytes);
+  }
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     throw Error("the GPU's memory is full: ", readable_bytes(bytes), " more were needed and ",
@@ -110,6 +146,11 @@ void* CudaDevice::allocate(std::size_t bytes) {
                 "--device cpu");
   }
   check_cuda(status);
+  sizes_[memory] = bytes;
+  if (is_captured_) {  // a graph that is never launched must not hold the only zeroing
+    check_cuda(cudaMemsetAsync(memory, 0, bytes, own_stream_));
+    check_cuda(cudaStreamSynchronize(own_stream_));
+  }
   return memory;
 }
 
@@ -125,8 +166,22 @@ std::shared_ptr<void> CudaDevice::allocate_on_host(std::size_t bytes) {
 }
 
 void CudaDevice::release(void* memory) noexcept {
+  const std::size_t bytes = sizes_.extract(memory).mapped();
+  if (is_captured_) return;
   cudaSetDevice(ordinal_);
-  cudaFree(memory);
+  if (bytes > kMostSpareBytes / 2) return void(cudaFree(memory));
+  spares_.emplace_back(memory, bytes);
+  for (spare_bytes_ += bytes; spare_bytes_ > kMostSpareBytes || spares_.size() > kMostSpares;) {
+    cudaFree(spares_.front().first);
+    spare_bytes_ -= spares_.front().second;
+    spares_.erase(spares_.begin());
+  }
+}
+
+void CudaDevice::release_spare_memory() noexcept {
+  cudaSetDevice(ordinal_);
+  for (const auto& block : std::exchange(spares_, {})) cudaFree(block.first);
+  spare_bytes_ = 0;
 }
 
 void CudaDevice::zero(void* memory, std::size_t bytes) {
@@ -136,7 +191,7 @@ void CudaDevice::zero(void* memory, std::size_t bytes) {
 void CudaDevice::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()));
-  finish();
+  if (stream_ == own_stream_ || !is_on_a_gpu(to) || !is_on_a_gpu(from)) finish();
 }
 
 void CudaDevice::finish() { check_cuda(cudaStreamSynchronize(stream())); }

@@ -2,6 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <map>
+
 #include "compute/buffer.h"
 
 struct cublasContext;
@@ -27,9 +29,14 @@ class CudaDevice final : public Device {
   [[nodiscard]] void* allocate(std::size_t bytes) override;
   [[nodiscard]] std::shared_ptr<void> allocate_on_host(std::size_t bytes) override;
   void release(void* memory) noexcept override;
+  void release_spare_memory() noexcept override;
   void zero(void* memory, std::size_t bytes) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void finish() override;
+
+  // From here on, queues its work on the caller's stream, and does not wait for copies within the
+  // GPU. With `is_captured` the work goes into CUDA graphs, so no memory is ever released again.
+  void borrow(cudaStream_t stream, bool is_captured);
 
   // Also makes this GPU the calling thread's current one.
   [[nodiscard]] cudaStream_t stream() const;
@@ -50,7 +57,12 @@ class CudaDevice final : public Device {
   int multiprocessors_ = 0;
   bool overlaps_kernels_ = false;
   int block_shared_bytes_ = 0;
+  cudaStream_t own_stream_ = nullptr;
   cudaStream_t stream_ = nullptr;
+  bool is_captured_ = false;
+  std::map<void*, std::size_t> sizes_;                 // of what is in use
+  std::vector<std::pair<void*, std::size_t>> spares_;  // the latest comes last
+  std::size_t spare_bytes_ = 0;
   std::shared_ptr<cublasContext> blas_;
   Buffer<char> scratch_{*this};
 };

@@ -27,6 +27,8 @@ class Device {
   // Host memory that the device's kernels can reach, slowly.
   [[nodiscard]] virtual std::shared_ptr<void> allocate_on_host(std::size_t bytes) = 0;
   virtual void release(void* memory) noexcept = 0;
+  // A GPU keeps some of what is released for its next allocations, unless this is called.
+  virtual void release_spare_memory() noexcept {}
 
   virtual void zero(void* memory, std::size_t bytes) = 0;
   // From host or device memory to either. Host memory is free to use again on return.

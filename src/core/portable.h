@@ -105,6 +105,15 @@ LIMN_HOST_DEVICE float exact_quotient(float dividend, float divisor) {
 #endif
 }
 
+// Atomic on a GPU alone: on the CPU, one thread must own `*to`.
+LIMN_HOST_DEVICE void accumulate(float* to, float value) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(to, value);
+#else
+  *to += value;
+#endif
+}
+
 struct Split {
   int whole;       // held within the range of an int
   float fraction;  // from 0 to 1

@@ -3,6 +3,7 @@
 #include <lcms2.h>
 
 #include <memory>
+#include <utility>
 
 namespace limn {
 namespace {
@@ -18,10 +19,8 @@ ProfileHandle linear_srgb() {
   return {cmsCreateRGBProfile(&white, &primaries, curves), cmsCloseProfile};
 }
 
-}  // namespace
-
-std::vector<float> color_table_of(std::string_view profile) {
-  if (profile.empty()) return {};
+// Three values a colour, from codes to light. Empty if the profile cannot be used.
+std::vector<float> light_of(const std::vector<float>& codes, std::string_view profile) {
   const ProfileHandle source(cmsOpenProfileFromMem(profile.data(), profile.size()),
                              cmsCloseProfile);
   if (!source) return {};
@@ -31,6 +30,15 @@ std::vector<float> color_table_of(std::string_view profile) {
                          linear_srgb().get(), TYPE_RGB_FLT, INTENT_RELATIVE_COLORIMETRIC, 0),
       cmsDeleteTransform);
   if (!transform) return {};
+  std::vector<float> light(codes.size());
+  cmsDoTransform(transform.get(), codes.data(), light.data(), codes.size() / 3);
+  return light;
+}
+
+}  // namespace
+
+std::vector<float> color_table_of(std::string_view profile) {
+  if (profile.empty()) return {};
   constexpr int kSide = kColorTableSide;
   std::vector<float> codes;
   for (int entry = 0; entry < kSide * kSide * kSide; ++entry) {
@@ -38,9 +46,20 @@ std::vector<float> color_table_of(std::string_view profile) {
       codes.push_back(static_cast<float>(level) / (kSide - 1));
     }
   }
-  std::vector<float> table(codes.size());
-  cmsDoTransform(transform.get(), codes.data(), table.data(), codes.size() / 3);
-  return table;
+  return light_of(codes, profile);
+}
+
+Image in_srgb(Image image) {
+  if (image.profile.empty()) return image;
+  const std::size_t colors = color_channels(image.shape);
+  const auto value = [&](std::size_t i) -> float& {
+    return image.values[i / 3 * image.shape.channels + i % 3 % colors];
+  };
+  std::vector<float> codes(3 * image.shape.pixels());
+  for (std::size_t i = 0; i < codes.size(); ++i) codes[i] = clamp(value(i), 0, 1);
+  const std::vector<float> light = light_of(codes, std::exchange(image.profile, ""));
+  for (std::size_t i = 0; i < light.size(); ++i) value(i) = to_srgb(clamp(light[i], 0, 1));
+  return image;
 }
 
 }  // namespace limn

@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/image.h"
+
 namespace limn {
 
 inline constexpr int kColorTableSide = 33;
@@ -11,5 +13,8 @@ inline constexpr int kColorTableSide = 33;
 // table has three values for each of kColorTableSide^3 even steps, red changing slowest; a grey
 // profile goes by red alone. It is empty if the profile cannot be used.
 std::vector<float> color_table_of(std::string_view profile);
+
+// For formats that hold no profile. Alpha stays, and so does an image with no usable profile.
+Image in_srgb(Image image);
 
 }  // namespace limn

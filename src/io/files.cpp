@@ -107,12 +107,15 @@ void require_writable(const Path& path) {
     throw refuse(last_failure() + "; choose another folder");
 }
 
+// A CRC alone is the same for all files of one length that end in their own, as saved fits do.
 std::uint32_t checksum_of_file(const Path& path, std::uint32_t before) {
   std::ifstream file(path, std::ios::binary);
+  uLong adler = 1;
   for (std::string piece(1 << 16, '\0'); file.read(piece.data(), std::ssize(piece)).gcount() > 0;) {
     before = checksum(std::string_view(piece).substr(0, file.gcount()), before);
+    adler = adler32_z(adler, reinterpret_cast<const Bytef*>(piece.data()), file.gcount());
   }
-  return before;
+  return checksum(concat(adler), before);
 }
 
 void write_file(const Path& path, std::string_view bytes) {
@@ -141,6 +144,12 @@ void write_file(const Path& path, std::string_view bytes) {
   }
   fsync(
       Descriptor(open(folder.c_str(), O_RDONLY | O_CLOEXEC)).get());  // so that the name lasts too
+}
+
+std::optional<FileIdentity> identity_of(const Path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return {};
+  return FileIdentity{status.st_dev, status.st_ino};
 }
 
 Path unused_path(const Path& path) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@ std::string read_file(const Path& path, double most_bytes = kMaxFileBytes);
 // Its first bytes, or nothing unless it is an ordinary file: a pipe can be read only once.
 std::string read_start(const Path& path);
 
-// CRC-32, without holding the file in memory. `before` is that of the bytes ahead of it.
+// Without holding the file in memory. `before` is the checksum of what comes ahead of it.
 std::uint32_t checksum_of_file(const Path& path, std::uint32_t before);
 
 // `decode(bytes)`, with the file's name in any error. `recognize(start)` throws for the wrong kind
@@ -45,6 +46,10 @@ void write_file(const Path& path, std::string_view bytes);
 
 // Throws now if write_file() is bound to fail later.
 void require_writable(const Path& path);
+
+// The same for every name of one file, and nothing if there is none.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+std::optional<FileIdentity> identity_of(const Path& path);
 
 // `path`, or the first of name-2.ext, name-3.ext, ... that does not exist.
 Path unused_path(const Path& path);

@@ -119,6 +119,35 @@ std::vector<std::string> remarks_on(const Image& image) {
   return remarks;
 }
 
+bool is_named_as_an_image(const Path& path) {
+  return std::ranges::count(kImageExtensions, extension_of(path)) > 0;
+}
+
+std::vector<Path> images_in(const Path& folder, const Path& skipped) {
+  namespace fs = std::filesystem;
+  std::vector<Path> images;
+  std::error_code failure;
+  for (fs::recursive_directory_iterator
+           entry(folder, fs::directory_options::skip_permission_denied, failure),
+       end;
+       entry != end; entry.increment(failure)) {
+    const Path& path = entry->path();
+    std::error_code ignored;
+    const bool is_folder = entry->is_directory(ignored);
+    if (path.filename().string().starts_with('.') ||
+        (is_folder && fs::equivalent(path, skipped, ignored))) {
+      entry.disable_recursion_pending();
+    } else if (!is_folder && is_named_as_an_image(path)) {
+      images.push_back(path);
+    }
+  }
+  if (failure) throw Error("cannot list ", folder.string(), ": ", failure.message());
+  if (images.empty())
+    throw Error("there are no images in ", folder.string(), "; name another folder");
+  std::sort(images.begin(), images.end());
+  return images;
+}
+
 const ImageFormat& ImageFormat::of(const Path& path) {
   const std::string extension = extension_of(path);
   for (const ImageFormat& format : kImageFormats) {

@@ -26,6 +26,11 @@ inline constexpr std::array kImageExtensions{".bmp", ".exr", ".gif", ".hdr", ".j
                                              ".npy", ".pam", ".pbm", ".pfm", ".pgm",  ".png",
                                              ".pnm", ".ppm", ".tga", ".tif", ".tiff", ".webp"};
 
+bool is_named_as_an_image(const Path& path);
+// By their names, in order and at any depth. Hidden files and folders are left out, and so is the
+// folder `skipped`.
+std::vector<Path> images_in(const Path& folder, const Path& skipped = {});
+
 // One that limn writes.
 struct ImageFormat {
   std::string_view name;

@@ -97,8 +97,8 @@ Packed decode_packed(std::string_view bytes) {
       *value = cursor.number<float>();
   }
   if (packed.picture.bit_depth > 32 || !(packed.step > 1e-12F && packed.step < 1e12F) ||
-      !std::isfinite(packed.range.low) || !std::isfinite(packed.range.high) || !(packed.range.span() > 0) ||
-      !(packed.knee >= 0 && std::isfinite(packed.knee))) {
+      !std::isfinite(packed.range.low) || !std::isfinite(packed.range.high) ||
+      !(packed.range.span() > 0) || !(packed.knee >= 0 && std::isfinite(packed.knee))) {
     throw cursor.damaged("its header is impossible");
   }
   if ((flags & kHasRecipe) != 0) packed.recipe = cursor.number<std::uint32_t>();

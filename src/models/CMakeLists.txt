@@ -22,14 +22,17 @@ limn_module(models
   PORTABLE
     field/encodings/composite.cpp
     field/encodings/grid.cpp
+    field/encodings/grid_twice.cpp
     field/encodings/plain.cpp
     field/field.cpp
     field/field_model.cpp
+    field/gradient_scale.cpp
     field/step_guard.cpp
     pixels/pixel_model.cpp
     splats/rasterizer.cpp
     splats/renderer.cpp
     splats/splat_model.cpp
+    triangles/renderer.cpp
     triangles/silhouette.cpp
     triangles/triangle_model.cpp
   CUDA

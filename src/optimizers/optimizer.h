@@ -60,7 +60,7 @@ class Optimizer {
   // row moves. The rest stays as it is.
   void follow(const Optimizer& source, std::span<const int> rows);
 
-  // Tells a new optimiser that these parameters have been trained before it.
+  // Takes parameters that were trained without it, in place of any copy that it keeps.
   virtual void adopt(const float* parameters);
   // Forgets all state.
   void reset();

@@ -34,6 +34,8 @@ class Wrapper : public Optimizer {
   }
 };
 
+LIMN_HOST_DEVICE void copy_value(std::int64_t i, const float* from, float* to) { to[i] = from[i]; }
+
 // A wrapper with parameters of its own for inference, from the first step on.
 class Keeper : public Wrapper {
  public:
@@ -44,6 +46,11 @@ class Keeper : public Wrapper {
     return {kept_, steps_ > 0 ? static_cast<std::size_t>(layout_.size()) : 0};
   }
 
+  void adopt(const float* parameters) override {
+    Wrapper::adopt(parameters);
+    for_each<copy_value>(device_, layout_.size(), parameters, kept_);
+  }
+
  protected:
   float* kept_;
 };
@@ -51,8 +58,6 @@ class Keeper : public Wrapper {
 const float* result_of(const Optimizer& optimizer, const Update& update) {
   return optimizer.result({update.parameters, static_cast<std::size_t>(update.size)}).data();
 }
-
-LIMN_HOST_DEVICE void copy_value(std::int64_t i, const float* from, float* to) { to[i] = from[i]; }
 
 LIMN_HOST_DEVICE void replace_sample(std::int64_t i, const float* latest, float share,
                                      float* oldest, float* mean) {
@@ -79,7 +84,6 @@ class Average final : public Keeper {
   // Zeros for the missing steps would darken a trained picture.
   void adopt(const float* parameters) override {
     Keeper::adopt(parameters);
-    for_each<copy_value>(device_, layout_.size(), parameters, kept_);
     for (std::int64_t sample = 0; sample < count("n_samples"); ++sample) {
       for_each<copy_value>(device_, layout_.size(), parameters, samples_ + sample * layout_.size());
     }

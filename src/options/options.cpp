@@ -66,10 +66,11 @@ class Parser {
         ->required()
         ->expected(1);
     CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
-    bench.add_option("NAME", options_.benchmarks,
-                     "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
-                     "silhouette, rays, recovery, packed, large, deterministic, launch, viewer, "
-                     "cpu, field-cpu, triangles-cpu; by default all that apply");
+    bench.add_option(
+        "NAME", options_.benchmarks,
+        "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
+        "silhouette, rays, recovery, packed, large, deterministic, folder, launch, viewer, "
+        "cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");
@@ -88,7 +89,7 @@ class Parser {
     } catch (const CLI::ParseError& failure) {
       if (failure.get_exit_code() != 0) {
         const auto chosen = app_.get_subcommands();
-        throw UsageError(failure.what(), "; see `limn ",
+        throw UsageError(unknown_flag().value_or(failure.what()), "; see `limn ",
                          chosen.empty() ? "" : chosen[0]->get_name() + " ", "--help`");
       }
       app_.exit(failure);
@@ -108,6 +109,16 @@ class Parser {
   }
 
  private:
+  // Its value would otherwise be blamed, as one file too many.
+  [[nodiscard]] std::optional<std::string> unknown_flag() const {
+    for (const std::string& word : app_.remaining(true)) {
+      if (word == "--bytes" || word == "--bpp")
+        return word + " is for `limn fit`, which also takes a checkpoint";
+      if (word.starts_with("--") && word != "--") return "the flag " + word + " was not expected";
+    }
+    return {};
+  }
+
   CLI::App& add(Command command, const std::string& name, const std::string& help) {
     CLI::App& subcommand = *app_.add_subcommand(name, help);
     subcommand.parse_complete_callback([this, command] { options_.command = command; });
@@ -180,7 +191,7 @@ class Parser {
   void add_fit() {
     CLI::App& fit =
         add(Command::kFit, "fit", "Fit images, or train checkpoints further, without a window");
-    fit.add_option("INPUT", inputs_, "Images or checkpoints")->required();
+    fit.add_option("INPUT", inputs_, "Images, folders of them, or checkpoints")->required();
     fit.add_option("-o,--output", options_.output,
                    "OUT.limn, a small OUT.lmz, or a folder when there are several inputs");
     CLI::Option* bytes = fit.add_option("--bytes", options_.bytes, "The most that OUT.lmz may take")
@@ -210,6 +221,9 @@ class Parser {
         ->needs(render);
     fit.add_option("--log", options_.log, "Write each step's loss and PSNR as CSV")
         ->type_name("FILE");
+    fit.add_option("--jobs", options_.jobs, "How many inputs each device works on at once")
+        ->type_name("N")
+        ->check(number_from(1, 256));
     fit.add_flag("--force", options_.force,
                  "Start afresh, even where an earlier run has done the work");
     fit.add_option("--recovery-every", options_.recovery_seconds,
@@ -318,7 +332,7 @@ std::int64_t Options::bytes_for(Shape picture) const {
 }
 
 void Options::note(const std::string& message) const {
-  if (!quiet) std::cerr << "limn: " << message << '\n';
+  if (!quiet) std::cerr << concat("limn: ", message, "\n");
 }
 
 std::unique_ptr<Device> Options::open_chosen_device() const {
@@ -327,7 +341,9 @@ std::unique_ptr<Device> Options::open_chosen_device() const {
   return std::move(opened.device);
 }
 
-void report_error(const std::string& message) { std::cerr << "limn: error: " << message << '\n'; }
+void report_error(const std::string& message) {
+  std::cerr << concat("limn: error: ", message, "\n");
+}
 
 int run_program(int argc, char** argv, int (*body)(const Options&)) {
   survive_file_size_limit();

@@ -39,6 +39,7 @@ struct Options {
   Path reference;
   std::int64_t bytes = 0;  // of a packed file; at most one of these two is set
   double bits_per_pixel = 0;
+  int jobs = 0;  // at once on each device; 0 for automatic
   bool force = false;
   double recovery_seconds = 60;
 

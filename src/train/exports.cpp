@@ -1,10 +1,25 @@
 #include "train/exports.h"
 
 #include "io/array_files.h"
+#include "io/color_profile.h"
 #include "io/ply.h"
 #include "train/packing.h"
 
 namespace limn {
+namespace {
+
+Arrays with_srgb_colors(Arrays arrays, const std::string& profile) {
+  if (!arrays.contains("vertices")) return arrays;
+  for (const char* name : {"colors", "background"}) {
+    std::vector<float>& values = arrays.at(name).values;
+    const auto channels = static_cast<int>(arrays.at(name).shape.back());
+    const Shape row{static_cast<int>(values.size()) / channels, 1, channels};
+    values = in_srgb({row, 32, values, profile}).values;
+  }
+  return arrays;
+}
+
+}  // namespace
 
 void require_export_extension(const Path& path) {
   const std::string extension = extension_of(path);
@@ -12,16 +27,20 @@ void require_export_extension(const Path& path) {
     require_arrays_extension(path);
 }
 
-std::string exported(Trainer& trainer, const Path& path) {
+std::string exported(Trainer& trainer, const Path& path, std::int64_t packed_bytes) {
   const std::string extension = extension_of(path);
   const bool has_splats = trainer.config().model().is("splats");
   if (extension == ".lmz") {
     Trainer copy(trainer.device(), trainer.checkpoint());
-    return encode_packed(pack(copy));
+    return encode_packed(pack(copy, packed_bytes));
   }
   if (extension == ".json") {
     return with_arrays(trainer.resolved_config().to_json(2),
                        has_splats ? trainer.export_arrays() : Arrays());
+  }
+  if (extension == ".svg") {
+    return encode_arrays(
+        path, with_srgb_colors(trainer.export_arrays(), trainer.problem().blank_picture().profile));
   }
   if (extension != ".ply") return encode_arrays(path, trainer.export_arrays());
   if (!has_splats) throw UsageError("only splats export as .ply; choose .npz or .safetensors");
@@ -29,7 +48,7 @@ std::string exported(Trainer& trainer, const Path& path) {
   const Buffer<float> parameters(trainer.device(),
                                  trainer.model_state().at("splats.parameters").values);
   return encode_ply(trainer.model().export_arrays(parameters.span()),
-                    trainer.render(Viewport::whole(trainer.shape()), {.stretched = true}));
+                    in_srgb(trainer.render(Viewport::whole(trainer.shape()), {.stretched = true})));
 }
 
 }  // namespace limn

@@ -128,7 +128,8 @@ Problem::Problem(Device& device, Image given, const Config& config, std::vector<
   }
   if (!scale && !has_operator_) scale = logarithmic_scale(image, treatment.tone);
   const bool is_logarithmic = scale && scale->knee > 0;
-  if (has_operator_ || (image.bit_depth == 32 && !is_logarithmic)) measured_range_ = ValueRange::of(image);
+  if (has_operator_ || (image.bit_depth == 32 && !is_logarithmic))
+    measured_range_ = ValueRange::of(image);
   scale_ = scale ? *scale : linear_scale(config.measurement());
   if (has_operator_ && is_logarithmic)
     throw Error("a logarithmic scale does not go with an operator");

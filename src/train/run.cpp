@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "metrics/metrics.h"
 #include "train/operator_files.h"
@@ -68,8 +69,9 @@ void Run::send(std::function<void()> command) {
   wake_.notify_one();
 }
 
-void Run::open(std::string name, Input input, ConfigChanges changes) {
-  send([this, name = std::move(name), input = std::move(input),
+FitId Run::open(std::string name, Input input, ConfigChanges changes) {
+  const FitId id = std::random_device()();
+  send([this, id, name = std::move(name), input = std::move(input),
         changes = std::move(changes)]() mutable {
     try {
       Subject subject{{}, {false, subject_.staging.noise}};
@@ -87,7 +89,10 @@ void Run::open(std::string name, Input input, ConfigChanges changes) {
                    {opened->problem().has_operator(), subject.staging.noise},
                    opened->config().measurement()};
       }
-      replace_fit(std::move(opened), name, std::move(subject), {});
+      RunStatus fresh;
+      fresh.id = id;
+      fresh.name = name;
+      replace_fit(std::move(opened), fresh, std::move(subject));
     } catch (const std::exception& failure) {
       throw Error("cannot fit ", name, ": ", explain(failure));
     }
@@ -96,30 +101,32 @@ void Run::open(std::string name, Input input, ConfigChanges changes) {
     for (; closed_.size() > 1 && bytes > kUndoBytes; closed_.pop_front())
       bytes -= bytes_held_by(closed_.front().checkpoint);
   });
+  return id;
 }
 
 void Run::undo_open() {
   send([this] {
     if (closed_.empty()) return;
     const ClosedFit& last = closed_.back();
-    replace_fit(std::make_unique<Trainer>(*device_, last.checkpoint), last.name, last.subject,
-                last.curve);
+    replace_fit(std::make_unique<Trainer>(*device_, last.checkpoint), last.status, last.subject);
     closed_.erase(closed_.end() - 2);
     std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
   });
 }
 
-void Run::replace_fit(std::unique_ptr<Trainer> trainer, std::string name, Subject subject,
-                      Curve curve) {
-  if (trainer_)
-    closed_.push_back({draft_.name, trainer_->checkpoint(), std::move(subject_), draft_.curve});
+void Run::replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject) {
+  if (trainer_) closed_.push_back({draft_, trainer_->checkpoint(), std::move(subject_)});
   trainer_ = std::move(trainer);
   subject_ = std::move(subject);
   configs_by_model_.clear();
-  draft_.name = std::move(name);
-  draft_.curve = std::move(curve);
-  draft_.steps_per_second = 0;
-  ++draft_.fits_opened;
+  status.fits_opened = draft_.fits_opened + 1;
+  draft_ = std::move(status);
+}
+
+std::future<NamedCheckpoint> Run::ask_for_checkpoint() {
+  return ask([this](Trainer& fit) {
+    return NamedCheckpoint{draft_.id, draft_.name, fit.checkpoint()};
+  });
 }
 
 void Run::set(const std::string& key, double value) {
@@ -299,6 +306,7 @@ void Run::train(std::int64_t max_steps) {
   const Clock::time_point began = Clock::now();
   const std::span<const Measurement> taken = trainer().advance(max_steps, kBatchSeconds);
   for (const Measurement& measurement : taken) draft_.curve.add(measurement);
+  draft_.has_trained = true;
   draft_.latest = taken.back();
   draft_.latest.step = trainer_->steps();  // its errors are a step old, which saves a drawing
   if (controls_.speed_limit > 0) {
@@ -338,7 +346,7 @@ void Run::publish(bool paints) {
     next_frame_ = began + 4 * (Clock::now() - began);
     draft_.shape = trainer_->shape();
     draft_.staging = subject_.staging;
-    draft_.closed_name = closed_.empty() ? "" : closed_.back().name;
+    draft_.closed_name = closed_.empty() ? "" : closed_.back().status.name;
     draft_.has_floats = subject_.image.bit_depth == 32;
     draft_.has_own_units =
         !subject_.image.is_linear && (subject_.staging.is_measured || draft_.has_floats);

@@ -24,9 +24,20 @@ struct RunControls {
   bool operator==(const RunControls&) const = default;
 };
 
+// Tells fits apart, in any run. A fit keeps its own when it is closed and brought back.
+using FitId = std::uint32_t;
+
+struct NamedCheckpoint {
+  FitId id = 0;
+  std::string name;
+  Checkpoint checkpoint;
+};
+
 // A copy of how a run stands.
 struct RunStatus {
   int fits_opened = 0;  // nothing below means anything while this is 0
+  FitId id = 0;
+  bool has_trained = false;  // since it was opened
   std::string name;
   Shape shape;  // of the picture
   Staging staging;
@@ -58,7 +69,7 @@ class Run {
   ~Run();  // applies the commands that are left
 
   // Behind an operator, an image of floats is taken as measured and any other as clean.
-  void open(std::string name, Input input, ConfigChanges changes);
+  FitId open(std::string name, Input input, ConfigChanges changes);
   // Goes back to the fit that was open before. The one in hand joins the far end of those closed,
   // so that undoing again and again visits them all.
   void undo_open();
@@ -88,6 +99,8 @@ class Run {
     return task->get_future();
   }
 
+  std::future<NamedCheckpoint> ask_for_checkpoint();
+
   [[nodiscard]] RunStatus status() const;
   std::vector<std::string> take_errors();
   // For one thread only. Null if there is no new frame; it lasts until the next call.
@@ -99,14 +112,12 @@ class Run {
   using Clock = std::chrono::steady_clock;
 
   struct ClosedFit {
-    std::string name;
+    RunStatus status;
     Checkpoint checkpoint;
     Subject subject;
-    Curve curve;
   };
 
-  void replace_fit(std::unique_ptr<Trainer> trainer, std::string name, Subject subject,
-                   Curve curve);
+  void replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject);
   void send(std::function<void()> command);
   void loop();
   bool attempt(const std::function<void()>& work);

@@ -21,7 +21,9 @@ struct Scale {
   bool operator==(const Scale&) const = default;
 
  private:
-  [[nodiscard]] LIMN_HOST_DEVICE float top() const { return asinhf(max(range.high, -range.low) / knee); }
+  [[nodiscard]] LIMN_HOST_DEVICE float top() const {
+    return asinhf(max(range.high, -range.low) / knee);
+  }
 };
 
 // A logarithmic scale leaves alpha alone.

@@ -423,6 +423,13 @@ void Trainer::refine(const std::vector<float>& parameters, const std::vector<std
   device_.finish();
 }
 
+void Trainer::adopt(const std::vector<float>& parameters) {
+  refine(parameters);
+  learner_->model->load(model_state(), learner_->parameters.span());
+  schedule_.finished = true;
+  previous_ = fallback_ = {};
+}
+
 void Trainer::finish() {
   while (!schedule_.finished) advance(kMaxBatch);
 }

@@ -60,6 +60,9 @@ class Trainer {
   // What `limn fit` does with a checkpoint: an unfinished schedule goes on, and a finished one is
   // followed by another, which with unchanged settings never ends in a worse fit.
   void resume(const Config& config);
+  // Takes leading parameters that were trained elsewhere, as a finished fit. Throws if they could
+  // not be saved and opened again.
+  void adopt(const std::vector<float>& parameters);
   // Forgets what has been learnt.
   void restart();
   // Frees the memory that only training needs, until the next step.

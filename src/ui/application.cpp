@@ -14,7 +14,7 @@ Application::Application(Screen& screen, std::unique_ptr<Device> device, Setup s
       setup_(std::move(setup)),
       run_(std::move(device), [&screen] { screen.wake(); }),
       files_([&screen] { screen.wake(); }),
-      autosave_(setup_.recovery_folder, run_, files_) {
+      autosave_(setup_.recovery_folder, files_) {
   state_.device = run_.device().name();
   // Unlike the command line's other settings, its operator outlasts a change of model.
   constexpr std::string_view kOperatorKey = "operator=";
@@ -25,30 +25,35 @@ Application::Application(Screen& screen, std::unique_ptr<Device> device, Setup s
 }
 
 Application::~Application() {
-  autosave_.update(run_.status(), true);
+  keep_unsaved_work(true);
   files_.finish();
   for (const Message& message : files_.take_messages()) setup_.on_message(message);
 }
 
 void Application::start(const std::string& name, Input input, bool is_sample) {
-  if (!is_sample) autosave_.begin();
-  hand_over(name, std::move(input), setup_.changes);
+  const FitId id = hand_over(name, std::move(input), setup_.changes);
+  if (is_sample) untouched_sample_ = id;
+}
+
+void Application::keep_unsaved_work(bool is_closing) {
+  const RunStatus& status = is_closing ? run_.status() : state_.status;
+  if (status.id != untouched_sample_) autosave_.update(run_, status, is_closing);
 }
 
 // Any thread may call it.
-void Application::hand_over(const std::string& name, Input input, const ConfigChanges& changes) {
+FitId Application::hand_over(const std::string& name, Input input, const ConfigChanges& changes) {
   std::vector<std::string> remarks;
   if (const auto* image = std::get_if<Image>(&input)) remarks = remarks_on(*image);
   if (std::holds_alternative<Packed>(input))
     remarks = {"a packed file has no target, so its own picture stands in"};
   for (const std::string& remark : remarks) files_.add([=] { return concat(name, ": ", remark); });
-  run_.open(name, std::move(input), changes);
+  return run_.open(name, std::move(input), changes);
 }
 
 void Application::open(const Path& path) {
   std::erase_if(state_.messages, [](const Message& message) { return message.is_error; });
   state_.loading = path.filename().string();
-  autosave_.begin();
+  keep_unsaved_work(true);
   files_.add([this, path, model = chosen_model_, spec = chosen_operator_] {
     // The run keeps the image, and its fit a copy.
     Input input = load_input(path, [](Shape shape) {
@@ -94,7 +99,7 @@ void Application::draw() {
   if (const std::optional<Path> choice = chooser_.update(state_)) open(*choice);
   for (const Action action : std::exchange(state_.actions, {})) perform(action);
   send_changes();
-  autosave_.update(state_.status);
+  keep_unsaved_work(false);
   settled_ = settled_ && files_.idle() && run_.status().settled && state_.shown.view == sent_view_;
 }
 
@@ -132,7 +137,7 @@ void Application::receive_news() {
 
 void Application::send_changes() {
   if (!state_.settings.empty() || !state_.operator_spec.empty() || state_.controls.keep_training)
-    autosave_.begin();
+    untouched_sample_.reset();
   for (const auto& [key, value] : std::exchange(state_.settings, {})) run_.set(key, value);
   if (!state_.operator_spec.empty())
     run_.choose_operator(chosen_operator_ = std::exchange(state_.operator_spec, {}));
@@ -172,8 +177,12 @@ void Application::perform(Action action) {
   RunControls& controls = state_.controls;
   switch (action) {
     case Action::kOpen: return chooser_.begin();
-    case Action::kUndoOpen: return run_.undo_open();
-    case Action::kRecover: return autosave_.recover();
+    case Action::kUndoOpen: keep_unsaved_work(true); return run_.undo_open();
+    case Action::kRecover:
+      keep_unsaved_work(true);
+      return autosave_.recover([this](const std::string& name, Input input) {
+        return hand_over(name, std::move(input), {});
+      });
     case Action::kDiscardRecovery: return autosave_.discard();
     case Action::kSavePicture:
       return save(

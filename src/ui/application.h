@@ -51,7 +51,8 @@ class Application {
   [[nodiscard]] const UiState& state() const { return state_; }
 
  private:
-  void hand_over(const std::string& name, Input input, const ConfigChanges& changes);
+  void keep_unsaved_work(bool is_closing);
+  FitId hand_over(const std::string& name, Input input, const ConfigChanges& changes);
   void receive_news();
   void choose_model(const std::string& otype);
   void perform(Action action);
@@ -74,6 +75,7 @@ class Application {
   Run run_;
   FileWorker files_;  // its jobs use run_, so it ends first
   Autosave autosave_;
+  std::optional<FitId> untouched_sample_;  // which is not worth keeping
 };
 
 }  // namespace limn

@@ -1,54 +1,80 @@
 #include "ui/autosave.h"
 
+#include <algorithm>
+
 namespace limn {
 namespace {
 
 constexpr std::chrono::seconds kOnceIdleFor{2};
 constexpr std::chrono::seconds kAtLeastEvery{30};
-constexpr std::size_t kMostLeftByViewers = 5;
+constexpr std::size_t kMostKept = 20;
 constexpr const char* kOwner = "viewer";
 
 }  // namespace
 
-Autosave::Autosave(const Path& root, Run& run, FileWorker& files)
-    : is_on_(!root.empty()), run_(run), files_(files), recovery_(root, kOwner) {
-  if (!is_on_) return;
-  const std::vector<Path> own = Recovery::left_behind(root, kOwner);
-  for (std::size_t i = kMostLeftByViewers; i < own.size(); ++i) Recovery::discard(own[i]);
-  left_behind_ = Recovery::left_behind(root);
+Autosave::Slot::Slot(FitId fit, const Path& root) : id(fit), recovery(root, kOwner) {}
+
+Autosave::Autosave(Path root, FileWorker& files) : root_(std::move(root)), files_(files) {
+  if (root_.empty()) return;
+  const std::vector<Path> own = Recovery::left_behind(root_, kOwner);
+  for (std::size_t i = kMostKept; i < own.size(); ++i) Recovery::discard(own[i]);
+  left_behind_ = Recovery::left_behind(root_);
 }
 
 Autosave::Stamp Autosave::stamp_of(const RunStatus& status) {
-  return {status.fits_opened, status.latest.step, status.latest.seconds};
+  return {status.latest.step, status.latest.seconds};
 }
 
-void Autosave::update(const RunStatus& status, bool is_ending) {
-  if (!is_on_ || !has_begun_ || status.latest.step == 0) return;
-  const Clock::time_point now = Clock::now();
-  if (stamp_of(status) != seen_) {
-    if (seen_ == kept_) first_changed_ = now;
-    seen_ = stamp_of(status);
-    changed_ = now;
+Autosave::Slot& Autosave::slot_of(FitId id) {
+  const auto found = std::ranges::find(slots_, id, &Slot::id);
+  if (found != slots_.end()) {
+    slots_.splice(slots_.begin(), slots_, found);
+    return slots_.front();
   }
-  if (seen_ == kept_ || (!is_ending && idle_seconds() > 0)) return;
-  kept_ = seen_;
-  files_.add([this, stamp = kept_, name = status.name,
-              answer = run_.ask([](Trainer& trainer) { return trainer.checkpoint(); }).share()] {
-    if (stamp != saved_by_user_) recovery_.save(name, answer.get());
+  if (slots_.size() == kMostKept) {
+    slots_.back().recovery.clear();
+    slots_.pop_back();
+  }
+  return slots_.emplace_front(id, root_);
+}
+
+void Autosave::update(Run& run, const RunStatus& status, bool is_closing) {
+  if (root_.empty() || !status.has_trained) return;
+  Watch& watch = watches_[status.id];
+  if (stamp_of(status) != watch.seen) {
+    watch.changed = Clock::now();
+    if (watch.seen == watch.kept) watch.first_changed = watch.changed;
+    watch.seen = stamp_of(status);
+  }
+  if (watch.seen == watch.kept || (!is_closing && watch.seconds_until_due() > 0)) return;
+  watch.kept = watch.seen;
+  files_.add([this, stamp = watch.kept, answer = run.ask_for_checkpoint().share()] {
+    const NamedCheckpoint& fit = answer.get();
+    if (Slot& slot = slot_of(fit.id); stamp != slot.saved_by_user)
+      slot.recovery.save(fit.name, fit.checkpoint);
     return "";
   });
 }
 
+double Autosave::Watch::seconds_until_due() const {
+  if (seen == kept) return INFINITY;
+  const Clock::time_point due = std::min(changed + kOnceIdleFor, first_changed + kAtLeastEvery);
+  return std::chrono::duration<double>(due - Clock::now()).count();
+}
+
 double Autosave::idle_seconds() const {
-  if (seen_ == kept_) return INFINITY;
-  return std::chrono::duration<double>(
-             std::min(changed_ + kOnceIdleFor, first_changed_ + kAtLeastEvery) - Clock::now())
-      .count();
+  double seconds = INFINITY;
+  for (const auto& [id, watch] : watches_) {
+    // One that is long overdue has been closed.
+    if (const double left = watch.seconds_until_due(); left > -1) seconds = std::min(seconds, left);
+  }
+  return seconds;
 }
 
 void Autosave::mark_saved(const RunStatus& status) {
-  saved_by_user_ = stamp_of(status);
-  recovery_.clear();
+  Slot& slot = slot_of(status.id);
+  slot.saved_by_user = stamp_of(status);
+  slot.recovery.clear();
 }
 
 std::string Autosave::offer() const {
@@ -56,15 +82,15 @@ std::string Autosave::offer() const {
 }
 
 // The old checkpoint goes only once this process has one of its own.
-void Autosave::recover() {
+void Autosave::recover(const std::function<FitId(const std::string&, Input)>& open) {
   if (left_behind_.empty()) return;
-  begin();
-  files_.add([this, path = left_behind_.front()] {
-    Input input = load_input(path);
-    if (const auto* checkpoint = std::get_if<Checkpoint>(&input))
-      recovery_.save(path.string(), *checkpoint);
-    Recovery::discard(path);
-    run_.open(path.filename().string(), std::move(input), {});
+  files_.add([this, open, path = left_behind_.front()] {
+    const Input input = load_input(path);
+    const FitId id = open(path.filename().string(), input);
+    if (const auto* checkpoint = std::get_if<Checkpoint>(&input)) {
+      slot_of(id).recovery.save(path.string(), *checkpoint);
+      Recovery::discard(path);
+    }
     return "";
   });
   left_behind_.erase(left_behind_.begin());

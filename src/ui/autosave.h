@@ -1,51 +1,60 @@
 #pragma once
 
 #include <chrono>
-#include <tuple>
+#include <list>
 
 #include "io/recovery.h"
 #include "ui/file_worker.h"
 
 namespace limn {
 
-// Keeps a recovery checkpoint of unsaved work, and offers those that earlier runs left behind.
+// Keeps a recovery checkpoint of each unsaved fit, and offers those that earlier runs left behind.
 class Autosave {
  public:
   // An empty `root` turns it off. Its jobs go to `files`, which must finish before this ends.
-  Autosave(const Path& root, Run& run, FileWorker& files);
+  Autosave(Path root, FileWorker& files);
 
-  // Until this is called, the fit is the untouched sample, which is not worth keeping.
-  void begin() { has_begun_ = true; }
-  // Call this for each frame, and last with `is_ending`.
-  void update(const RunStatus& status, bool is_ending = false);
+  // Call this for each frame, and with `is_closing` before the fit is put away.
+  void update(Run& run, const RunStatus& status, bool is_closing = false);
   // Until update() has work to do.
   [[nodiscard]] double idle_seconds() const;
   // Call this in a job of `files`, once it has saved a checkpoint of the fit that stood so.
   void mark_saved(const RunStatus& status);
 
   [[nodiscard]] std::string offer() const;  // a fit's name, or empty
-  void recover();
+  // The job of `files` that reads it calls `open`.
+  void recover(const std::function<FitId(const std::string&, Input)>& open);
   void discard();
 
  private:
   using Clock = std::chrono::steady_clock;
-  using Stamp = std::tuple<int, std::int64_t, double>;  // changes whenever the fit does
+  using Stamp = std::pair<std::int64_t, double>;  // changes whenever the fit does
+
+  struct Watch {
+    Stamp seen;
+    Stamp kept;
+    Clock::time_point changed;  // the latest time, and the first since it was kept
+    Clock::time_point first_changed;
+
+    [[nodiscard]] double seconds_until_due() const;
+  };
+
+  struct Slot {
+    Slot(FitId fit, const Path& root);
+
+    FitId id;
+    Recovery recovery;
+    Stamp saved_by_user;
+  };
 
   static Stamp stamp_of(const RunStatus& status);
+  Slot& slot_of(FitId id);
 
-  bool is_on_;
-  Run& run_;
+  Path root_;
   FileWorker& files_;
   std::vector<Path> left_behind_;
-  bool has_begun_ = false;
-  Stamp seen_;
-  Stamp kept_;
-  Clock::time_point changed_;  // the latest time, and the first since it was kept
-  Clock::time_point first_changed_;
-
-  // Only the jobs touch these.
-  Recovery recovery_;
-  Stamp saved_by_user_;
+  std::map<FitId, Watch> watches_;
+  std::list<Slot> slots_;  // the latest comes first; only the jobs touch them
 };
 
 }  // namespace limn

@@ -110,6 +110,7 @@ def test_several_inputs_go_to_a_folder_and_a_bad_one_does_not_stop_the_rest(limn
     result = limn.run("fit", photo, "no.png", odd, "--steps", 5, "-o", "fits", "--json", status=1)
     assert [json.loads(line)["input"] for line in result.stdout.splitlines()] == [
         str(photo),
+        "no.png",
         str(odd),
     ]
     assert sorted(path.stem for path in (limn.folder / "fits").iterdir()) == [odd.stem, "photo"]

@@ -1,5 +1,6 @@
 """Images as people have them, against Pillow and OpenImageIO."""
 
+import io
 import shutil
 import struct
 import zlib
@@ -131,8 +132,10 @@ def test_16_bits_and_floats_are_kept(limn, formats):
         for suffix in outputs.split():
             limn.run("render", "a.limn", "-o", f"a{suffix}")
             read = limn.pixels(f"a{suffix}")
-            expected = np.rint(drawn.clip(0, 1) * 65535) if "16b" in source else drawn
-            np.testing.assert_allclose(read, expected, rtol=2e-5, atol=1e-6)
+            if "16b" in source:
+                assert abs(read - drawn.clip(0, 1) * 65535).max() < 0.55
+            else:
+                np.testing.assert_allclose(read, drawn, rtol=2e-5, atol=1e-6)
 
 
 def test_light_is_written_as_srgb_at_the_exposure_asked_for(limn):
@@ -205,3 +208,14 @@ def png_that_claims(side, data):
 def test_a_large_claim_is_refused_before_memory_is_taken(limn, content, message):
     (limn.folder / "a").write_bytes(content)
     assert message in limn.run_limited("AS", 1 << 30, "fit", "a", "--device", "cpu").stderr
+
+
+def test_an_svg_has_its_colours_in_srgb(limn, formats):
+    profile = Image.open(formats / "icc/coffee-adobe-rgb.png").info["icc_profile"]
+    flat = Image.new("RGB", (8, 8), (143, 88, 58))
+    flat.save(limn.folder / "a.png", icc_profile=profile)
+    limn.run("fit", "a.png", "--model", "triangles", "--steps", 2, "-o", "a.limn")
+    limn.run("export", "a.limn", "-o", "a.svg")
+    fill = (limn.folder / "a.svg").read_text().split('fill="#')[1][:6]
+    srgb = ImageCms.profileToProfile(flat, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
+    np.testing.assert_allclose(list(bytes.fromhex(fill)), srgb.getpixel((0, 0)), atol=1)

@@ -1,6 +1,7 @@
 import json
 import signal
 import time
+import zlib
 
 import numpy as np
 import pytest
@@ -65,6 +66,7 @@ def test_a_batch_outlasts_a_bad_file_and_skips_what_is_done(limn, photo, flags):
         )
         assert "cannot read bad.png" in result.stderr
         rows = [json.loads(line) for line in result.stdout.splitlines()]
+        assert "cannot read bad.png" in rows.pop(1)["error"]
         assert len(rows) == 2
         return [row["input"] for row in rows if not row.get("skipped")]
 
@@ -89,3 +91,42 @@ def test_no_output_replaces_a_file_that_is_read(limn, photo):
         "fit photo.png --reference a-000001.png --render a.png --render-every 1",
     ]:
         assert "is an input" in limn.run(*command.split(), status=2).stderr
+
+
+def interrupt(limn, *command):
+    with limn.start(*command, "--render", "frame.png", "--render-every", 1) as process:
+        wait_while_running(process, lambda: list(limn.folder.glob("frame*.png")))
+        process.send_signal(signal.SIGINT)
+        process.communicate()
+    assert process.returncode == 130
+    for frame in limn.folder.glob("frame*.png"):
+        frame.unlink()
+
+
+def test_an_interrupted_fit_goes_on_and_replaces_no_other(limn, photo):
+    command = ("fit", photo, "--steps", 2000, "-o", "a.limn")
+    interrupt(limn, *command)
+    assert "going on from step" in limn.run(*command).stderr
+    finished = (limn.folder / "a.limn").read_bytes()
+    interrupt(limn, *command)
+    assert (limn.folder / "a.limn").read_bytes() == finished
+    assert len(recovery_files(limn)) == 1
+
+
+def test_a_checkpoint_of_the_same_length_is_another_input(limn, photo):
+    limn.run("fit", photo, "--steps", 2, "-o", "a.limn")
+    command = ("fit", "a.limn", "--steps", 1, "-o", "out/")
+    limn.run(*command)
+    assert limn.json(*command)["skipped"]
+    raw = (limn.folder / "a.limn").read_bytes()[:-4].replace(b'"steps":2.0', b'"steps":3.0')
+    (limn.folder / "a.limn").write_bytes(raw + zlib.crc32(raw).to_bytes(4, "little"))
+    assert limn.json(*command)["steps"] == 4
+
+
+def test_a_rerun_keeps_results_that_were_trained_further_in_place(limn, photo):
+    Image.open(photo).save(limn.folder / "other.png")
+    first = ("fit", photo, "other.png", "--steps", 5, "-o", "out")
+    further = ("fit", "out/photo.limn", "out/other.limn", "--steps", 7, "-o", "out")
+    for command in (first, further, further, first):
+        limn.run(*command)
+    assert limn.json("info", "out/other.limn")["steps"] == 12

@@ -39,4 +39,12 @@ TEST_CASE("an unknown device is refused with the choices") {
     CHECK_ERROR(open_device(name), "choose from auto, cpu");
 }
 
+GPU_TEST("released memory serves again, and is zero in a new buffer") {
+  const auto gpu = open_gpu();
+  const float* first = Buffer(*gpu, std::vector<float>(1000, 7)).data();
+  const Buffer<float> second(*gpu, 1000);
+  CHECK(second.data() == first);
+  CHECK(second.download() == std::vector<float>(1000));
+}
+
 }  // namespace limn::test

@@ -198,4 +198,48 @@ TEST_CASE("an impossible encoding is refused by name") {
               "one width");
 }
 
+DEVICE_TEST("second derivatives match finite differences of the first") {
+  constexpr int kRows = 9;
+  Dice dice(5);
+  const auto encoding = encoding_of(device, R"({"otype": "Composite", "nested": [
+      {"otype": "Frequency", "n_frequencies": 2, "n_dims_to_encode": 1},
+      {"otype": "Grid", "n_levels": 2, "base_resolution": 3, "interpolation": "Smoothstep"}]})",
+                                    4);
+  const int width = encoding->width();
+  std::array values{dice.uniforms(kRows * 4, 0, 1),
+                    dice.uniforms(encoding->parameter_count(), -1, 1),
+                    dice.uniforms(kRows * width, -1, 1)};  // inputs, table, features' gradients
+  const std::vector<float> direction = dice.uniforms(kRows * 4, -1, 1);
+  const auto rows = [](Buffer<float>& buffer) {
+    return Matrix<float>::of(buffer.data(), kRows, std::ssize(buffer) / kRows);
+  };
+  const auto first_along_direction = [&] {
+    std::array given{Buffer(device, values[0]), Buffer(device, values[1]),
+                     Buffer(device, values[2])};
+    Buffer<float> to_inputs(device, direction.size());
+    encoding->backward(given[1].data(), rows(given[0]), rows(given[2]), nullptr, rows(to_inputs));
+    return std::inner_product(direction.begin(), direction.end(), to_inputs.download().begin(),
+                              0.0);
+  };
+  std::array given{Buffer(device, values[0]), Buffer(device, values[1]), Buffer(device, values[2]),
+                   Buffer(device, direction)};
+  std::array second{Buffer<float>(device, values[0].size()),
+                    Buffer<float>(device, values[1].size()),
+                    Buffer<float>(device, values[2].size())};
+  encoding->backward_again(given[1].data(), rows(given[0]), rows(given[2]),
+                           {rows(given[3]), rows(second[2]), rows(second[0]), second[1].data()});
+  for (int which = 0; which < 3; ++which) {
+    const float step = which == 0 ? 3e-4F : 0.5F;  // it is linear in the others
+    std::vector<double> slopes;
+    for (float& value : values[which]) {
+      const float kept = std::exchange(value, value + step);
+      const double above = first_along_direction();
+      value = kept - step;
+      slopes.push_back((above - first_along_direction()) / (2 * step));
+      value = kept;
+    }
+    CHECK(relative_gap(second[which].download(), slopes) < 5e-3);
+  }
+}
+
 }  // namespace limn::test

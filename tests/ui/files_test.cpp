@@ -35,8 +35,30 @@ TEST_CASE("unsaved work is offered at the next start, and saved work is not") {
     CHECK(second.status().latest.psnr == decibels);
     second.press('s');
     second.settle();
+    second.application().open(second.folder / "photo-fit.limn");
+    second.settle();
   }
-  CHECK(Recovery::left_behind(state.path()).empty());
+  // What is left is the fit that the second viewer began with.
+  const std::vector<Path> left = Recovery::left_behind(state.path());
+  REQUIRE(left.size() == 1);
+  CHECK(std::get<Checkpoint>(load_input(left[0])).state.contains("splats.parameters"));
+}
+
+TEST_CASE("every unsaved fit keeps its recovery checkpoint, also once it has been recovered") {
+  const TemporaryFolder state;
+  for (const std::size_t expected : {2, 4}) {
+    {
+      Windowless viewer(kUsualSize, state.path());
+      while (!viewer.state().recoverable.empty()) {
+        viewer.click("Recover");
+        viewer.settle();
+      }
+      save_image(viewer.folder / "other.png", photograph({20, 20, 3}));
+      viewer.application().open(viewer.folder / "other.png");
+      viewer.settle();
+    }
+    CHECK(Recovery::left_behind(state.path()).size() == expected);
+  }
 }
 
 TEST_CASE("a running viewer keeps a recovery checkpoint that no other is offered") {

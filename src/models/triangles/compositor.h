@@ -10,6 +10,13 @@
 
 namespace limn {
 
+// A sigmoid this wide, in pixels, is nearest to the antialiasing of a hard edge.
+inline constexpr float kSharpSigma = 0.2F;
+// The backward pass divides by the light that a layer lets through.
+inline constexpr float kMostSoftOpacity = 0.999F;
+
+inline EdgeRule soft_edges(float sigma) { return {kLog2E / sigma, 0, 6 * sigma, 6 * sigma}; }
+
 // A picture's facets. The pointers are into the device's memory.
 struct Stack {
   int width;

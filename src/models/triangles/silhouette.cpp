@@ -88,12 +88,7 @@ LIMN_HOST_DEVICE void scatter_face(std::int64_t number, Projection mesh, const f
   LIMN_UNROLL
   for (int i = 0; i < 6; ++i) {
     float* to = gradient + (face.vertices[i / 2] - mesh.vertices) + i % 2;
-    const float part = sums[number * kFacetSums + kCornerGradient + i] * mesh.scale;
-#ifdef __CUDA_ARCH__
-    atomicAdd(to, part);
-#else
-    *to += part;
-#endif
+    accumulate(to, sums[number * kFacetSums + kCornerGradient + i] * mesh.scale);
   }
 }
 

@@ -17,10 +17,6 @@ constexpr Demography kTriangleDemography{.growth_ends = 0.46F,
                                          .steps_between_moves = 4,
                                          .least_age = 14};
 
-// A sigmoid this wide is nearest to the antialiasing of a hard edge.
-constexpr float kSharpSigma = 0.2F;
-constexpr float kReachSigmas = 6;
-
 struct ViewMap {
   Point corner;
   Point zoom;
@@ -241,8 +237,7 @@ class TriangleModel final : public Model {
                  std::span<float> picture) override {
     const auto zoom = static_cast<float>(std::sqrt(viewport.zoom_x * viewport.zoom_y));
     const float sigma = max(softness(fraction) * zoom, min(softness(fraction), kSharpSigma));
-    composite(parameters, viewport, {kLog2E / sigma, 0, kReachSigmas * sigma, kReachSigmas * sigma},
-              picture);
+    composite(parameters, viewport, soft_edges(sigma), picture);
   }
 
   void begin_schedule() override { population_.begin_schedule(); }
@@ -288,10 +283,9 @@ class TriangleModel final : public Model {
  private:
   void composite(std::span<const float> parameters, const Viewport& viewport, EdgeRule rule,
                  std::span<float> picture) {
-    // The backward pass divides by the light that a layer lets through.
     const ViewMap view{{static_cast<float>(viewport.left), static_cast<float>(viewport.top)},
                        {static_cast<float>(viewport.zoom_x), static_cast<float>(viewport.zoom_y)},
-                       rule.is_hard() ? 1 : 0.999F};
+                       rule.is_hard() ? 1 : kMostSoftOpacity};
     const Stack form{viewport.width, viewport.height, colors_, has_alpha(picture_), rule};
     for_each<place_triangle>(device_, population_.alive(), parameters.data(), depths_.data(), view,
                              compositor_.begin(form, population_.alive()));

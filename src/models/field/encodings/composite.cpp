@@ -102,6 +102,20 @@ class Composite final : public Encoding {
     }
   }
 
+  void backward_again(const float* parameters, Matrix<const float> inputs,
+                      Matrix<const float> feature_gradients,
+                      const SecondGradients& gradients) override {
+    if (reduction_ == Reduction::kProduct)
+      return Encoding::backward_again(parameters, inputs, feature_gradients, gradients);
+    for (const Member& member : members_) {
+      member.encoding->backward_again(
+          member.parameters_of(parameters), member.inputs_of(inputs),
+          features_of(member, feature_gradients),
+          {member.inputs_of(gradients.direction), features_of(member, gradients.feature_gradients),
+           member.inputs_of(gradients.inputs), member.parameters_of(gradients.parameters)});
+    }
+  }
+
  private:
   static int inputs_left_over(const Settings& settings, int inputs) {
     int takers = 0;

@@ -99,6 +99,14 @@ PlainFormula plain_formula(const Settings& settings) {
 
 }  // namespace
 
+void Encoding::backward_again(const float* /*parameters*/, Matrix<const float> /*inputs*/,
+                              Matrix<const float> /*feature_gradients*/,
+                              const SecondGradients& /*gradients*/) {
+  throw UsageError(
+      "this encoding has no double backward; grids, Identity, Frequency and TriangleWave "
+      "have, and a Concatenation or a Sum of them");
+}
+
 const std::vector<Component>& encoding_components() {
   static const Setting frequencies = whole("n_frequencies", 12, 1, 64, "The number of octaves.");
   static const std::vector<Component> components{

@@ -10,6 +10,15 @@
 
 namespace limn {
 
+// The gradients of sum(direction * input_gradients), where backward() gives the second factor. An
+// eikonal loss needs them. Each is added to, and those of the inputs and parameters may be absent.
+struct SecondGradients {
+  Matrix<const float> direction;  // shaped like the inputs
+  Matrix<float> feature_gradients;
+  Matrix<float> inputs;
+  float* parameters;
+};
+
 // Turns each row of inputs into a row of features, in float32. The caller owns the parameters, and
 // every pointer is into the device's memory. Work is queued on the device without waiting.
 //
@@ -31,6 +40,10 @@ class Encoding {
   virtual void backward(const float* parameters, Matrix<const float> inputs,
                         Matrix<const float> feature_gradients, float* parameter_gradients,
                         Matrix<float> input_gradients) = 0;
+  // Throws UsageError for an encoding that has none.
+  virtual void backward_again(const float* parameters, Matrix<const float> inputs,
+                              Matrix<const float> feature_gradients,
+                              const SecondGradients& gradients);
 };
 
 inline constexpr int kMaxFeatures = 1 << 16;

@@ -42,6 +42,9 @@ class GridEncoding final : public Encoding {
   void backward(const float* parameters, Matrix<const float> inputs,
                 Matrix<const float> feature_gradients, float* parameter_gradients,
                 Matrix<float> input_gradients) override;
+  void backward_again(const float* parameters, Matrix<const float> inputs,
+                      Matrix<const float> feature_gradients,
+                      const SecondGradients& gradients) override;
 
  private:
   void gather_on_cpu(const float* table, Matrix<const float> inputs, Matrix<float> features);

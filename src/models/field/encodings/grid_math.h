@@ -43,6 +43,7 @@ struct GridPlace {
   std::uint32_t cell;
   float weight;  // of the cell's far vertex
   float slope;   // of that weight, against the position in cells
+  float bend;    // and the slope's own
 };
 
 struct GridView {
@@ -66,7 +67,7 @@ struct GridView {
     const auto [cell, t] = split_at_floor(exact_multiply_add(unit, scale, shift));
     const auto& [linear, square, cube] = interpolation;
     return {static_cast<std::uint32_t>(cell), t * (linear + t * (square + t * cube)),
-            linear + t * (2 * square + t * 3 * cube)};
+            linear + t * (2 * square + t * 3 * cube), 2 * square + t * 6 * cube};
   }
 };
 
@@ -98,15 +99,18 @@ struct GridCell {
     return level.first_entry + level.wrap(index);
   }
 
-  // Or, given an axis, the weight's slope along it.
-  [[nodiscard]] LIMN_HOST_DEVICE float weight(int corner, int slope_axis = -1) const {
+  // Or its derivative along one axis, or along two.
+  [[nodiscard]] LIMN_HOST_DEVICE float weight(int corner, int first_axis = -1,
+                                              int second_axis = -1) const {
     float product = 1;
     LIMN_UNROLL
     for (int axis = 0; axis < kDims; ++axis) {
       const GridPlace& place = places[axis];
       const bool is_far = (corner >> axis & 1) != 0;
-      product *= axis == slope_axis ? (is_far ? place.slope : -place.slope)
-                                    : (is_far ? place.weight : 1 - place.weight);
+      const float slope = axis == first_axis && axis == second_axis ? place.bend : place.slope;
+      product *= axis == first_axis || axis == second_axis
+                     ? (is_far ? slope : -slope)
+                     : (is_far ? place.weight : 1 - place.weight);
     }
     return product;
   }

@@ -33,6 +33,21 @@ LIMN_HOST_DEVICE void differentiate_row(std::int64_t row, PlainFormula formula,
   }
 }
 
+LIMN_HOST_DEVICE void differentiate_row_again(std::int64_t row, PlainFormula formula,
+                                              Matrix<const float> inputs,
+                                              Matrix<const float> gradients,
+                                              SecondGradients second) {
+  for (std::int64_t input = 0; input < inputs.columns; ++input) {
+    const float direction = second.direction(row, input);
+    float sum = 0;
+    formula.encode(inputs(row, input), [&](int feature, float value, float slope) {
+      second.feature_gradients(row, input * formula.width + feature) += direction * slope;
+      sum += formula.bend(feature) * value * gradients(row, input * formula.width + feature);
+    });
+    if (!second.inputs.is_absent()) second.inputs(row, input) += direction * sum;
+  }
+}
+
 template <typename Emit>
 LIMN_HOST_DEVICE void harmonics_of_row(std::int64_t row, int degree, Matrix<const float> inputs,
                                        Emit emit) {
@@ -106,6 +121,15 @@ void PlainEncoding::backward(const float* /*parameters*/, Matrix<const float> in
   if (input_gradients.is_absent()) return;
   for_each<differentiate_row>(device_, inputs.rows, formula_, inputs, feature_gradients,
                               input_gradients);
+}
+
+void PlainEncoding::backward_again(const float* parameters, Matrix<const float> inputs,
+                                   Matrix<const float> feature_gradients,
+                                   const SecondGradients& gradients) {
+  if (formula_.kind == PlainFormula::Kind::kOneBlob)
+    return Encoding::backward_again(parameters, inputs, feature_gradients, gradients);
+  for_each<differentiate_row_again>(device_, inputs.rows, formula_, inputs, feature_gradients,
+                                    gradients);
 }
 
 std::unique_ptr<Encoding> make_harmonics(Device& device, int degree) {

@@ -18,6 +18,9 @@ class PlainEncoding final : public Encoding {
   void backward(const float* parameters, Matrix<const float> inputs,
                 Matrix<const float> feature_gradients, float* parameter_gradients,
                 Matrix<float> input_gradients) override;
+  void backward_again(const float* parameters, Matrix<const float> inputs,
+                      Matrix<const float> feature_gradients,
+                      const SecondGradients& gradients) override;
 
  private:
   Device& device_;

@@ -27,6 +27,11 @@ struct PlainFormula {
     }
   }
 
+  // A feature's second derivative over its value, for all but OneBlob.
+  [[nodiscard]] LIMN_HOST_DEVICE float bend(int feature) const {
+    return kind == Kind::kFrequency ? -kPi * kPi * exp2(static_cast<float>(feature & ~1)) : 0;
+  }
+
  private:
   template <typename Real, typename Add>
   LIMN_HOST_DEVICE void encode_frequency(Real x, Add add) const {

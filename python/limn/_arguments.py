@@ -1,0 +1,49 @@
+"""What more than one module takes from its callers."""
+
+import json
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float32]
+AnyPath: TypeAlias = str | os.PathLike[str]
+Size: TypeAlias = int | Sequence[int]
+
+MAX_SIDE = 1 << 20
+
+
+def floats(name: str, values: ArrayLike) -> Floats:
+    array = np.asarray(values)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    return np.asarray(array, np.float32, order="C")
+
+
+def height_and_width(name: str, size: Any) -> tuple[int, int]:
+    """Takes one side of a square, or the first two of several."""
+    try:
+        height, width = (size, size) if isinstance(size, int) else size[:2]
+        if not (isinstance(height, int) and isinstance(width, int)):
+            height, width = operator.index(height), operator.index(width)
+    except (TypeError, ValueError, IndexError):
+        raise TypeError(f"{name} must be a whole height and width, not {size!r}") from None
+    if not (1 <= height <= MAX_SIDE and 1 <= width <= MAX_SIDE):
+        raise ValueError(f"{name} must have sides from 1 to {MAX_SIDE}, not {size!r}")
+    return height, width
+
+
+def to_json(value: Any) -> str:
+    """Also takes NumPy's numbers, and the mappings and lists of configuration libraries."""
+
+    def plain(other: Any) -> Any:
+        if isinstance(other, Mapping):
+            return dict(other)
+        if isinstance(other, os.PathLike):
+            return os.fspath(other)
+        return other.tolist() if hasattr(other, "tolist") else list(other)
+
+    return json.dumps(value, default=plain)

@@ -1,0 +1,150 @@
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Array: TypeAlias = Any  # of NumPy, or a DLPack capsule
+_Floats: TypeAlias = NDArray[np.float32]
+_Path: TypeAlias = str | os.PathLike[str]
+_Three: TypeAlias = Sequence[_Array]
+
+VERSION: str
+WITH_CUDA: bool
+MIN_SIGMA: float
+MAX_SIGMA: float
+SHARP_SIGMA: float
+LEAST_OPACITY: float
+
+class Error(RuntimeError): ...
+class UsageError(Error, ValueError): ...
+
+def images_in(folder: _Path, skipped: _Path) -> list[Path]: ...
+
+class Encoding:
+    width: int
+    parameter_count: int
+    warnings: list[str]
+    offsets: list[int]
+    def __init__(self, json: str, inputs: int, /) -> None: ...
+    def initial_parameters(self, seed: int, /) -> _Floats: ...
+    def forward(self, stream: int, /, *arrays: _Array) -> None: ...
+    def backward(self, stream: int, /, *arrays: _Array) -> None: ...
+    def backward_again(self, stream: int, /, *arrays: _Array) -> None: ...
+
+class Field:
+    parameter_count: int
+    warnings: list[str]
+    matrices: list[tuple[int, int]]
+    def __init__(self, json: str, inputs: int, outputs: int, /) -> None: ...
+    def choice_of(self, key: str, /) -> str: ...
+    def initial_parameters(self, seed: int, /) -> _Floats: ...
+    def forward(self, stream: int, /, *arrays: _Array) -> None: ...
+    def backward(self, stream: int, /, *arrays: _Array) -> None: ...
+
+class Renderers:
+    def splats(
+        self, stream: int, splats: _Three, dmax: float, cutoff: float, picture: _Array, /
+    ) -> None: ...
+    def splats_backward(
+        self,
+        stream: int,
+        splats: _Three,
+        dmax: float,
+        cutoff: float,
+        gradient: _Array,
+        results: _Three,
+        /,
+    ) -> None: ...
+    def triangles(
+        self,
+        stream: int,
+        triangles: _Three,
+        background: Sequence[float],
+        sigma: float,
+        picture: _Array,
+        /,
+    ) -> None: ...
+    def triangles_backward(
+        self,
+        stream: int,
+        triangles: _Three,
+        sigma: float,
+        picture: _Array,
+        gradient: _Array,
+        results: _Three,
+        /,
+    ) -> None: ...
+    def silhouette(
+        self,
+        stream: int,
+        vertices: _Array,
+        faces: _Array,
+        sigma: float,
+        blur_radius: float,
+        alpha: _Array,
+        /,
+    ) -> None: ...
+    def silhouette_backward(
+        self,
+        stream: int,
+        vertices: _Array,
+        faces: _Array,
+        sigma: float,
+        blur_radius: float,
+        /,
+        *arrays: _Array,
+    ) -> None: ...
+    def blend(
+        self, stream: int, distances: _Array, faces: _Array, sigma: float, alphas: _Array, /
+    ) -> None: ...
+    def blend_backward(
+        self, stream: int, distances: _Array, faces: _Array, sigma: float, /, *arrays: _Array
+    ) -> None: ...
+    blend_doubles = blend
+    blend_doubles_backward = blend_backward
+
+class Shape:
+    def __init__(self, width: int, height: int, channels: int) -> None: ...
+
+class Operator:
+    domain: list[int]
+    range: list[int]
+    is_linear: bool
+    @overload
+    def __init__(self, spec: str, picture: Shape, data: Mapping[str, _Floats], /) -> None: ...
+    @overload
+    def __init__(self, picture: Shape, smoothing: float, /) -> None: ...
+    def apply(self, stream: int, x: _Array, y: _Array, /) -> None: ...
+    def gradient(self, stream: int, x: _Array, y_gradient: _Array, x_gradient: _Array) -> None: ...
+
+class Request:
+    def __init__(
+        self, json: str, assignments: Sequence[str], measurement: Operator | None, packed_bytes: int
+    ) -> None: ...
+
+class Fit:
+    finished: bool
+    device: str
+    config: str
+    warnings: list[str]
+    shape: tuple[int, int, int]
+    scale: tuple[float, float, float]
+    def advance(self) -> tuple[int, float, float, float]: ...
+    def measure(self) -> tuple[int, float, float, float]: ...
+    def rest(self) -> None: ...
+    def render(self, height: int, width: int, /) -> _Floats: ...
+    def arrays(self) -> dict[str, _Floats]: ...
+    def state(self) -> dict[str, _Floats]: ...
+    def checkpoint(self) -> bytes: ...
+    def adopt(self, parameters: _Floats, /) -> None: ...
+    def save(self, path: _Path, packed_bytes: int, /) -> None: ...
+
+def fit_array(
+    device: str, array: _Floats, bit_depth: int, request: Request, weights: _Floats | None
+) -> Fit: ...
+def fit_file(device: str, path: _Path, request: Request, weights: _Floats | None) -> Fit: ...
+def load(device: str, path: _Path, /) -> Fit: ...
+def from_checkpoint(device: str, checkpoint: bytes, /) -> Fit: ...

@@ -1,0 +1,188 @@
+"""Autograd for encodings and networks, up to second derivatives."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from limn.torch._bridge import (
+    final,
+    fresh_like,
+    kernel,
+    native_encoding,
+    native_field,
+    needs_gradient,
+    share,
+    stream_of,
+)
+
+
+def _blank_outputs(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+    return x.new_empty((x.shape[0], width))
+
+
+def _blank_gradients(
+    config: str, x: Tensor, params: Tensor, gradient: Tensor, to_x: bool, to_params: bool
+) -> tuple[Tensor, Tensor]:
+    return fresh_like(x, to_x), fresh_like(params, to_params)
+
+
+@kernel(_blank_outputs)
+def encoding_forward(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+    features = _blank_outputs(config, width, x, params)
+    native_encoding(config, x.shape[1]).forward(
+        stream_of(x), share(params.contiguous()), share(x), share(features)
+    )
+    return features
+
+
+@kernel(_blank_gradients)
+def encoding_backward(
+    config: str, x: Tensor, params: Tensor, gradient: Tensor, to_x: bool, to_params: bool
+) -> tuple[Tensor, Tensor]:
+    by_x, by_params = _blank_gradients(config, x, params, gradient, to_x, to_params)
+    native_encoding(config, x.shape[1]).backward(
+        stream_of(x),
+        share(params.contiguous()),
+        share(x),
+        share(gradient),
+        share(by_params) if to_params else None,
+        share(by_x) if to_x else None,
+    )
+    return by_x, by_params
+
+
+@kernel(_blank_outputs)
+def field_forward(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+    outputs = _blank_outputs(config, width, x, params)
+    native_field(config, x.shape[1], width).forward(
+        stream_of(x), share(params.contiguous()), share(x), share(outputs)
+    )
+    return outputs
+
+
+@kernel(_blank_gradients)
+def field_backward(
+    config: str, x: Tensor, params: Tensor, gradient: Tensor, to_x: bool, to_params: bool
+) -> tuple[Tensor, Tensor]:
+    by_x, by_params = _blank_gradients(config, x, params, gradient, to_x, to_params)
+    native_field(config, x.shape[1], gradient.shape[1]).backward(
+        stream_of(x),
+        share(params.contiguous()),
+        share(x),
+        share(gradient.contiguous()),
+        share(by_params),
+        share(by_x) if to_x else None,
+    )
+    return by_x, by_params
+
+
+class _EncodingGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, config: str, x: Tensor, params: Tensor, gradient: Tensor, *wanted: bool
+    ) -> tuple[Tensor, Tensor]:
+        ctx.config = config
+        ctx.save_for_backward(x, params, gradient)
+        ctx.set_materialize_grads(False)
+        return encoding_backward(config, x, params, gradient, wanted[0], wanted[1])
+
+    @staticmethod
+    def backward(ctx: Any, direction: Tensor | None, of_params: Tensor | None) -> Any:
+        if of_params is not None and of_params.numel() > 0:
+            raise NotImplementedError("the gradient of a grid's table has no double backward")
+        if direction is None:
+            return (None,) * 6
+        x, params, gradient = ctx.saved_tensors
+        results = [fresh_like(x), fresh_like(params), fresh_like(gradient)]
+        wanted = ctx.needs_input_grad[1:4]
+        native_encoding(ctx.config, x.shape[1]).backward_again(
+            stream_of(x),
+            *map(share, (params.contiguous(), x, gradient, direction, results[2])),
+            share(results[1]) if wanted[1] else None,
+            share(results[0]) if wanted[0] else None,
+        )
+        name = "the double backward of an encoding"
+        marked = [
+            final(name, result, x, params, gradient, direction) if is_wanted else None
+            for result, is_wanted in zip(results, wanted, strict=True)
+        ]
+        return None, *marked, None, None
+
+
+class _Encode(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+        ctx.config = config
+        ctx.save_for_backward(x, params)
+        return encoding_forward(config, width, x, params)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        x, params = ctx.saved_tensors
+        to_x, to_params = ctx.needs_input_grad[2], ctx.needs_input_grad[3]
+        step = _EncodingGradient.apply if torch.is_grad_enabled() else encoding_backward
+        by_x, by_params = step(ctx.config, x, params, gradient, to_x, to_params)
+        return None, None, by_x if to_x else None, by_params if to_params else None
+
+
+def encode(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+    step = _Encode.apply if needs_gradient(x, params) else encoding_forward
+    features: Tensor = step(config, width, x, params)
+    return features
+
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "None": lambda x: x,
+    "ReLU": torch.relu,
+    "LeakyReLU": functional.leaky_relu,
+    "SiLU": functional.silu,
+    "Exponential": torch.exp,
+    "Sine": torch.sin,
+    "Sigmoid": torch.sigmoid,
+    "Squareplus": lambda x: (x + torch.sqrt(x * x + 0.04)) / 2,
+    "Softplus": lambda x: functional.softplus(x, beta=10),
+    "Tanh": torch.tanh,
+}
+
+
+def _field_in_layers(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+    """The same field from PyTorch's own products, which it can differentiate again."""
+    field = native_field(config, x.shape[1], width)
+    sizes = [rows * columns for rows, columns in field.matrices]
+    *weights, table = params.split([*sizes, len(params) - sum(sizes)])
+    *hidden, last = (flat.view(shape) for flat, shape in zip(weights, field.matrices, strict=True))
+    values = encode(config, field.matrices[0][1], x, table)
+    for matrix in hidden:
+        values = _ACTIVATIONS[field.choice_of("activation")](values @ matrix.T)
+    return _ACTIVATIONS[field.choice_of("output_activation")](values @ last[:width].T)
+
+
+class _RunField(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+        ctx.config = config
+        ctx.save_for_backward(x, params)
+        return field_forward(config, width, x, params)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        x, params = ctx.saved_tensors
+        to_x, to_params = ctx.needs_input_grad[2], ctx.needs_input_grad[3]
+        if torch.is_grad_enabled():
+            # A view keeps autograd from also following x back to params, where it came from them.
+            x, params = (part.view_as(part).requires_grad_() for part in (x, params))
+            with torch.autocast(x.device.type, enabled=False):
+                y = _field_in_layers(ctx.config, gradient.shape[1], x, params)
+                by_x, by_params = torch.autograd.grad(y, (x, params), gradient, create_graph=True)
+        else:
+            by_x, by_params = field_backward(ctx.config, x, params, gradient, to_x, True)
+        return None, None, by_x if to_x else None, by_params if to_params else None
+
+
+def run_field(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
+    step = _RunField.apply if needs_gradient(x, params) else field_forward
+    outputs: Tensor = step(config, width, x, params)
+    return outputs

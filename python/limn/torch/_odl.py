@@ -1,0 +1,90 @@
+"""ODL's own operators, one member of a batch at a time. This module does not import ODL."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from limn.operators import batch_axes
+from limn.torch._bridge import untraced
+
+
+def shape_of(space: Any) -> tuple[int, ...]:
+    """That of the numbers themselves is ()."""
+    return tuple(getattr(space, "shape", ()))
+
+
+def _to_element(space: Any, tensor: Tensor) -> Any:
+    tensor = tensor.detach().resolve_conj()
+    if not hasattr(space, "shape"):
+        return tensor.item()
+    if hasattr(space, "spaces"):
+        return space.element(
+            [_to_element(*pair) for pair in zip(space.spaces, tensor, strict=True)]
+        )
+    if getattr(space, "impl", "") == "pytorch":
+        return space.element(tensor.to(space.device, _dtype_of(space), copy=True))
+    return space.element(tensor.to("cpu", _dtype_of(space), copy=True).numpy())
+
+
+def _to_tensor(value: Any) -> Tensor:
+    if hasattr(value, "parts"):
+        return torch.stack([_to_tensor(part) for part in value.parts])
+    array = value.asarray() if hasattr(value, "asarray") else value
+    return array if isinstance(array, Tensor) else torch.from_numpy(np.array(array))
+
+
+def _dtype_of(space: Any) -> torch.dtype:
+    dtype = space.dtype
+    return dtype if isinstance(dtype, torch.dtype) else torch.from_numpy(np.empty(0, dtype)).dtype
+
+
+def _weights_of(space: Any) -> Tensor:
+    """What each product of two values counts in the space's inner product."""
+    weighting = getattr(space, "weighting", None)
+    given = getattr(weighting, "array", getattr(weighting, "const", 1.0))
+    weights = _to_tensor(given).to("cpu", torch.float64)
+    if hasattr(space, "spaces"):
+        parts = [_weights_of(part).expand(part.shape) for part in space.spaces]
+        return torch.stack(parts) * weights.reshape(-1, *[1] * parts[0].dim())
+    # The cell of a point on the boundary lies partly outside.
+    if getattr(space, "is_uniform", False):
+        for axis, (first, last) in enumerate(space.partition.boundary_cell_fractions):
+            if not np.allclose([first, last], 1):
+                weights = weights.expand(space.shape).clone()
+                weights.select(axis, 0).mul_(first)
+                weights.select(axis, -1).mul_(last)
+    return weights
+
+
+@untraced
+def apply(operator: Any, x: Tensor) -> Tensor:
+    inner, outer = shape_of(operator.domain), shape_of(operator.range)
+    batch = batch_axes("x", x.shape, inner)
+    if x.is_complex() and not _dtype_of(operator.domain).is_complex:
+        raise TypeError(f"x is {x.dtype}, and the operator's domain is real")
+    dtype = _dtype_of(operator.range if outer else operator.domain)
+    y = x.new_empty(batch + outer, dtype=dtype if outer else torch.empty(0, dtype=dtype).real.dtype)
+    for index in np.ndindex(batch):
+        y[index] = _to_tensor(operator(_to_element(operator.domain, x[index])))
+    return y
+
+
+@untraced
+def pull_back(operator: Any, x: Tensor, gradient: Tensor) -> Tensor:
+    """Autograd wants the plain transpose, and an adjoint is that in the weighted spaces."""
+    domain = operator.domain
+    unweighted = gradient / _weights_of(operator.range).to(gradient.device)
+    result = x.new_empty(x.shape, dtype=_dtype_of(domain))
+    for index in np.ndindex(batch_axes("x", x.shape, shape_of(domain))):
+        point = _to_element(domain, x[index])
+        if operator.is_functional and hasattr(operator, "gradient"):
+            result[index] = _to_tensor(operator.gradient(point)).to(x.device) * unweighted[index]
+        else:
+            linear = operator if operator.is_linear else operator.derivative(point)
+            result[index] = _to_tensor(
+                linear.adjoint(_to_element(operator.range, unweighted[index]))
+            )
+    result = result * _weights_of(domain).to(x.device)
+    return (result if x.is_complex() else result.real).to(x.dtype)

@@ -1,0 +1,208 @@
+"""Saved fits as modules, to train with any loss and to save again."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import Parameter, functional
+
+from limn import _limn, fitting
+from limn._arguments import AnyPath, Floats, Size, height_and_width
+from limn.torch._bridge import as_float32, default_device
+from limn.torch._triangles import Composite
+from limn.torch.fields import NetworkWithInputEncoding
+from limn.torch.splats import gaussiansplatting_render
+
+
+def _tensor(array: Floats) -> Tensor:
+    return torch.from_numpy(array.copy())
+
+
+def _held(values: Tensor, least: float, most: float) -> Tensor:
+    """Clamps, but passes the gradient on, so that a value at its limit can come back."""
+    return values.detach().clamp(least, most) + (values - values.detach())
+
+
+class Picture(torch.nn.Module):
+    """Calling it draws (height, width, channels), at its own size or at another."""
+
+    def __init__(self, fit: fitting.Fit) -> None:
+        super().__init__()
+        self.height, self.width, self.channels = fit._native.shape
+        self._colors = 1 if self.channels < 3 else 3
+        self._scale = fit._native.scale
+        self._checkpoint = fit._native.checkpoint()
+
+    def forward(self, size: Size | None = None) -> Tensor:
+        drawn = self._draw(
+            *height_and_width("size", (self.height, self.width) if size is None else size)
+        )
+        low, high, knee = self._scale
+        if knee == 0:
+            return drawn if (low, high) == (0, 1) else low + (high - low) * drawn
+        light = knee * torch.sinh(drawn[..., : self._colors] * math.asinh(max(high, -low) / knee))
+        return torch.cat([_held(light, low, high), drawn[..., self._colors :]], -1)
+
+    def save(self, path: AnyPath) -> None:
+        """Writes a checkpoint, which opens as a finished fit, or any other format of `Fit.save`."""
+        for name, parameter in self.named_parameters():
+            if not parameter.isfinite().all():
+                raise ValueError(f"{name} holds NaN or infinity; lower the learning rate")
+        native = _limn.from_checkpoint("cpu", self._checkpoint)
+        with torch.no_grad():
+            native.adopt(self._rows().detach().float().cpu().contiguous().numpy())
+        native.save(path, 0)
+
+    def extra_repr(self) -> str:
+        return f"height={self.height}, width={self.width}, channels={self.channels}"
+
+    def _draw(self, height: int, width: int) -> Tensor:
+        raise NotImplementedError
+
+    def _rows(self) -> Tensor:
+        """The parameters as a checkpoint holds them."""
+        raise NotImplementedError
+
+
+class SplatPicture(Picture):
+    """`centers` are in pixels, and `log_sigmas` along each splat's own axes, turned by `angles`."""
+
+    background: Tensor
+
+    def __init__(self, fit: fitting.Fit) -> None:
+        super().__init__(fit)
+        state, exported = fit._native.state(), fit.arrays()
+        rows = state["splats.parameters"][: int(state["splats.alive"][0])]
+        self.centers = Parameter(_tensor(rows[:, :2]))
+        self.log_sigmas = Parameter(_tensor(np.log(rows[:, 2:4])))
+        self.angles = Parameter(_tensor(rows[:, 4]))
+        self.colors = Parameter(_tensor(rows[:, 5:]))
+        self.register_buffer("background", _tensor(state["splats.background"]))
+        self.dmax, self.cutoff = float(exported["dmax"][0]), float(exported["cutoff"][0])
+
+    def _sigmas(self) -> Tensor:
+        return _held(self.log_sigmas.clamp(max=80).exp(), _limn.MIN_SIGMA, _limn.MAX_SIGMA)
+
+    def _draw(self, height: int, width: int) -> Tensor:
+        aa, bb = self._sigmas().square().unbind(1)
+        cos, sin = self.angles.cos(), self.angles.sin()
+        spreads = (aa * cos**2 + bb * sin**2).sqrt(), (aa * sin**2 + bb * cos**2).sqrt()
+        coords, sigmas = [], []
+        for axis, (own, side) in enumerate([(self.width, width), (self.height, height)]):
+            unit = side / own / ((side - 1) / 2 or 1)  # one of its own pixels, for the renderer
+            coords.append((self.centers[:, axis] - (own - 1) / 2) * unit)
+            sigmas.append(spreads[axis] * unit)
+        sigmas.append((aa - bb) * sin * cos / (spreads[0] * spreads[1]))
+        splats = torch.stack(sigmas, 1), torch.stack(coords, 1), self.colors
+        drawn = gaussiansplatting_render(*splats, (height, width), self.dmax, cutoff=self.cutoff)
+        return drawn + self.background
+
+    def _rows(self) -> Tensor:
+        return torch.cat([self.centers, self._sigmas(), self.angles[:, None], self.colors], 1)
+
+
+class TrianglePicture(Picture):
+    """`vertices` are in pixels, from the lowest triangle up. `sigma` is the edges' softness."""
+
+    def __init__(self, fit: fitting.Fit) -> None:
+        super().__init__(fit)
+        state = fit._native.state()
+        depths = state["triangles.depths"][: int(state["triangles.alive"][0])]
+        order = np.argsort(depths, kind="stable")
+        rows = state["triangles.parameters"][order]
+        self._places = np.argsort(order)
+        self.vertices = Parameter(_tensor(rows[:, :6].reshape(-1, 3, 2)))
+        self.opacities = Parameter(_tensor(rows[:, 6]))
+        self.colors = Parameter(_tensor(rows[:, 7:]))
+        self.background: list[float] = state["triangles.background"].tolist()
+        self.sigma = _limn.SHARP_SIGMA
+
+    def _paint(self) -> tuple[Tensor, Tensor]:
+        opacities, colors = (
+            as_float32("opacities", self.opacities),
+            as_float32("colors", self.colors),
+        )
+        return _held(opacities, _limn.LEAST_OPACITY, 1), _held(colors, 0, 1)
+
+    def _draw(self, height: int, width: int) -> Tensor:
+        x, y = as_float32("vertices", self.vertices).unbind(2)
+        vertices = torch.stack([x * (width / self.width), y * (height / self.height)], 2)
+        shape = [height, width, self.channels]
+        drawn: Tensor = Composite.apply(
+            vertices, *self._paint(), shape, self.background, self.sigma
+        )
+        if self.channels == self._colors:
+            return drawn
+        alpha = drawn[..., -1:]
+        return torch.cat([drawn[..., :-1] / alpha.clamp(min=0.5 / 255), alpha], -1)
+
+    def _rows(self) -> Tensor:
+        corners = self.vertices.float()
+        opacities, colors = self._paint()
+        u, v = (corners[:, 1:] - corners[:, :1]).double().unbind(1)
+        area = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
+        corners = torch.where((area < 0)[:, None, None], corners[:, [0, 2, 1]], corners)
+        # A checkpoint holds no flat triangle, so one that draws nothing lies outside the picture.
+        is_flat = area.abs() <= 1e-6 * u.norm(dim=1) * v.norm(dim=1)
+        corners[is_flat] = corners.new_tensor([[-4, -4], [-3, -4], [-4, -3]])
+        return torch.cat([corners.flatten(1), opacities[:, None], colors], 1)[self._places]
+
+
+class FieldPicture(Picture):
+    """`field` takes x and y from `corners[0]` at the top left to `corners[1]`."""
+
+    def __init__(self, fit: fitting.Fit) -> None:
+        super().__init__(fit)
+        config, exported = fit.config, fit.arrays()
+        self.corners: list[list[float]] = exported["corners"].tolist()
+        self.field = NetworkWithInputEncoding(
+            2, self.channels, config["encoding"], config["network"], device="cpu"
+        )
+        self.field.load_state_dict({"params": _tensor(exported["params"])})
+
+    def _draw(self, height: int, width: int) -> Tensor:
+        axes = [
+            first
+            + (last - first) / side * (torch.arange(side, device=self.field.params.device) + 0.5)
+            for first, last, side in zip(*self.corners, (width, height), strict=True)
+        ]
+        drawn: Tensor = self.field(torch.stack(torch.meshgrid(*axes, indexing="xy"), -1))
+        return drawn
+
+    def _rows(self) -> Tensor:
+        return self.field.params
+
+
+class PixelPicture(Picture):
+    def __init__(self, fit: fitting.Fit) -> None:
+        super().__init__(fit)
+        self.pixels = Parameter(_tensor(fit._native.state()["pixels.parameters"]))
+
+    def _draw(self, height: int, width: int) -> Tensor:
+        planes = self.pixels.permute(2, 0, 1)[None]
+        resized = functional.interpolate(planes, (height, width), mode="bilinear", antialias=True)
+        return resized[0].permute(1, 2, 0)
+
+    def _rows(self) -> Tensor:
+        return self.pixels
+
+
+def load(source: AnyPath | fitting.Fit, device: torch.device | str | None = None) -> Picture:
+    """Opens a checkpoint, a packed file or a `limn.Fit` as a module, on a GPU if there is one.
+
+    >>> limn.fit(np.eye(16), steps=20).save("eye.limn")
+    >>> picture = limn.torch.load("eye.limn")
+    >>> optimizer = torch.optim.Adam(picture.parameters(), lr=0.01)
+    >>> picture((32, 32)).diff(dim=0).abs().mean().backward()
+    >>> optimizer.step()
+    >>> picture.save("smoother.limn")
+    """
+    fit = source if isinstance(source, fitting.Fit) else fitting.load(source, "cpu")
+    kinds: dict[str, type[Picture]] = {
+        "splats": SplatPicture,
+        "triangles": TrianglePicture,
+        "field": FieldPicture,
+        "pixels": PixelPicture,
+    }
+    return kinds[fit.model](fit).to(default_device() if device is None else device)

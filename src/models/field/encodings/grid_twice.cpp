@@ -1,0 +1,96 @@
+// The second derivatives of a grid.
+#include "compute/for_each.h"
+#include "models/field/encodings/grid.h"
+
+namespace limn {
+namespace {
+
+// A cell, as its row moves along that row's direction.
+template <int kDims>
+struct MovingCell : GridCell<kDims> {
+  float cells_per_unit;
+  float speeds[kDims];  // in cells
+
+  LIMN_HOST_DEVICE MovingCell(const GridView& grid, int level_index,
+                              const Matrix<const float>& inputs,
+                              const Matrix<const float>& direction, std::int64_t row)
+      : GridCell<kDims>(grid, level_index, inputs, row),
+        cells_per_unit(this->level.scale / (grid.bound == 0 ? 1 : 2 * grid.bound)) {
+    LIMN_UNROLL
+    for (int axis = 0; axis < kDims; ++axis) speeds[axis] = cells_per_unit * direction(row, axis);
+  }
+
+  // Of a corner's weight, or of its slope along an axis.
+  [[nodiscard]] LIMN_HOST_DEVICE float change(int corner, int slope_axis = -1) const {
+    float sum = 0;
+    LIMN_UNROLL
+    for (int axis = 0; axis < kDims; ++axis)
+      sum += speeds[axis] * this->weight(corner, axis, slope_axis);
+    return sum;
+  }
+};
+
+template <int kDims>
+LIMN_HOST_DEVICE void gather_changes(std::int64_t row, GridView grid, const float* table,
+                                     Matrix<const float> inputs, Matrix<const float> gradients,
+                                     SecondGradients second) {
+  float sums[kDims] = {};
+  for (int level = 0; level < grid.level_count; ++level) {
+    const MovingCell<kDims> cell(grid, level, inputs, second.direction, row);
+    if (!cell.is_inside) return;
+    for (int f = 0; f < grid.features; ++f) {
+      const float pull = cell.cells_per_unit * gradients(row, level * grid.features + f);
+      float change = 0;
+      for (int corner = 0; corner < 1 << kDims; ++corner) {
+        const float value = table[std::int64_t{cell.entry(corner)} * grid.features + f];
+        change += value * cell.change(corner);
+        LIMN_UNROLL
+        for (int axis = 0; axis < kDims; ++axis)
+          sums[axis] += pull * value * cell.change(corner, axis);
+      }
+      second.feature_gradients(row, level * grid.features + f) += change;
+    }
+  }
+  if (second.inputs.is_absent()) return;
+  LIMN_UNROLL
+  for (int axis = 0; axis < kDims; ++axis) second.inputs(row, axis) += sums[axis];
+}
+
+// The rows of one level follow one another.
+template <int kDims>
+LIMN_HOST_DEVICE void scatter_changes(std::int64_t index, GridView grid, Matrix<const float> inputs,
+                                      Matrix<const float> gradients, SecondGradients second) {
+  const auto level = static_cast<int>(index / inputs.rows);
+  const std::int64_t row = index % inputs.rows;
+  const MovingCell<kDims> cell(grid, level, inputs, second.direction, row);
+  for (int corner = 0; cell.is_inside && corner < 1 << kDims; ++corner) {
+    float* entry = second.parameters + std::int64_t{cell.entry(corner)} * grid.features;
+    for (int f = 0; f < grid.features; ++f)
+      accumulate(entry + f, cell.change(corner) * gradients(row, level * grid.features + f));
+  }
+}
+
+}  // namespace
+
+void GridEncoding::backward_again(const float* parameters, Matrix<const float> inputs,
+                                  Matrix<const float> feature_gradients,
+                                  const SecondGradients& gradients) {
+  if (inputs.rows == 0) return;
+  with_grid_dims(view().dims, [&](auto dims) {
+    constexpr int kDims = decltype(dims)::value;
+    for_each<gather_changes<kDims>>(device_, inputs.rows, view(), parameters, inputs,
+                                    feature_gradients, gradients);
+    if (gradients.parameters == nullptr) return;
+    const std::int64_t count = inputs.rows * view().level_count;
+    if (device_.is_cuda())
+      return for_each<scatter_changes<kDims>>(device_, count, view(), inputs, feature_gradients,
+                                              gradients);
+    CpuDevice::of(device_).in_parallel(
+        count, inputs.rows, [&](auto begin, auto end) {  // a thread to a level
+          for (std::int64_t index = begin; index < end; ++index)
+            scatter_changes<kDims>(index, view(), inputs, feature_gradients, gradients);
+        });
+  });
+}
+
+}  // namespace limn

@@ -1,0 +1,34 @@
+import json
+
+from PIL import Image
+
+
+def rows_of(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_a_folder_is_fitted_at_any_depth_and_alike_with_any_number_of_jobs(limn, photo):
+    names = ["a.jpg", "a.png", "deep/b.c.webp", "deep/er/a.png", "z.tif"]
+    for number, name in enumerate([*names, ".hidden/a.png", "out/a.png"]):
+        (limn.folder / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.open(photo).resize((96 - 9 * number, 64)).save(limn.folder / "in" / name)
+    (limn.folder / "in/notes.txt").write_text("not an image")
+
+    def fit(jobs):
+        flags = ("--steps", 30, "--set", "train.deterministic=true", "--json", "--force")
+        return rows_of(limn.run("fit", "in", "-o", "in/out", "--jobs", jobs, *flags))
+
+    together, in_turn = fit(4), fit(1)
+    assert [row["input"] for row in together] == [f"in/{name}" for name in names]
+    assert [row["psnr"] for row in together] == [row["psnr"] for row in in_turn]
+    results = ["a.jpg", "a.png", "deep/b.c", "deep/er/a", "z"]
+    widths = [limn.json("info", f"in/out/{name}.limn")["width"] for name in results]
+    assert widths == [96, 87, 78, 69, 60]
+
+
+def test_an_output_that_cannot_be_written_stops_no_other(limn, photo):
+    Image.open(photo).save(limn.folder / "z.png")
+    (limn.folder / "out/photo.limn").mkdir(parents=True)
+    rows = rows_of(limn.run("fit", ".", "-o", "out", "--steps", 2, "--json", status=1))
+    assert "cannot write" in rows[0]["error"]
+    assert rows[1]["steps"] == 2

@@ -1,0 +1,66 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from tensors import assert_near
+
+import limn.torch
+
+SAVED = sorted((Path(__file__).parents[1] / "data").glob("format-*"))
+
+
+def mean_gap(picture, fit, size=None):
+    drawn, expected = picture(size).detach().cpu().numpy(), fit.render(size)
+    return abs(drawn.reshape(expected.shape) - expected).mean() / np.ptp(expected)
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.name)
+def test_every_kept_file_loads_and_saves_back(path, device, tmp_path):
+    picture, fit = limn.torch.load(path, device), limn.load(path)
+    tolerance = 0.02 if fit.model == "triangles" else 1e-3  # whose edges are soft here
+    assert mean_gap(picture, fit) < tolerance
+    assert mean_gap(picture, fit, (2 * picture.height, 3 * picture.width)) < tolerance
+    pickle.loads(pickle.dumps(picture)).save(tmp_path / "again.limn")
+    assert_near(torch.tensor(limn.load(tmp_path / "again.limn").render()), fit.render(), 5e-3)
+
+
+@pytest.mark.parametrize("model", ["splats", "field", "triangles", "pixels"])
+def test_training_with_another_loss_shows_in_the_saved_file(model, photo, device, tmp_path):
+    image = np.asarray(Image.open(photo).convert("RGBA").resize((48, 32)))
+    settings = {"optimizer.otype": "EMA"} if model == "field" else {}
+    picture = limn.torch.load(limn.fit(image, model, steps=60, settings=settings), device)
+    wanted = torch.tensor(image[::-1] / 255, device=device)
+    before = (picture() - wanted).square().mean()
+    optimizer = torch.optim.Adam(picture.parameters(), lr=0.02)
+    for _ in range(60):
+        optimizer.zero_grad()
+        (picture() - wanted).square().mean().backward()
+        optimizer.step()
+    assert all(parameter.grad.any() for parameter in picture.parameters())
+    picture.save(tmp_path / "a.limn")
+    saved = torch.tensor(limn.load(tmp_path / "a.limn").render(), device=device)
+    assert (saved - wanted).square().mean() < before / 3
+
+
+def test_light_and_a_single_row_keep_their_values(device):
+    light = np.float32(np.geomspace(1e-4, 900, 40) ** [[1], [1.1]])
+    for image in (light, light[:1], -light):
+        fit = limn.fit(
+            image, steps=30, settings={"train.tone": "auto" if image.min() < 0 else "log"}
+        )
+        assert mean_gap(limn.torch.load(fit, device), fit) < 1e-3
+
+
+def test_parameters_out_of_range_still_save_and_nan_does_not(photo, tmp_path):
+    for model in ("triangles", "splats"):
+        picture = limn.torch.load(limn.fit(photo, model, steps=10), "cpu")
+        for parameter in picture.parameters():
+            parameter.data.normal_(0, 30)[0] = 0
+        picture.save(tmp_path / "a.limn")
+        assert np.isfinite(limn.load(tmp_path / "a.limn").render()).all()
+    picture.colors.data[0] = torch.nan
+    with pytest.raises(ValueError, match="colors holds NaN"):
+        picture.save(tmp_path / "a.limn")
