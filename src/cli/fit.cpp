@@ -50,6 +50,7 @@ class Crew {
     const std::size_t count = std::min(ids.size() * workers_on_each(ids), plan_.jobs.size());
     std::vector<std::future<void>> workers;
     catch_interrupts();
+    keep_freed_memory();
     for (std::size_t i = 0; i < count; ++i) {
       workers.push_back(std::async(std::launch::async, &Crew::work, this, ids[i % ids.size()],
                                    std::ref(rooms[i % ids.size()])));

@@ -1,6 +1,7 @@
 #include "io/system.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -60,6 +61,12 @@ bool is_on_path(const std::string& program) {
     if (access((Path(folder) / program).c_str(), X_OK) == 0) return true;
   }
   return false;
+}
+
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  mallopt(M_TOP_PAD, 64 << 20);
 }
 
 void survive_file_size_limit() { std::signal(SIGXFSZ, SIG_IGN); }

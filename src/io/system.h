@@ -16,6 +16,10 @@ bool has_display();
 bool stderr_is_terminal();
 bool is_on_path(const std::string& program);
 
+// From here on, freed blocks of up to 32 MB stay with the process. Threads that work through many
+// pictures would otherwise queue for the system's fresh pages.
+void keep_freed_memory();
+
 // From here on, a write past the limit on file sizes fails, and does not end the process.
 void survive_file_size_limit();
 

@@ -58,38 +58,48 @@ struct Similarity {
 };
 
 // Sums over the windows whose top row is `top`, for each channel.
+template <typename Real>
 std::vector<Similarity> compare_row(const Image& a, const Image& b, int top,
                                     const std::vector<double>& across,
                                     const std::vector<double>& down) {
-  enum Moment { kA, kB, kSquares, kProduct, kMoments };
   const std::size_t channels = a.shape.channels;
   const std::size_t length = a.shape.width * channels;
-  std::vector<std::array<double, kMoments>> columns(length);
-  for (std::size_t tap = 0; tap < down.size(); ++tap) {
-    const std::size_t row = (top + tap) * length;
-    for (std::size_t i = 0; i < length; ++i) {
-      const double x = a.values[row + i];
-      const double y = b.values[row + i];
-      columns[i][kA] += down[tap] * x;
-      columns[i][kB] += down[tap] * y;
-      columns[i][kSquares] += down[tap] * (x * x + y * y);
-      columns[i][kProduct] += down[tap] * x * y;
+  const std::size_t windows = length - (across.size() - 1) * channels;
+  // One plain loop after another, which the compiler vectorises.
+  const auto means_of = [&](auto moment) {
+    std::vector<Real> columns(length);
+    for (std::size_t tap = 0; tap < down.size(); ++tap) {
+      const float* x = &a.values[(top + tap) * length];
+      const float* y = &b.values[(top + tap) * length];
+      const auto weight = static_cast<Real>(down[tap]);
+      for (std::size_t i = 0; i < length; ++i) columns[i] += weight * moment(x[i], y[i]);
     }
-  }
-  constexpr double kC1 = 0.01 * 0.01;
-  constexpr double kC2 = 0.03 * 0.03;
-  std::vector<Similarity> sums(channels);
-  for (std::size_t i = 0; i + (across.size() - 1) * channels < length; ++i) {
-    std::array<double, kMoments> mean{};
+    std::vector<Real> means(windows);
     for (std::size_t tap = 0; tap < across.size(); ++tap) {
-      for (int k = 0; k < kMoments; ++k) mean[k] += across[tap] * columns[i + tap * channels][k];
+      const auto weight = static_cast<Real>(across[tap]);
+      for (std::size_t i = 0; i < windows; ++i) means[i] += weight * columns[i + tap * channels];
     }
-    const double product = mean[kA] * mean[kB];
-    const double squares = mean[kA] * mean[kA] + mean[kB] * mean[kB];
-    const double structure =
-        (2 * (mean[kProduct] - product) + kC2) / (mean[kSquares] - squares + kC2);
-    sums[i % channels].whole += structure * (2 * product + kC1) / (squares + kC1);
-    sums[i % channels].structure += structure;
+    return means;
+  };
+  // The variance of the difference loses less to rounding than the covariance would.
+  const std::vector<Real> of_a = means_of([](Real x, Real /*y*/) { return x; });
+  const std::vector<Real> of_b = means_of([](Real /*x*/, Real y) { return y; });
+  std::vector<Real> structure = means_of([](Real x, Real y) { return x * x + y * y; });
+  std::vector<Real> whole = means_of([](Real x, Real y) { return (x - y) * (x - y); });
+  constexpr Real kC1 = 0.01 * 0.01;
+  constexpr Real kC2 = 0.03 * 0.03;
+  for (std::size_t i = 0; i < windows; ++i) {
+    const Real squares = of_a[i] * of_a[i] + of_b[i] * of_b[i];
+    const Real gap = (of_a[i] - of_b[i]) * (of_a[i] - of_b[i]);
+    structure[i] = 1 - (whole[i] - gap) / (structure[i] - squares + kC2);
+    whole[i] = structure[i] * (1 - gap / (squares + kC1));
+  }
+  std::vector<Similarity> sums(channels);
+  for (std::size_t c = 0; c < channels; ++c) {
+    for (std::size_t i = c; i < windows; i += channels) {
+      sums[c].whole += whole[i];
+      sums[c].structure += structure[i];
+    }
   }
   return sums;
 }
@@ -99,7 +109,9 @@ std::vector<Similarity> channel_similarities(const Image& a, const Image& b) {
   const std::vector<double> down = window_taps(a.shape.height);
   std::vector<std::vector<Similarity>> rows(a.shape.height - down.size() + 1);
   CpuDevice().in_parallel(std::ssize(rows), 1, [&](std::int64_t top, std::int64_t /*end*/) {
-    rows[top] = compare_row(a, b, static_cast<int>(top), across, down);
+    const bool is_bounded = a.bit_depth < 32 && b.bit_depth < 32;
+    rows[top] = (is_bounded ? compare_row<float> : compare_row<double>)(a, b, static_cast<int>(top),
+                                                                        across, down);
   });
   const auto windows = static_cast<double>(rows.size() * (a.shape.width - across.size() + 1));
   std::vector<Similarity> means(a.shape.channels);

@@ -251,6 +251,11 @@ class Composite final : public Optimizer {
     return {assembled_, steps_ > 0 ? static_cast<std::size_t>(assembled_size_) : 0};
   }
 
+  void adopt(const float* parameters) override {
+    Optimizer::adopt(parameters);
+    for_each<copy_value>(device_, assembled_size_, parameters, assembled_);
+  }
+
  private:
   [[nodiscard]] ParameterLayout slice(std::int64_t first, std::int64_t end) const {
     if (end > layout_.size()) {

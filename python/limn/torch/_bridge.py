@@ -82,6 +82,13 @@ def kernel(
     return decorate
 
 
+def record(function: type[torch.autograd.Function], *arguments: Any) -> Any:
+    """`function.apply`, less its Python half, which serves torch.func and is a third of a call."""
+    if is_compiling() or torch._C._are_functorch_transforms_active():
+        return function.apply(*arguments)
+    return super(torch.autograd.Function, function).apply(*arguments)  # type: ignore[misc]
+
+
 def fresh_like(tensor: Tensor, is_wanted: bool = True) -> Tensor:
     """Contiguous, whatever the strides of `tensor`. It is empty if it is not wanted."""
     return tensor.new_empty(tensor.shape if is_wanted else 0)
@@ -104,7 +111,7 @@ def as_float32(
 ) -> Tensor:
     """Widens what autocast has narrowed, and checks that it lies on the device of `like`."""
     require_tensor(name, tensor, like, like_name)
-    if tensor.dtype == torch.float32:
+    if tensor.dtype is torch.float32:
         return tensor
     if tensor.dtype not in (torch.float16, torch.bfloat16):
         raise TypeError(f"{name} must be float32, float16 or bfloat16, not {tensor.dtype}")

@@ -14,6 +14,7 @@ from limn.torch._bridge import (
     native_encoding,
     native_field,
     needs_gradient,
+    record,
     share,
     stream_of,
 )
@@ -129,8 +130,10 @@ class _Encode(torch.autograd.Function):
 
 
 def encode(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
-    step = _Encode.apply if needs_gradient(x, params) else encoding_forward
-    features: Tensor = step(config, width, x, params)
+    arguments = config, width, x, params
+    features: Tensor = (
+        record(_Encode, *arguments) if needs_gradient(x, params) else encoding_forward(*arguments)
+    )
     return features
 
 
@@ -183,6 +186,8 @@ class _RunField(torch.autograd.Function):
 
 
 def run_field(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
-    step = _RunField.apply if needs_gradient(x, params) else field_forward
-    outputs: Tensor = step(config, width, x, params)
+    arguments = config, width, x, params
+    outputs: Tensor = (
+        record(_RunField, *arguments) if needs_gradient(x, params) else field_forward(*arguments)
+    )
     return outputs

@@ -140,6 +140,8 @@ def main(names: Sequence[str], library: Any = limn.torch) -> None:
     """`library` may be any object with the same functions and classes, such as a peer."""
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"unknown benchmark {min(unknown)!r}; choose from {', '.join(BENCHMARKS)}")
+    # Handing each backward pass to another thread takes longer than most of them, in any library.
+    torch.autograd.set_multithreading_enabled(False)
     for name in names or BENCHMARKS:
         torch.manual_seed(1)
         for case in BENCHMARKS[name](library):

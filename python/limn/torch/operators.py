@@ -12,6 +12,7 @@ from limn.torch._bridge import (
     final,
     kernel,
     needs_gradient,
+    record,
     require_tensor,
     share,
     stream_of,
@@ -103,8 +104,10 @@ class OperatorModule(torch.nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         require_tensor("x", x)
-        step = OperatorFunction.apply if needs_gradient(x) else _apply
-        y: Tensor = step(self.operator, x)
+        arguments = self.operator, x
+        y: Tensor = (
+            record(OperatorFunction, *arguments) if needs_gradient(x) else _apply(*arguments)
+        )
         return y
 
     def extra_repr(self) -> str:

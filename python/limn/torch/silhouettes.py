@@ -14,6 +14,7 @@ from limn.torch._bridge import (
     fresh_like,
     kernel,
     needs_gradient,
+    record,
     renderers,
     require_tensor,
     share,
@@ -102,8 +103,10 @@ def sigmoid_alpha_blend(distances: Tensor, pix_to_face: Tensor, sigma: float) ->
         raise wrong_shape("distances", distances, "NHWK")
     if pix_to_face.shape != distances.shape:
         raise wrong_shape("pix_to_face", pix_to_face, distances.shape)
-    step = _Blend.apply if needs_gradient(distances) else blend_forward
-    alphas: Tensor = step(distances, pix_to_face.long(), float(sigma))
+    arguments = distances, pix_to_face.long(), float(sigma)
+    alphas: Tensor = (
+        record(_Blend, *arguments) if needs_gradient(distances) else blend_forward(*arguments)
+    )
     return alphas
 
 
@@ -218,6 +221,10 @@ def soft_silhouette(
         raise wrong_shape("faces", faces, (*batch, "F", 3))
     height, width = height_and_width("image_size", image_size)
     blur = math.log(1 / 1e-4 - 1) * sigma if blur_radius is None else blur_radius
-    step = _Silhouette.apply if needs_gradient(vertices) else silhouette_forward
-    alpha: Tensor = step(vertices, faces, height, width, float(sigma), float(blur))
+    arguments = vertices, faces, height, width, float(sigma), float(blur)
+    alpha: Tensor = (
+        record(_Silhouette, *arguments)
+        if needs_gradient(vertices)
+        else silhouette_forward(*arguments)
+    )
     return alpha

@@ -12,6 +12,7 @@ from limn.torch._bridge import (
     fresh_like,
     kernel,
     needs_gradient,
+    record,
     renderers,
     share,
     stream_of,
@@ -124,6 +125,10 @@ def gaussiansplatting_render(
     if colors.shape[:-1] != (*rows,) or colors.shape[-1] == 0:
         raise wrong_shape("colors", colors, (*rows, "C"))
     height, width = height_and_width("image_size", image_size)
-    step = _Render.apply if needs_gradient(sigmas, coords, colors) else splats_forward
-    picture: Tensor = step(sigmas, coords, colors, height, width, float(dmax), float(cutoff))
+    arguments = sigmas, coords, colors, height, width, float(dmax), float(cutoff)
+    picture: Tensor = (
+        record(_Render, *arguments)
+        if needs_gradient(sigmas, coords, colors)
+        else splats_forward(*arguments)
+    )
     return picture
