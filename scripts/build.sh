@@ -14,12 +14,12 @@ configure() {
   sed -n 's/^-- limn: /limn: /p' <<<"$log" >&2
 }
 
-# Makes build/venv, with what the Python package's tests and the lint need, and any more packages.
+# Makes build/venv, with what the Python package's tests and the lint need.
 prepare_python() {
   [[ -x build/venv/bin/pip ]] || /usr/bin/python3 -m venv build/venv
-  build/venv/bin/pip install --quiet --requirement tests/requirements.txt "$@"
+  build/venv/bin/pip install --quiet --requirement tests/requirements.txt
 }
 
 configure_tests() {
-  configure . -DLIMN_TESTS=ON -DLIMN_PYTHON:BOOL=ON "-DPython_EXECUTABLE=$PWD/build/venv/bin/python" "$@"
+  configure . -DLIMN_TESTS=ON -DLIMN_PYTHON:BOOL=ON "-DPython_EXECUTABLE=$PWD/build/venv/bin/python"
 }

@@ -26,7 +26,7 @@ def floats(name: str, values: ArrayLike) -> Floats:
 def height_and_width(name: str, size: Any) -> tuple[int, int]:
     """Takes one side of a square, or the first two of several."""
     try:
-        height, width = (size, size) if isinstance(size, int) else size[:2]
+        height, width = (size, size) if isinstance(size, (int, np.integer)) else size[:2]
         if not (isinstance(height, int) and isinstance(width, int)):
             height, width = operator.index(height), operator.index(width)
     except (TypeError, ValueError, IndexError):

@@ -30,13 +30,17 @@ class Chunk(NamedTuple):
     folder: str
 
 
+def stem_of(path: Path | str) -> str:
+    return Path(path).name.partition(".")[0]
+
+
 def chunks_of(inputs: Sequence[Path], output: Path, size: int) -> Iterator[Chunk]:
     """Inputs that share a stem stay together, so that `limn fit` gives them different names."""
     groups: dict[Path, dict[str, list[Path]]] = defaultdict(lambda: defaultdict(list))
     for given in inputs:
         for image in _limn.images_in(given, output) if given.is_dir() else [given]:
             inner = image.parent.relative_to(given) if given.is_dir() else Path()
-            sharers = groups[output / inner][image.stem]
+            sharers = groups[output / inner][stem_of(image)]
             for other in sharers:
                 if other.name == image.name:
                     raise _limn.UsageError(f"{other} and {image} would share a result; rename one")
@@ -52,32 +56,37 @@ def chunks_of(inputs: Sequence[Path], output: Path, size: int) -> Iterator[Chunk
             yield Chunk(names, f"{folder}/")
 
 
-def fit_chunk(chunk: Chunk, flags: list[str], listed: set[str], start: str) -> list[Row]:
-    """Runs on a worker. `listed` are the inputs that the table has scores for."""
+def fit_chunk(chunk: Chunk, flags: list[str], listed: dict[str, str], start: str) -> list[Row]:
+    """Runs on a worker. `listed` has the recipe of each input that the table has scores for."""
     folders = [sysconfig.get_path("scripts"), *os.get_exec_path()]
     program = shutil.which("limn", path=os.pathsep.join(folders))
     if program is None:
         raise FileNotFoundError("a worker lacks the limn command; install limn on every machine")
 
-    def fit(*more: str) -> list[Row]:
-        command = [program, "fit", *chunk.inputs, "-o", chunk.folder, "--json", *flags, *more]
+    def fit(inputs: list[str], *more: str) -> list[Row]:
+        command = [program, "fit", *inputs, "-o", chunk.folder, "--json", *flags, *more]
         run = subprocess.run(command, cwd=start, capture_output=True, check=False)
         lines = run.stdout.splitlines()
         said = os.fsdecode(run.stderr).rpartition("limn: error: ")[2].strip()
-        if run.returncode in (0, 1) and len(lines) == len(chunk.inputs):
-            pairs = zip(lines, chunk.inputs, strict=True)
+        if run.returncode in (0, 1) and len(lines) == len(inputs):
+            pairs = zip(lines, inputs, strict=True)
             return [{**json.loads(line), "input": name} for line, name in pairs]
         if run.returncode == 2:
             raise _limn.UsageError(said)
-        if run.returncode == 1 and len(chunk.inputs) == 1 and chunk.inputs[0] in said:
-            return [{"input": chunk.inputs[0], "error": said}]
+        if run.returncode == 1 and len(inputs) == 1 and inputs[0] in said:
+            return [{"input": inputs[0], "error": said}]
         raise ChildProcessError(f"limn fit ended with status {run.returncode}: {said}")
 
-    rows = fit()
+    rows = {row["input"]: row for row in fit(chunk.inputs)}
     # A worker that died may have left results whose scores never arrived.
-    if any(row.get("skipped") and row["input"] not in listed for row in rows):
-        rows = fit("--force")
-    return [row for row in rows if not row.get("skipped")]
+    lost = {
+        stem_of(name)
+        for name, row in rows.items()
+        if row.get("skipped") and listed.get(name) != str(row["recipe"])
+    }
+    if again := [name for name in chunk.inputs if stem_of(name) in lost]:
+        rows |= {row["input"]: row for row in fit(again, "--force")}
+    return list(rows.values())
 
 
 class Table:
@@ -92,6 +101,17 @@ class Table:
                 if "input" not in (reader.fieldnames or []):
                     raise _limn.UsageError(f"{path} is not a table of limn-batch; move it away")
                 self.rows = {row["input"]: row for row in reader}
+
+    def recipes(self, names: list[str]) -> dict[str, str]:
+        return {name: str(self.rows[name].get("recipe")) for name in names if name in self.rows}
+
+    def enter(self, row: Row) -> None:
+        """A row without scores leaves those of an earlier run."""
+        old = self.rows.get(row["input"], {})
+        has_none = row.get("skipped") or "error" in row
+        self.rows[row["input"]] = (
+            {**old, "input": row["input"], "error": row.get("error")} if has_none else row
+        )
 
     def has_scores(self, name: str) -> bool:
         return name in self.rows and not self.rows[name].get("error")
@@ -119,7 +139,7 @@ def run_on_ray(options: argparse.Namespace, chunks: list[Chunk], table: Table) -
     except ImportError:
         raise _limn.Error("limn-batch needs Ray; install it with: pip install ray") from None
     ray.init(options.address, logging_level="error", log_to_driver=False)
-    has_gpus = ray.cluster_resources().get("GPU", 0) > 0
+    has_gpus = options.gpu or ray.cluster_resources().get("GPU", 0) > 0
     task = ray.remote(
         num_gpus=int(has_gpus),
         max_retries=options.retries,
@@ -129,7 +149,7 @@ def run_on_ray(options: argparse.Namespace, chunks: list[Chunk], table: Table) -
     if not has_gpus and not any(flag.startswith("--threads") for flag in flags):
         flags = [*flags, "--threads", "1"]  # Ray runs a task on each core
     waiting = {
-        task.remote(chunk, flags, set(filter(table.has_scores, chunk.inputs)), os.getcwd()): chunk
+        task.remote(chunk, flags, table.recipes(chunk.inputs), os.getcwd()): chunk
         for chunk in chunks
     }
     saved = -float("inf")
@@ -143,7 +163,8 @@ def run_on_ray(options: argparse.Namespace, chunks: list[Chunk], table: Table) -
             if isinstance(cause, _limn.UsageError):
                 raise cause from None
             rows = [{"input": name, "error": str(cause)} for name in chunk.inputs]
-        table.rows.update({row["input"]: row for row in rows})
+        for row in rows:
+            table.enter(row)
         if time.monotonic() - saved > SECONDS_BETWEEN_TABLES:
             table.save()
             saved = time.monotonic()
@@ -163,11 +184,16 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--address", help="of the cluster; by default Ray's own, or this machine")
     parser.add_argument("--chunk", type=int, default=256, help="images for each task; 256")
     parser.add_argument("--retries", type=int, default=3, help="of a task that is cut short; 3")
+    parser.add_argument("--gpu", action="store_true", help="wait for GPUs, if none is up yet")
     own = arguments.index("--") if "--" in arguments else len(arguments)
     options = parser.parse_args(arguments[:own])
     options.flags = arguments[own + 1 :]
     if options.chunk < 1 or options.retries < 0:
         parser.error("--chunk must be at least 1, and --retries at least 0")
+    if any(flag.startswith(("--render", "--log")) for flag in options.flags):
+        parser.error(
+            "tasks would share the names of --render and --log; use `limn render` afterwards"
+        )
     return options
 
 

@@ -1,11 +1,12 @@
 """Whole fits, from NumPy arrays or from files."""
 
+import contextlib
 import json
 import os
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,8 +19,11 @@ from limn.operators import Operator
 class Fit:
     """A model of a picture, as `fit` and `load` return it."""
 
-    def __init__(self, native: _limn.Fit, packed_bytes: int = 0) -> None:
+    def __init__(
+        self, native: _limn.Fit, packed_bytes: int = 0, image: AnyPath | None = None
+    ) -> None:
         self._native = native
+        self._image = None if image is None else Path(image).absolute()
         self._packed_bytes = packed_bytes
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -74,6 +78,9 @@ class Fit:
 
     def save(self, path: AnyPath) -> None:
         """Writes a checkpoint (.limn), a packed file (.lmz), a picture or any other export."""
+        with contextlib.suppress(OSError):
+            if self._image is not None and self._image.samefile(path):
+                raise _limn.UsageError(f"{path} is the fit's image; choose another name")
         self._native.save(path, self._packed_bytes)
 
 
@@ -108,6 +115,8 @@ def fit(
 ) -> Fit:
     """Fits a picture, or trains a checkpoint further. Other threads run meanwhile.
 
+    Ctrl-C raises a KeyboardInterrupt whose attribute `fit` has the work so far.
+
     Args:
         image: A file, or an array of height by width, with up to 4 channels last. uint8 and
             uint16 span black to white; other numbers keep their values.
@@ -136,9 +145,9 @@ def fit(
                 raise ValueError(f"{key.removeprefix('train.')} must be above 0, not {value}")
     measurement = None
     if isinstance(operator, Operator):
-        if operator.is_functional or operator._is_adjoint:
+        if operator.is_functional or operator._kernels.is_adjoint:
             raise ValueError(f"operator must measure a picture, which {operator} does not")
-        measurement = operator._native
+        measurement = operator._kernels.native
     else:
         chosen["operator"] = operator
     if packed_bytes is not None and packed_bytes < 1:
@@ -153,11 +162,18 @@ def fit(
     for warning in native.warnings:
         warnings.warn(warning, stacklevel=2)
 
-    result = Fit(native, packed_bytes or 0)
-    while not native.finished:  # Ctrl-C acts between two of these short calls
-        progress = Progress(*native.advance(), result)
-        if callback is not None and callback(progress):
-            break
+    is_file = isinstance(image, str | os.PathLike) and Path(image).suffix != ".limn"
+    result = Fit(native, packed_bytes or 0, cast(AnyPath, image) if is_file else None)
+    if isinstance(operator, Operator) and result.shape != operator.domain.shape:
+        raise ValueError(f"image must have the shape {operator.range.shape} of operator's range")
+    try:
+        while not native.finished:  # Ctrl-C acts between two of these short calls
+            progress = Progress(*native.advance(), result)
+            if callback is not None and callback(progress):
+                break
+    except KeyboardInterrupt as interrupt:
+        vars(interrupt)["fit"] = result
+        raise
     native.rest()
     return result
 
@@ -182,6 +198,10 @@ def _begin(
     device: str, image: ArrayLike | AnyPath, request: _limn.Request, weights: ArrayLike | None
 ) -> _limn.Fit:
     weights = None if weights is None else floats("weights", weights)
+    if weights is not None and not weights.any():
+        raise ValueError("weights must hold a number above 0")
+    if getattr(image, "mode", None) in ("P", "PA", "CMYK", "YCbCr", "LAB", "HSV"):  # of Pillow
+        raise ValueError('image must be grey or RGB; call its convert("RGB") or convert("RGBA")')
     if isinstance(image, str | os.PathLike):
         return _limn.fit_file(device, image, request, weights)
     given = np.asarray(image)
@@ -192,8 +212,6 @@ def _begin(
         raise ValueError(
             f"image must be height by width, with up to 4 channels last, not {given.shape}"
         )
-    if weights is not None and weights.shape != values.shape[:2]:
-        raise ValueError(f"weights must have the shape {values.shape[:2]}, not {weights.shape}")
     bit_depth = min(8 * given.itemsize, 32) if given.dtype.kind == "u" else 32
     if bit_depth < 32:
         values /= 2**bit_depth - 1

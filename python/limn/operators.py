@@ -1,6 +1,6 @@
 """What measures a picture: a blur, a mask, a CT scanner."""
 
-import uuid
+import hashlib
 import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,12 +18,33 @@ class Space(NamedTuple):
     shape: tuple[int, ...]
 
 
+class _Kernels:
+    """What equal operators share."""
+
+    def __init__(self, native: _limn.Operator, is_adjoint: bool) -> None:
+        self.native, self.is_adjoint = native, is_adjoint
+        ends = [tuple(native.domain), tuple(native.range)]
+        self.domain, self.range = reversed(ends) if is_adjoint else ends
+
+    def apply(self, stream: int, x: Any, y: Any) -> None:
+        if self.is_adjoint:
+            self.native.gradient(stream, None, x, y)
+        else:
+            self.native.apply(stream, x, y)
+
+    def pull_back(self, stream: int, x: Any, y_gradient: Any, x_gradient: Any) -> None:
+        if self.is_adjoint:
+            self.native.apply(stream, y_gradient, x_gradient)
+        else:
+            self.native.gradient(stream, x, y_gradient, x_gradient)
+
+
 # A compiled graph can name an operator only by a string.
-_BY_KEY: "weakref.WeakValueDictionary[str, Operator]" = weakref.WeakValueDictionary()
+_BY_KEY: "weakref.WeakValueDictionary[str, _Kernels]" = weakref.WeakValueDictionary()
 
 
 class Operator:
-    """Measures pictures of `shape`, which is (height, width) or (height, width, channels).
+    """Measures pictures of `shape`, which is (height, width) or has 2 to 4 channels too.
 
     `spec` is that of `limn fit --operator`. `angles` in degrees, a `kernel` and a `mask` stand in
     for its files. Leading axes of an input are a batch.
@@ -45,14 +66,12 @@ class Operator:
         mask: ArrayLike | None = None,
     ) -> None:
         given = {"angles": angles, "kernel": kernel, "mask": mask}
-        data = {
-            name: floats(name, array).copy() for name, array in given.items() if array is not None
-        }
+        data = {name: floats(name, array) for name, array in given.items() if array is not None}
         for name, array in data.items():
             axes = 1 if name == "angles" else 2
             if array.ndim != axes or array.size == 0 or not np.isfinite(array).all():
                 raise ValueError(f"{name} must be a {axes}-dimensional array of finite numbers")
-        self.__setstate__({"what": spec, "shape": tuple(shape), "data": data, "turned": False})
+        self.__setstate__((spec, tuple(shape), data, False))
 
     @classmethod
     def total_variation(cls, shape: Sequence[int], smoothing: float = 0) -> "Operator":
@@ -62,66 +81,62 @@ class Operator:
         3.0
         """
         made = cls.__new__(cls)
-        made.__setstate__({"what": float(smoothing), "shape": tuple(shape), "turned": False})
+        made.__setstate__((float(smoothing), tuple(shape), {}, False))
         return made
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self._state
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self._what, self._shape, self._kernels.native.files(), self._kernels.is_adjoint
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        shape, what = state["shape"], state["what"]
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        what, shape, data, is_adjoint = state
         if len(shape) not in (2, 3):
             raise ValueError(f"shape must be (height, width) or have channels too, not {shape}")
         height, width = height_and_width("shape", shape)
         picture = _limn.Shape(width, height, shape[2] if len(shape) == 3 else 1)
-        self._state = state
-        self._is_adjoint: bool = state["turned"]
-        self._native = (
-            _limn.Operator(what, picture, state["data"])
-            if isinstance(what, str)
-            else _limn.Operator(picture, what)
-        )
-        self._key = uuid.uuid4().hex
-        _BY_KEY[self._key] = self
-        self._adjoint: Operator | None = None
-        ends = [Space(tuple(self._native.domain)), Space(tuple(self._native.range))]
-        self.domain, self.range = reversed(ends) if self._is_adjoint else ends
-        self.is_linear = self._native.is_linear
+        is_named = isinstance(what, str)
+        native = _limn.Operator(what, picture, data) if is_named else _limn.Operator(picture, what)
+        digest = hashlib.sha256(repr((what, shape)).encode())
+        for name, array in native.files().items():
+            digest.update(repr((name, array.shape)).encode() + array.tobytes())
+
+        # The compiler cannot trace the making of an adjoint, so that is done now.
+        twin = Operator.__new__(Operator)
+        for one, other, is_turned in [(self, twin, is_adjoint), (twin, self, not is_adjoint)]:
+            one._describe(what, shape, f"{digest.hexdigest()}{is_turned}", native, is_turned, other)
+
+    def _describe(
+        self,
+        what: str | float,
+        shape: Sequence[int],
+        key: str,
+        native: _limn.Operator,
+        is_adjoint: bool,
+        twin: "Operator",
+    ) -> None:
+        self._what, self._shape, self._key, self._twin = what, shape, key, twin
+        self._kernels = _BY_KEY.setdefault(key, _Kernels(native, is_adjoint))
+        self.domain, self.range = Space(self._kernels.domain), Space(self._kernels.range)
+        self.is_linear = native.is_linear
         self.is_functional = self.range.shape == ()
 
     def __repr__(self) -> str:
-        what = self._state["what"]
-        start = f"Operator({what!r}, " if isinstance(what, str) else "Operator.total_variation("
-        return f"{start}{self._state['shape']}){'.adjoint' if self._is_adjoint else ''}"
+        is_named = isinstance(self._what, str)
+        start = f"Operator({self._what!r}, " if is_named else "Operator.total_variation("
+        return f"{start}{self._shape}){'.adjoint' if self._kernels.is_adjoint else ''}"
 
     @property
     def adjoint(self) -> "Operator":
         """The transpose of a linear operator."""
         if not self.is_linear:
             raise _limn.UsageError(f"{self} is not linear, so it has no adjoint")
-        if self._adjoint is None:
-            self._adjoint = Operator.__new__(Operator)
-            self._adjoint.__setstate__({**self._state, "turned": not self._is_adjoint})
-        return self._adjoint
+        return self._twin
 
     def __call__(self, x: ArrayLike) -> Floats:
         """Applies it on the CPU. For a GPU or for gradients, see `limn.torch.OperatorModule`."""
         x = floats("x", x)
         y = np.empty(batch_axes("x", x.shape, self.domain.shape) + self.range.shape, np.float32)
-        self._apply(0, x, y)
+        self._kernels.apply(0, x, y)
         return y
-
-    def _apply(self, stream: int, x: Any, y: Any) -> None:
-        if self._is_adjoint:
-            self._native.gradient(stream, None, x, y)
-        else:
-            self._native.apply(stream, x, y)
-
-    def _pull_back(self, stream: int, x: Any, y_gradient: Any, x_gradient: Any) -> None:
-        if self._is_adjoint:
-            self._native.apply(stream, y_gradient, x_gradient)
-        else:
-            self._native.gradient(stream, x, y_gradient, x_gradient)
 
 
 def batch_axes(name: str, shape: Sequence[int], inner: Sequence[int]) -> tuple[int, ...]:

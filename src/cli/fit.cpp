@@ -150,8 +150,9 @@ bool fit_alone(const Options& options, const Plan& plan, std::optional<Image> sa
 int fit(const Options& options) {
   const Plan plan = Plan::of(options);
   Crew crew(options, plan);
-  if (plan.jobs.size() > 1) crew.run();
-  if (plan.jobs.size() > 1 ? crew.left_work_undone() : fit_alone(options, plan)) {
+  const bool several = plan.jobs.size() > 1 || plan.jobs.front().input != options.inputs.front();
+  if (several) crew.run();
+  if (several ? crew.left_work_undone() : fit_alone(options, plan)) {
     options.note(options.output.empty() ? "interrupted"
                                         : "interrupted; run the same command to go on");
     return kExitInterrupted;

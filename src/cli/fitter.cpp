@@ -51,7 +51,7 @@ class Fitter {
     recipe_ = output_recipe_ = Recipe::of(plan_, job_);
     EarlierWork earlier = options_.force ? EarlierWork() : find_earlier_work(job_, recipe_);
     if (earlier.is_done) {
-      return {{{{"input", job_.input.string()}, {"skipped", true}},
+      return {{{{"input", job_.input.string()}, {"skipped", true}, {"recipe", recipe_.whole}},
                concat(job_.input.string(), ": skipped, as ", job_.output.string(),
                       " is done; --force fits it again")}};
     }
@@ -166,7 +166,9 @@ class Fitter {
     for (const Path& path : written_) {
       if (place_.is_alone) options_.note("wrote " + path.string());
     }
-    return {report_fit(options_, job_, *trainer_, std::move(outcome)), was_cut_short_};
+    Report report = report_fit(options_, job_, *trainer_, std::move(outcome));
+    if (job_.is_in_batch) report.json["recipe"] = recipe_.whole;
+    return {std::move(report), was_cut_short_};
   }
 
   void train() {

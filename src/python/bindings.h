@@ -20,7 +20,8 @@ namespace limn::python {
 using namespace nb::literals;
 
 struct BoundOperator {
-  // `data` stands in for files, under the keys angles, kernel and mask.
+  // `data` stands in for files, under the keys angles, kernel and mask, or as a checkpoint names
+  // them.
   BoundOperator(const std::string& spec, Shape picture,
                 const std::map<std::string, HostFloats>& data);
   BoundOperator(Shape picture, float smoothing);  // total variation

@@ -26,18 +26,27 @@ struct Request {
 // A trainer with a device of its own. Each call lets other Python threads run.
 class BoundFit {
  public:
-  BoundFit(const std::string& device, const std::function<std::unique_ptr<Trainer>(Device&)>& make)
-      : device_(open_device(device).device) {
-    const nb::gil_scoped_release released;
-    trainer_ = make(*device_);
+  BoundFit(const std::string& device,
+           const std::function<std::unique_ptr<Trainer>(Device&)>& make) {
+    const GilReleased released;
+    const CudaStateKept kept;
+    std::unique_ptr<Device> opened = open_device(device).device;
+    trainer_ = make(*opened);
+    device_ = std::move(opened);
+  }
+  BoundFit(const BoundFit&) = delete;
+  BoundFit& operator=(const BoundFit&) = delete;
+  ~BoundFit() {
+    const CudaStateKept kept;
+    trainer_ = nullptr;
+    device_ = nullptr;
   }
 
   template <typename Work>
   auto with(Work work) {
-    const nb::gil_scoped_release released;
+    const GilReleased released;
     const std::lock_guard lock(mutex_);
-    const Visit visit(
-        device_->is_cuda() ? std::stoi(device_->id().substr(std::strlen("cuda:"))) : -1, 0);
+    const CudaStateKept kept;
     return work(*trainer_);
   }
 
@@ -48,27 +57,32 @@ class BoundFit {
 };
 
 std::unique_ptr<Trainer> begin_fit(Device& device, Input input, const Request& request,
-                                   const std::vector<float>& weights) {
+                                   const HostFloats& weights) {
   auto* image = std::get_if<Image>(&input);
   if (image == nullptr) {
+    if (weights.is_valid()) throw UsageError("weights go with an image; a saved fit keeps its own");
     std::unique_ptr<Trainer> trainer = open_trainer(device, std::move(input));
     trainer->resume(request.applied_to(trainer->config()));
     return trainer;
   }
+  const Extents sides{image->shape.height, image->shape.width};
+  const Array given = weights.is_valid() ? copy_of(weights) : Array{sides, {}};
+  if (given.shape != sides)
+    throw UsageError("weights must have the shape ", to_string(sides), ", not ",
+                     to_string(given.shape));
   Config config = request.applied_to({});
   if (request.packed_bytes > 0) config = sized_for(config, image->shape, request.packed_bytes);
   admit_fit(device, config, image->shape);
-  return std::make_unique<Trainer>(device, std::move(*image), config, weights);
+  return std::make_unique<Trainer>(device, std::move(*image), config, given.values);
 }
 
-std::vector<float> values_or_none(const HostFloats& array) {
-  return array.is_valid() ? copy_of(array).values : std::vector<float>();
-}
-
-std::map<std::string, NumPyFloats> to_numpy(Arrays arrays) {
-  std::map<std::string, NumPyFloats> converted;
-  for (auto& [name, array] : arrays) converted[name] = python::to_numpy(std::move(array));
-  return converted;
+// Packing trains a little, which must not draw the fit back towards its first target.
+void aim_at_itself(Trainer& trainer) {
+  const bool was_trained = trainer.steps() > 0;
+  trainer.retarget(as_saved(trainer.render()),
+                   Config(trainer.config()).parse("operator", "Identity"));
+  if (was_trained && trainer.steps() == 0)
+    throw Error("this picture cannot be packed as it is; save it as .limn");
 }
 
 void save(Trainer& trainer, const Path& path, std::int64_t packed_bytes) {
@@ -92,18 +106,16 @@ void bind_openings(nb::module_& module) {
         Image image{{side_from_end(array, 2), side_from_end(array, 3), side_from_end(array, 1)},
                     bit_depth,
                     copy_of(array).values};
-        return new BoundFit(device, [&](Device& on) {
-          return begin_fit(on, std::move(image), request, values_or_none(weights));
-        });
+        return new BoundFit(
+            device, [&](Device& on) { return begin_fit(on, std::move(image), request, weights); });
       },
       "device"_a, "array"_a, "bit_depth"_a, "request"_a, "weights"_a.none());
   module.def(
       "fit_file",
       [](const std::string& device, const Path& path, const Request& request,
          const HostFloats& weights) {
-        return new BoundFit(device, [&](Device& on) {
-          return begin_fit(on, load_input(path), request, values_or_none(weights));
-        });
+        return new BoundFit(
+            device, [&](Device& on) { return begin_fit(on, load_input(path), request, weights); });
       },
       "device"_a, "path"_a, "request"_a, "weights"_a.none());
   module.def("load", [](const std::string& device, const Path& path) {
@@ -151,6 +163,7 @@ void bind_fits(nb::module_& module) {
            }))
       .def("measure",
            on_trainer([figures](Trainer& trainer) { return figures(trainer.measure()); }))
+      .def("aim_at_itself", on_trainer(aim_at_itself))
       .def("rest", on_trainer([](Trainer& trainer) { trainer.rest(); }))
       .def_prop_ro("finished",
                    on_trainer([](Trainer& trainer) { return trainer.schedule().finished; }))
@@ -174,8 +187,7 @@ void bind_fits(nb::module_& module) {
                return trainer.render(
                    {width, height, 0, 0, 1.0 * width / own.width, 1.0 * height / own.height});
              });
-             return python::to_numpy(
-                 {{height, width, image.shape.channels}, std::move(image.values)});
+             return to_numpy(Array{{height, width, image.shape.channels}, std::move(image.values)});
            })
       .def("arrays",
            [](BoundFit& fit) { return to_numpy(fit.with(std::mem_fn(&Trainer::export_arrays))); })

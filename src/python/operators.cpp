@@ -9,8 +9,9 @@
 namespace limn::python {
 namespace {
 
-bool takes(const Settings& link, std::string_view key) {
-  return key == "angles" ? takes_rays(link) : key == "mask" ? link.has("keep") : link.is("blur");
+bool takes(const Settings& link, std::size_t place, std::string_view key) {
+  return key == concat("operator.", place, ".file") || (key == "angles" && takes_rays(link)) ||
+         (key == "mask" && link.has("keep")) || (key == "kernel" && link.is("blur"));
 }
 
 Settings settled(const std::string& spec, Shape picture,
@@ -18,8 +19,8 @@ Settings settled(const std::string& spec, Shape picture,
   Settings settings = Config().parse("operator", spec).measurement();
   for (const auto& [key, array] : data) {
     bool is_used = false;
-    for (Settings* link : links_of(settings)) {
-      if (!takes(*link, key)) continue;
+    for (std::size_t place = 0; Settings * link : links_of(settings)) {
+      if (!takes(*link, place++, key)) continue;
       link->file() = {concat("(", key, ")"), std::make_shared<Array>(copy_of(array))};
       is_used = true;
     }
@@ -69,6 +70,12 @@ void bind_operators(nb::module_& module) {
       .def(nb::init<Shape, float>())
       .def_ro("domain", &BoundOperator::domain)
       .def_ro("range", &BoundOperator::range)
+      .def("files",
+           [](const BoundOperator& self) {
+             Arrays files;
+             if (self.settings) save_operator_files(*self.settings, files);
+             return to_numpy(std::move(files));
+           })
       .def_ro("is_linear", &BoundOperator::is_linear)
       .def("apply",
            [](BoundOperator& self, std::uintptr_t stream, const Dense<const float>& x,

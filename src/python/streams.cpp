@@ -1,5 +1,8 @@
 #include "python/streams.h"
 
+#include <dlfcn.h>
+#include <unistd.h>
+
 #include <bit>
 
 #if LIMN_WITH_CUDA
@@ -9,6 +12,53 @@
 #include "core/error.h"
 
 namespace limn::python {
+namespace {
+
+// Whether it worked. The runtime's own way to put a GPU back would make a context on it.
+// Each of the three functions has its own type of argument, and so its own address here.
+template <typename Argument>
+bool call_driver(const char* name, Argument argument) {
+  static void* const driver = LIMN_WITH_CUDA != 0 ? dlopen("libcuda.so.1", RTLD_LAZY) : nullptr;
+  static auto* const function =
+      driver == nullptr ? nullptr : reinterpret_cast<int (*)(Argument)>(dlsym(driver, name));
+  return function != nullptr && function(argument) == 0;
+}
+
+bool exchange_capture_mode(int* mode) {
+  return call_driver("cuThreadExchangeStreamCaptureMode", mode);
+}
+
+}  // namespace
+
+CudaStateKept::CudaStateKept() {
+  call_driver("cuCtxGetCurrent", &context_);
+  has_mode_ = exchange_capture_mode(&capture_mode_);
+}
+
+CudaStateKept::~CudaStateKept() {
+  if (has_mode_) exchange_capture_mode(&capture_mode_);
+  if (context_ != nullptr) call_driver("cuCtxSetCurrent", context_);
+}
+
+GilReleased::~GilReleased() {
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {  // Python ends a daemon thread by unwinding it, which would abort the process.
+    while (true) pause();
+  }
+}
+
+Visit::Visit(int gpu, std::uintptr_t stream) : queue_{gpu, stream, gpu < 0 ? getpid() : 0} {
+  if (gpu < 0) return;
+  kept_.emplace();
+#if LIMN_WITH_CUDA
+  if (stream == 0) return;
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check_cuda(cudaSetDevice(gpu));
+  check_cuda(cudaStreamIsCapturing(std::bit_cast<cudaStream_t>(stream), &status));
+  queue_.is_captured = status != cudaStreamCaptureStatusNone;
+#endif
+}
 
 std::unique_ptr<Device> Visit::open() const {
   return (queue_.gpu < 0 ? open_device("cpu", static_cast<int>(queue_.stream))
@@ -16,47 +66,11 @@ std::unique_ptr<Device> Visit::open() const {
       .device;
 }
 
+void Visit::join([[maybe_unused]] Device& device) const {
+  if (queue_.gpu < 0) return;
 #if LIMN_WITH_CUDA
-
-namespace {
-
-cudaStream_t stream_of(const Queue& queue) { return std::bit_cast<cudaStream_t>(queue.stream); }
-
-int exchange_capture_mode(int wanted) {
-  auto mode = static_cast<cudaStreamCaptureMode>(wanted);
-  cudaThreadExchangeStreamCaptureMode(&mode);
-  return mode;
-}
-
-}  // namespace
-
-Visit::Visit(int gpu, std::uintptr_t stream) : queue_{gpu, stream} {
-  if (gpu < 0) return;
-  check_cuda(cudaGetDevice(&gpu_before_));
-  check_cuda(cudaSetDevice(gpu));
-  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
-  if (stream != 0) check_cuda(cudaStreamIsCapturing(stream_of(queue_), &status));
-  queue_.is_captured = status != cudaStreamCaptureStatusNone;
-  // The other modes forbid allocating.
-  if (queue_.is_captured)
-    capture_mode_before_ = exchange_capture_mode(cudaStreamCaptureModeRelaxed);
-}
-
-Visit::~Visit() {
-  if (queue_.is_captured) exchange_capture_mode(capture_mode_before_);
-  if (gpu_before_ != queue_.gpu) cudaSetDevice(gpu_before_);
-}
-
-void Visit::join(Device& device) const {
-  if (device.is_cuda()) CudaDevice::of(device).borrow(stream_of(queue_), queue_.is_captured);
-}
-
-#else
-
-Visit::Visit(int gpu, std::uintptr_t stream) : queue_{gpu, stream} {}
-Visit::~Visit() = default;
-void Visit::join(Device& /*device*/) const {}
-
+  CudaDevice::of(device).borrow(std::bit_cast<cudaStream_t>(queue_.stream), queue_.is_captured);
 #endif
+}
 
 }  // namespace limn::python

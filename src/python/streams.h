@@ -14,18 +14,42 @@ namespace limn::python {
 struct Queue {
   int gpu = -1;               // -1 for the CPU
   std::uintptr_t stream = 0;  // on the CPU, the number of threads
+  int process = 0;            // a fork may inherit a lock that is held
   bool is_captured = false;   // into a CUDA graph
 
   auto operator<=>(const Queue&) const = default;
 };
 
-// Leaves the thread's CUDA state as it found it.
+// While it lasts, limn may change the thread's GPU, and allocate although a graph is being
+// captured.
+class CudaStateKept {
+ public:
+  CudaStateKept();
+  CudaStateKept(const CudaStateKept&) = delete;
+  CudaStateKept& operator=(const CudaStateKept&) = delete;
+  ~CudaStateKept();
+
+ private:
+  void* context_ = nullptr;
+  int capture_mode_ = 2;  // relaxed, and then what it was before
+  bool has_mode_ = false;
+};
+
+class GilReleased {
+ public:
+  GilReleased() = default;
+  GilReleased(const GilReleased&) = delete;
+  GilReleased& operator=(const GilReleased&) = delete;
+  ~GilReleased();
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
+// One call on a caller's stream.
 class Visit {
  public:
   Visit(int gpu, std::uintptr_t stream);
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
-  ~Visit();
 
   [[nodiscard]] const Queue& queue() const { return queue_; }
   // What is made with the device ahead of join() is ready at once, and stays out of any graph.
@@ -34,8 +58,7 @@ class Visit {
 
  private:
   Queue queue_;
-  [[maybe_unused]] int gpu_before_ = -1;
-  [[maybe_unused]] int capture_mode_before_ = 0;
+  std::optional<CudaStateKept> kept_;
 };
 
 // One `Worker` for each stream, so that no two streams share working memory.
@@ -47,14 +70,21 @@ class OnEachStream {
   explicit OnEachStream(Make make = [](Device& device) { return std::make_shared<Worker>(device); })
       : make_(std::move(make)) {}
 
+  OnEachStream(const OnEachStream&) = delete;
+  OnEachStream& operator=(const OnEachStream&) = delete;
+  ~OnEachStream() {
+    const CudaStateKept kept;
+    stations_.clear();
+  }
+
   // Calls `work(device, worker)` on the device that holds `array`.
   template <typename AnyArray, typename Work>
   void run(const AnyArray& array, std::uintptr_t stream, Work work) {
     const bool is_on_cpu = array.device_type() != nb::device::cuda::value;
-    std::optional<nb::gil_scoped_release> released;  // a GPU only queues the work
-    if (is_on_cpu) released.emplace();
     const Visit visit(is_on_cpu ? -1 : array.device_id(), stream);
     Station& station = station_for(visit);
+    std::optional<GilReleased> released;  // a GPU only queues the work
+    if (is_on_cpu) released.emplace();
     const std::lock_guard lock(station.mutex);
     work(*station.device, *station.worker);
   }
@@ -67,7 +97,6 @@ class OnEachStream {
   };
 
   Station& station_for(const Visit& visit) {
-    const std::lock_guard lock(mutex_);
     Station& station = stations_[visit.queue()];
     if (station.worker) return station;
     station.device = visit.open();
@@ -78,8 +107,7 @@ class OnEachStream {
   }
 
   Make make_;
-  std::mutex mutex_;
-  std::map<Queue, Station> stations_;
+  std::map<Queue, Station> stations_;  // the GIL guards it
 };
 
 }  // namespace limn::python

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 import torch
 from tensors import assert_near
+from torch.autograd import forward_ad
 
 import limn.torch
 
@@ -228,3 +229,14 @@ def test_other_wrong_arguments_are_named(device):
 def test_an_encoding_gives_halves_on_request(device):
     x = torch.rand(5, 3, device=device)
     assert limn.torch.Encoding(3, GRID, dtype=torch.half).to(device)(x).dtype == torch.half
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tracing_and_tangents_are_refused_and_negated_views_are_not(device):
+    identity = limn.torch.Encoding(3, {"otype": "Identity"}, device=device).requires_grad_(False)
+    x = torch.randn(4, 3, dtype=torch.cfloat, device=device).conj().imag
+    assert torch.equal(identity(x), x)
+    with pytest.raises(NotImplementedError, match=r"jit\.trace"):
+        torch.jit.trace(identity, x.clone())
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+        identity(forward_ad.make_dual(x.clone(), x.clone()))

@@ -64,9 +64,10 @@ def test_a_callback_stops_it_and_so_does_ctrl_c_from_another_thread(pixels):
     helper = threading.Thread(target=lambda: began.wait() and os.kill(os.getpid(), signal.SIGINT))
     helper.start()
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as caught:
         limn.fit(pixels, steps=10**8, callback=lambda _: began.set())
     signal.signal(signal.SIGINT, before)
+    assert caught.value.fit.steps > 0
 
 
 def test_other_threads_run_meanwhile(pixels):
@@ -81,6 +82,26 @@ def test_other_threads_run_meanwhile(pixels):
     sys.setswitchinterval(before)
     helper.join()
     assert order == ["other", "fit"]
+
+
+def test_a_busy_daemon_thread_stops_neither_a_fork_nor_the_exit():
+    program = """
+import os, signal, threading, limn, numpy as np
+blur, x = limn.Operator("blur", (300, 300)), np.ones((300, 300))
+threading.Thread(target=lambda: [blur(x).shape for _ in iter(int, 1)], daemon=True).start()
+for _ in range(10):
+    blur(x)
+    if os.fork() == 0:
+        signal.alarm(20)
+        os._exit(int(blur(x).min() < 0.99))
+    assert os.wait()[1] == 0
+"""
+    subprocess.run([sys.executable, "-W", "ignore", "-c", program], check=True)
+
+
+def test_a_fit_does_not_replace_its_image(photo):
+    with pytest.raises(limn.UsageError, match="is the fit's image"):
+        limn.fit(photo, steps=1).save(photo)
 
 
 def test_it_needs_only_numpy():
@@ -98,6 +119,7 @@ def test_it_needs_only_numpy():
         ("steps must be above 0", {"steps": 0}),
         ("count", {"settings": {"model.cont": 3}}),
         ("weights must have the shape", {"weights": np.ones((2, 8))}),
+        ("operator's range", {"operator": limn.Operator("blur", (5, 5))}),
         ("unknown device", {"device": "tpu"}),
     ],
 )

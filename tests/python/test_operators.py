@@ -1,4 +1,5 @@
 import copy
+import gc
 import pickle
 
 import numpy as np
@@ -27,6 +28,29 @@ def test_the_gradient_of_a_linear_operator_is_its_adjoint(operator, device):
     y.backward(pull)
     assert_near(x.grad, operator.adjoint(pull.cpu().numpy()), 1e-5)
     assert_near((x.grad * x).sum(), (y * pull).sum(), 1e-3)
+
+
+def test_a_copy_keeps_what_the_file_held(tmp_path):
+    np.save(tmp_path / "k.npy", np.float32([[1, 2, 5]]))
+    blur = limn.Operator(f"blur:file={tmp_path}/k.npy", (4, 4))
+    (tmp_path / "k.npy").unlink()
+    pickled, expected = pickle.dumps(blur.adjoint), blur(np.eye(4))
+    del blur
+    gc.collect()
+    np.testing.assert_array_equal(pickle.loads(pickled).adjoint(np.eye(4)), expected)
+
+
+@pytest.mark.skipif(not hasattr(torch.library, "custom_op"), reason="it needs PyTorch 2.4")
+def test_equal_operators_share_a_graph_that_outlives_them():
+    @torch.compile(fullgraph=True, backend="aot_eager")
+    def there_and_back(scan, x):
+        return OperatorFunction.apply(scan.adjoint, OperatorFunction.apply(scan, x))
+
+    x = leaf(torch.rand(5, 5), "cpu")
+    for _ in range(12):
+        y = there_and_back(limn.Operator("radon:angles=4", (5, 5)), x)
+    gc.collect()
+    assert_near(torch.autograd.grad(y, x, x)[0], y, 1e-5)
 
 
 def odl_operators(odl):

@@ -40,9 +40,10 @@ def test_training_with_another_loss_shows_in_the_saved_file(model, photo, device
         (picture() - wanted).square().mean().backward()
         optimizer.step()
     assert all(parameter.grad.any() for parameter in picture.parameters())
-    picture.save(tmp_path / "a.limn")
-    saved = torch.tensor(limn.load(tmp_path / "a.limn").render(), device=device)
-    assert (saved - wanted).square().mean() < before / 3
+    for path in (tmp_path / "a.limn", tmp_path / "a.lmz"):
+        picture.save(path)
+        saved = torch.tensor(limn.load(path).render(), device=device)
+        assert (saved - wanted).square().mean() < before / 3
 
 
 def test_light_and_a_single_row_keep_their_values(device):

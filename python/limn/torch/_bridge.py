@@ -6,6 +6,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from limn import _limn
@@ -23,6 +24,11 @@ _raw_stream = getattr(torch._C, "_cuda_getCurrentRawStream", None) or (
 )
 
 share: Callable[[Tensor], Any] = to_dlpack
+
+
+def share_strided(tensor: Tensor) -> Any:
+    """The imaginary part of a conjugate is a view that only says that it is negated."""
+    return to_dlpack(tensor.resolve_neg() if tensor.is_neg() else tensor)
 
 
 def stream_of(tensor: Tensor) -> int:
@@ -47,10 +53,17 @@ def free_temporary_memory() -> None:
     renderers.cache_clear()
 
 
+def _refuse_tracing() -> None:
+    if torch._C._get_tracing_state():
+        raise NotImplementedError("torch.jit.trace cannot see limn's kernels; use torch.compile")
+
+
 def untraced(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """torch.compile breaks its graph round such a function."""
 
     def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        if not is_compiling():
+            _refuse_tracing()
         chosen = torch._dynamo.disable(function) if is_compiling() else function
         result: Result = chosen(*arguments, **keywords)
         return result
@@ -74,8 +87,11 @@ def kernel(
         node.register_fake(blank)
 
         def call(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-            result: Result = (node if is_compiling() else function)(*arguments, **keywords)
-            return result
+            if is_compiling():
+                result: Result = node(*arguments, **keywords)
+                return result
+            _refuse_tracing()
+            return function(*arguments, **keywords)
 
         return call
 
@@ -128,7 +144,7 @@ def needs_gradient(*tensors: Tensor) -> bool:
         for tensor in tensors:
             if tensor.requires_grad:
                 return True
-    return False
+    return forward_ad._current_level >= 0  # so that autograd refuses a tangent, and drops none
 
 
 class _Refusal(torch.autograd.Function):

@@ -16,6 +16,7 @@ from limn.torch._bridge import (
     needs_gradient,
     record,
     share,
+    share_strided,
     stream_of,
 )
 
@@ -34,7 +35,7 @@ def _blank_gradients(
 def encoding_forward(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
     features = _blank_outputs(config, width, x, params)
     native_encoding(config, x.shape[1]).forward(
-        stream_of(x), share(params.contiguous()), share(x), share(features)
+        stream_of(x), share(params.contiguous()), share_strided(x), share(features)
     )
     return features
 
@@ -47,8 +48,8 @@ def encoding_backward(
     native_encoding(config, x.shape[1]).backward(
         stream_of(x),
         share(params.contiguous()),
-        share(x),
-        share(gradient),
+        share_strided(x),
+        share_strided(gradient),
         share(by_params) if to_params else None,
         share(by_x) if to_x else None,
     )
@@ -59,7 +60,7 @@ def encoding_backward(
 def field_forward(config: str, width: int, x: Tensor, params: Tensor) -> Tensor:
     outputs = _blank_outputs(config, width, x, params)
     native_field(config, x.shape[1], width).forward(
-        stream_of(x), share(params.contiguous()), share(x), share(outputs)
+        stream_of(x), share(params.contiguous()), share_strided(x), share(outputs)
     )
     return outputs
 
@@ -72,7 +73,7 @@ def field_backward(
     native_field(config, x.shape[1], gradient.shape[1]).backward(
         stream_of(x),
         share(params.contiguous()),
-        share(x),
+        share_strided(x),
         share(gradient.contiguous()),
         share(by_params),
         share(by_x) if to_x else None,
@@ -101,7 +102,7 @@ class _EncodingGradient(torch.autograd.Function):
         wanted = ctx.needs_input_grad[1:4]
         native_encoding(ctx.config, x.shape[1]).backward_again(
             stream_of(x),
-            *map(share, (params.contiguous(), x, gradient, direction, results[2])),
+            *map(share_strided, (params.contiguous(), x, gradient, direction, results[2])),
             share(results[1]) if wanted[1] else None,
             share(results[0]) if wanted[0] else None,
         )

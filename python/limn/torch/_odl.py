@@ -30,6 +30,10 @@ def _to_element(space: Any, tensor: Tensor) -> Any:
 
 def _to_tensor(value: Any) -> Tensor:
     if hasattr(value, "parts"):
+        if not value.space.is_power_space:
+            raise ValueError(
+                f"operator gives parts of different spaces, which no tensor holds: {value.space}"
+            )
         return torch.stack([_to_tensor(part) for part in value.parts])
     array = value.asarray() if hasattr(value, "asarray") else value
     return array if isinstance(array, Tensor) else torch.from_numpy(np.array(array))

@@ -20,6 +20,19 @@ class Case(NamedTuple):
     leaves: Sequence[Tensor]
 
 
+class Blank(torch.autograd.Function):
+    """What any extension in Python costs before it does anything."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        ctx.save_for_backward(x)
+        return torch.empty_like(x)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Any:
+        return torch.empty_like(*ctx.saved_tensors)
+
+
 def uniform(*shape: int, low: float = 0, high: float = 1) -> Tensor:
     return torch.empty(shape, device=default_device()).uniform_(low, high)
 
@@ -104,6 +117,7 @@ def overhead(library: Any) -> Iterator[Case]:
     pixel = uniform(1, 1, 1).requires_grad_()
     scan = library.OperatorModule(limn.Operator("radon:angles=1", (1, 1)))
     yield Case("ray transform", partial(scan, pixel), [pixel])
+    yield Case("an empty autograd.Function", partial(Blank.apply, pixel), [pixel])
     yield Case("PyTorch's own ReLU", partial(torch.nn.ReLU(), pixel), [pixel])
 
 

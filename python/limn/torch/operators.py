@@ -20,20 +20,28 @@ from limn.torch._bridge import (
 
 
 def _blank_measurement(key: str, x: Tensor) -> Tensor:
-    operator = _BY_KEY[key]
-    return x.new_empty(batch_axes("x", x.shape, operator.domain.shape) + operator.range.shape)
+    kernels = _BY_KEY[key]
+    return x.new_empty(batch_axes("x", x.shape, kernels.domain) + kernels.range)
+
+
+_compiled: set[object] = set()  # a graph may outlive its operators
+
+
+def _traced_measurement(key: str, x: Tensor) -> Tensor:
+    _compiled.add(_BY_KEY[key])
+    return _blank_measurement(key, x)
 
 
 def _blank_gradient(key: str, x: Tensor | None, gradient: Tensor) -> Tensor:
-    operator = _BY_KEY[key]
-    batch = gradient.shape[: gradient.dim() - len(operator.range.shape)]
-    return gradient.new_empty((*batch, *operator.domain.shape))
+    kernels = _BY_KEY[key]
+    batch = gradient.shape[: gradient.dim() - len(kernels.range)]
+    return gradient.new_empty((*batch, *kernels.domain))
 
 
-@kernel(_blank_measurement)
+@kernel(_traced_measurement)
 def operator_forward(key: str, x: Tensor) -> Tensor:
     y = _blank_measurement(key, x)
-    _BY_KEY[key]._apply(stream_of(x), share(x.contiguous()), share(y))
+    _BY_KEY[key].apply(stream_of(x), share(x.contiguous()), share(y))
     return y
 
 
@@ -41,7 +49,7 @@ def operator_forward(key: str, x: Tensor) -> Tensor:
 def operator_backward(key: str, x: Tensor | None, gradient: Tensor) -> Tensor:
     result = _blank_gradient(key, x, gradient)
     point = None if x is None else share(x.contiguous())
-    _BY_KEY[key]._pull_back(stream_of(result), point, share(gradient.contiguous()), share(result))
+    _BY_KEY[key].pull_back(stream_of(result), point, share(gradient.contiguous()), share(result))
     return result
 
 

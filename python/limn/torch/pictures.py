@@ -1,6 +1,7 @@
 """Saved fits as modules, to train with any loss and to save again."""
 
 import math
+import os
 
 import numpy as np
 import torch
@@ -44,7 +45,7 @@ class Picture(torch.nn.Module):
         light = knee * torch.sinh(drawn[..., : self._colors] * math.asinh(max(high, -low) / knee))
         return torch.cat([_held(light, low, high), drawn[..., self._colors :]], -1)
 
-    def save(self, path: AnyPath) -> None:
+    def save(self, path: AnyPath, packed_bytes: int = 0) -> None:
         """Writes a checkpoint, which opens as a finished fit, or any other format of `Fit.save`."""
         for name, parameter in self.named_parameters():
             if not parameter.isfinite().all():
@@ -52,7 +53,9 @@ class Picture(torch.nn.Module):
         native = _limn.from_checkpoint("cpu", self._checkpoint)
         with torch.no_grad():
             native.adopt(self._rows().detach().float().cpu().contiguous().numpy())
-        native.save(path, 0)
+        if os.fspath(path).lower().endswith(".lmz"):
+            native.aim_at_itself()
+        native.save(path, packed_bytes)
 
     def extra_repr(self) -> str:
         return f"height={self.height}, width={self.width}, channels={self.channels}"
@@ -68,7 +71,7 @@ class Picture(torch.nn.Module):
 class SplatPicture(Picture):
     """`centers` are in pixels, and `log_sigmas` along each splat's own axes, turned by `angles`."""
 
-    background: Tensor
+    _background: Tensor
 
     def __init__(self, fit: fitting.Fit) -> None:
         super().__init__(fit)
@@ -78,7 +81,7 @@ class SplatPicture(Picture):
         self.log_sigmas = Parameter(_tensor(np.log(rows[:, 2:4])))
         self.angles = Parameter(_tensor(rows[:, 4]))
         self.colors = Parameter(_tensor(rows[:, 5:]))
-        self.register_buffer("background", _tensor(state["splats.background"]))
+        self.register_buffer("_background", _tensor(state["splats.background"]), persistent=False)
         self.dmax, self.cutoff = float(exported["dmax"][0]), float(exported["cutoff"][0])
 
     def _sigmas(self) -> Tensor:
@@ -96,7 +99,7 @@ class SplatPicture(Picture):
         sigmas.append((aa - bb) * sin * cos / (spreads[0] * spreads[1]))
         splats = torch.stack(sigmas, 1), torch.stack(coords, 1), self.colors
         drawn = gaussiansplatting_render(*splats, (height, width), self.dmax, cutoff=self.cutoff)
-        return drawn + self.background
+        return drawn + self._background
 
     def _rows(self) -> Tensor:
         return torch.cat([self.centers, self._sigmas(), self.angles[:, None], self.colors], 1)
@@ -115,7 +118,7 @@ class TrianglePicture(Picture):
         self.vertices = Parameter(_tensor(rows[:, :6].reshape(-1, 3, 2)))
         self.opacities = Parameter(_tensor(rows[:, 6]))
         self.colors = Parameter(_tensor(rows[:, 7:]))
-        self.background: list[float] = state["triangles.background"].tolist()
+        self._background: list[float] = state["triangles.background"].tolist()
         self.sigma = _limn.SHARP_SIGMA
 
     def _paint(self) -> tuple[Tensor, Tensor]:
@@ -130,7 +133,7 @@ class TrianglePicture(Picture):
         vertices = torch.stack([x * (width / self.width), y * (height / self.height)], 2)
         shape = [height, width, self.channels]
         drawn: Tensor = Composite.apply(
-            vertices, *self._paint(), shape, self.background, self.sigma
+            vertices, *self._paint(), shape, self._background, self.sigma
         )
         if self.channels == self._colors:
             return drawn
