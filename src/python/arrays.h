@@ -56,7 +56,7 @@ inline NumPyFloats to_numpy(Array array) {
   return {values->data(), shape.size(), shape.data(), owner};
 }
 
-inline std::map<std::string, NumPyFloats> to_numpy(Arrays arrays) {
+inline std::map<std::string, NumPyFloats> to_numpy(Arrays&& arrays) {
   std::map<std::string, NumPyFloats> converted;
   for (auto& [name, array] : arrays) converted[name] = to_numpy(std::move(array));
   return converted;

@@ -17,7 +17,10 @@ struct Queue {
   int process = 0;            // a fork may inherit a lock that is held
   bool is_captured = false;   // into a CUDA graph
 
-  auto operator<=>(const Queue&) const = default;
+  bool operator<(const Queue& other) const {
+    return std::tie(gpu, stream, process, is_captured) <
+           std::tie(other.gpu, other.stream, other.process, other.is_captured);
+  }
 };
 
 // While it lasts, limn may change the thread's GPU, and allocate although a graph is being

@@ -1,5 +1,7 @@
 #include "train/unpacking.h"
 
+#include <future>
+
 #include "train/advice.h"
 #include "train/alpha.h"
 #include "train/memory_needs.h"
@@ -46,6 +48,9 @@ Image unpack(Device& device, const Packed& packed, const Viewport& viewport) {
   const Shape shape{viewport.width, viewport.height, packed.picture.shape.channels};
   require_model_memory(device, config, packed.picture.shape);
   require_picture_memory(device, shape);
+  // Clearing a picture's memory takes half as long as decoding, so another core does it meanwhile.
+  std::future<std::vector<float>> values =
+      std::async([&] { return std::vector<float>(shape.values()); });
   const std::unique_ptr<Model> model =
       make_model(device, model_settings_of(config), packed.picture.shape);
   Buffer<float> parameters(device, model->layout().size());
@@ -53,7 +58,7 @@ Image unpack(Device& device, const Packed& packed, const Viewport& viewport) {
 
   Image image = packed.picture;
   image.shape = shape;
-  image.values.resize(shape.values());
+  image.values = values.get();
   Buffer<float> on_gpu(device, device.is_cuda() ? shape.values() : 0);
   const std::span<float> picture = device.is_cuda() ? on_gpu.span() : image.values;
   model->draw(parameters.span(), viewport, picture);

@@ -12,6 +12,7 @@ TEST_CASE("the range coder returns numbers of every size, and reads no more than
         *rc::gen::container<std::vector<int>>(rc::gen::resize(100, rc::gen::inRange(0, 27)));
     Dice dice(*rc::gen::arbitrary<unsigned>());
     std::vector<int> numbers;
+    numbers.reserve(widths.size());
     for (const int width : widths)
       numbers.push_back(dice.between(1 - (1 << width), (1 << width) - 1));
     const auto code = [](auto& coder, std::vector<int>& values) {

@@ -63,7 +63,8 @@ Image decode_webp(const Encoded& file) {
     throw damaged("WebP", "its pixels do not decode");
   Image image{shape, 8, std::vector<float>(shape.values())};
   for (std::int64_t i = 0; i < shape.values(); ++i) {
-    image.values[i] = static_cast<float>(canvas[i / shape.channels * 4 + i % shape.channels]) / 255;
+    const std::uint8_t level = canvas[i / shape.channels * 4 + i % shape.channels];
+    image.values[i] = static_cast<float>(level) / 255;
   }
   image.frames = static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT));
   attach_profile(image, webp_chunk(parts.get(), "ICCP"));
