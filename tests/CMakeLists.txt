@@ -33,9 +33,11 @@ limn_join(sources "" 8
   operators/operator_test.cpp
   optimizers/adam_test.cpp
   optimizers/optimizer_test.cpp
+  train/config_changes_test.cpp
   train/config_test.cpp
   train/config_text_test.cpp
   train/field_training_test.cpp
+  train/inspection_test.cpp
   train/packing_test.cpp
   train/preparation_test.cpp
   train/recovery_test.cpp
@@ -49,11 +51,12 @@ target_link_libraries(limn-tests PRIVATE limn_test_support rapidcheck)
 if(LIMN_VIEWER)
   add_library(limn_test_ui STATIC ui/windowless.cpp)
   target_link_libraries(limn_test_ui PUBLIC limn_test_support limn_ui)
-  limn_join(sources _ui 8 ui/application_test.cpp ui/camera_test.cpp ui/files_test.cpp)
+  limn_join(sources _ui 8 ui/application_test.cpp ui/camera_test.cpp ui/files_test.cpp
+            ui/steering_test.cpp)
   target_sources(limn-tests PRIVATE ${sources})
   target_link_libraries(limn-tests PRIVATE limn_test_ui)
-  add_executable(limn-test-landmarks viewer/landmarks.cpp)
-  target_link_libraries(limn-test-landmarks PRIVATE limn_test_ui)
+  add_executable(limn-test-walk viewer/walk.cpp)
+  target_link_libraries(limn-test-walk PRIVATE limn_test_ui limn_display)
   # Only the tests that start threads, for ThreadSanitizer.
   add_executable(limn-thread-tests EXCLUDE_FROM_ALL support/main.cpp train/run_test.cpp ${sources})
   target_link_libraries(limn-thread-tests PRIVATE limn_test_ui rapidcheck)

@@ -20,6 +20,7 @@ class Limn:
         hidden = ("DISPLAY", "WAYLAND_DISPLAY", "LIMN_TEST_DATA")
         self.environment = {key: value for key, value in os.environ.items() if key not in hidden}
         self.environment["XDG_STATE_HOME"] = str(state)
+        self.environment["XDG_CONFIG_HOME"] = str(state / "config")
         self.state = state
 
     def start(self, *arguments, **options):

@@ -113,6 +113,7 @@ int bench(const Options& options) {
   const std::unique_ptr<Device> device = options.open_chosen_device();
   // Memory comes first, before other work has loaded any kernels.
   const std::string no_gpu = device->is_cuda() ? "" : "a GPU";
+  const std::string lacks_large = large_path(options).empty() ? "an image, through --large" : "";
   const std::vector<Benchmark> all{
       {"memory", bench_memory, no_gpu},
       {"splats", bench_splats, ""},
@@ -127,14 +128,12 @@ int bench(const Options& options) {
       {"rays", bench_rays, ""},
       {"recovery", bench_recovery, no_gpu},
       {"packed", bench_packed, ""},
-      {"large", bench_large,
-       !no_gpu.empty()               ? no_gpu
-       : large_path(options).empty() ? "an image, through --large"
-                                     : ""},
+      {"large", bench_large, no_gpu.empty() ? lacks_large : no_gpu},
       {"deterministic", bench_deterministic, no_gpu},
       {"folder", bench_folder, ""},
       {"launch", bench_launch, ""},
       {"viewer", bench_viewer, has_display() ? "" : "a display"},
+      {"response", bench_response, !has_display() ? "a display" : lacks_large},
       {"cpu", bench_splats_on_cpu, ""},
       {"field-cpu", bench_field_on_cpu, ""},
       {"triangles-cpu", bench_triangles_on_cpu, ""}};

@@ -61,24 +61,4 @@ void bench_renderer(const Bench& bench) {
   time_renderer(bench, 262'144, {{720, 720, 3}, 0.1F}, 0.002F, 0.006F);
 }
 
-void bench_viewer(const Bench& bench) {
-  time_viewer(bench, bench.paths.empty() ? Path() : bench.paths.front(), 10'000);
-}
-
-void time_viewer(const Bench& bench, const Path& image, int count) {
-  std::vector<std::string> arguments{"--measure-pace",  "--quiet", "--device",
-                                     bench.device.id(), "--set",   concat("model.count=", count)};
-  if (bench.options.no_interop) arguments.emplace_back("--no-interop");
-  if (!image.empty()) arguments.push_back(std::filesystem::absolute(image));
-  const auto [status, output] = ChildProcess(viewer_command(arguments)).wait();
-  if (status != 0) throw Error("limn-viewer failed with status ", status);
-  const Json pace = Json::parse(output);
-  const double headless = pace.at("headless_steps_per_second");
-  const double shown = pace.at("steps_per_second");
-  bench.report(concat("viewer, ", with_commas(count), " splats, keep training"), bench.device, pace,
-               concat(fixed(100 * shown / headless, 1), "% of ", fixed(headless, 0),
-                      " steps a second at ", fixed(pace.at("frames_per_second"), 1),
-                      " frames, interop ", pace.at("interop") ? "on" : "off"));
-}
-
 }  // namespace limn

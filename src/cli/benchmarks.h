@@ -63,6 +63,7 @@ void bench_splats(const Bench& bench);
 void bench_renderer(const Bench& bench);
 void time_viewer(const Bench& bench, const Path& image, int count);  // the sample for no image
 void bench_viewer(const Bench& bench);
+void bench_response(const Bench& bench);
 void bench_splats_on_cpu(const Bench& bench);
 
 void bench_field(const Bench& bench);

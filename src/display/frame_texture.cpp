@@ -6,14 +6,14 @@
 
 namespace limn {
 
-FrameTexture::FrameTexture(const Device& device, bool wants_interop) : link_(link_to(device)) {
+FrameTexture::FrameTexture(const Device& device, bool wants_interop, glm::ivec2 window) : link_(link_to(device)) {
   if (!wants_interop) why_no_interop_ = "--no-interop";
   if (!link_) why_no_interop_ = "training on the CPU";
   glGenTextures(1, &texture_);
   glBindTexture(GL_TEXTURE_2D, texture_);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, GL_NEAREST);
   glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, GL_NEAREST);
-  grow({1, 1});  // shows at once whether interop works
+  grow(window);  // shows at once whether interop works
 }
 
 FrameTexture::~FrameTexture() {
@@ -49,7 +49,7 @@ ShownFrame FrameTexture::show(const Frame& frame, glm::ivec2 window) {
     glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size.x, size.y, GL_RGBA, GL_UNSIGNED_BYTE,
                     link_ ? link_->download(frame) : frame.pixels.data());
   }
-  return {texture_, glm::vec2(size) / glm::vec2(size_), frame.view};
+  return {texture_, glm::vec2(size) / glm::vec2(size_), frame.view, frame.commands};
 }
 
 std::string FrameTexture::interop_state() const {

@@ -9,7 +9,7 @@ namespace limn {
 // through the host where that fails. It needs a current OpenGL context for all its life.
 class FrameTexture {
  public:
-  FrameTexture(const Device& device, bool wants_interop);
+  FrameTexture(const Device& device, bool wants_interop, glm::ivec2 window);
   FrameTexture(const FrameTexture&) = delete;
   FrameTexture& operator=(const FrameTexture&) = delete;
   ~FrameTexture();

@@ -14,7 +14,7 @@ namespace limn {
 class Window final : public Screen {
  public:
   struct Setup {
-    glm::ivec2 size;
+    glm::ivec2 size;  // zero for one that suits the screen
     bool visible;
     bool wants_interop;
   };
@@ -27,14 +27,18 @@ class Window final : public Screen {
   // false once the user has quit.
   bool run_frame(Application& application);
 
-  ShownFrame show(const Frame& frame) override;
-  [[nodiscard]] std::string interop_state() const override { return texture_->interop_state(); }
+  // One frame of the input that ImGui holds, with no waiting.
+  void draw(Application& application) { draw_frame(application, false); }
+
+  ShownFrame show(int slot, const Frame& frame) override;
+  [[nodiscard]] std::string interop_state() const override { return telling_texture().interop_state(); }
   void wake() override;
   void capture(std::function<void(Image)> receive) override { on_capture_ = std::move(receive); }
 
-  [[nodiscard]] bool uses_interop() const { return texture_->uses_interop(); }
+  [[nodiscard]] bool uses_interop() const { return telling_texture().uses_interop(); }
   [[nodiscard]] static std::string opengl();
   [[nodiscard]] std::int64_t frames_shown() const { return frames_shown_; }
+  [[nodiscard]] std::int64_t keys_pressed() const { return keys_pressed_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -45,12 +49,15 @@ class Window final : public Screen {
   };
 
   void listen();
+  void draw_frame(Application& application, bool takes_input);
   void wait_for_events(const Application& application);
   [[nodiscard]] glm::ivec2 pixels() const;
+  [[nodiscard]] float desktop_scale() const;
+  [[nodiscard]] const FrameTexture& telling_texture() const;
 
   Glfw glfw_;
   GLFWwindow* window_ = nullptr;  // ending GLFW destroys it
-  std::unique_ptr<FrameTexture> texture_;
+  std::array<std::unique_ptr<FrameTexture>, kMostRuns> textures_;
   std::vector<KeyPress> keys_;
   std::vector<Path> dropped_;
   std::function<void(Image)> on_capture_;
@@ -59,6 +66,7 @@ class Window final : public Screen {
   Clock::time_point next_frame_;
   std::atomic<int> frames_owed_ = 1;  // before it may sleep
   std::int64_t frames_shown_ = 0;
+  std::int64_t keys_pressed_ = 0;
 };
 
 }  // namespace limn

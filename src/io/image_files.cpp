@@ -148,6 +148,16 @@ std::vector<Path> images_in(const Path& folder, const Path& skipped) {
   return images;
 }
 
+std::vector<Path> files_among(const std::vector<Path>& paths) {
+  std::vector<Path> files;
+  for (const Path& path : paths) {
+    std::error_code ignored;
+    const Path whole = std::filesystem::absolute(path);
+    for (Path& file : std::filesystem::is_directory(path, ignored) ? images_in(whole) : std::vector{whole}) files.push_back(std::move(file));
+  }
+  return files;
+}
+
 const ImageFormat& ImageFormat::of(const Path& path) {
   const std::string extension = extension_of(path);
   for (const ImageFormat& format : kImageFormats) {

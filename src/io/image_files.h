@@ -30,6 +30,8 @@ bool is_named_as_an_image(const Path& path);
 // By their names, in order and at any depth. Hidden files and folders are left out, and so is the
 // folder `skipped`.
 std::vector<Path> images_in(const Path& folder, const Path& skipped = {});
+// As absolute paths, with each folder's images in its place.
+std::vector<Path> files_among(const std::vector<Path>& paths);
 
 // One that limn writes.
 struct ImageFormat {

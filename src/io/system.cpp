@@ -38,16 +38,19 @@ Error cannot_start(const std::string& program, int cause) {
   return Error("cannot start ", program, ": ", std::generic_category().message(cause));
 }
 
+Path xdg_folder(const char* variable, const char* under_home) {
+  if (const Path chosen = environment(variable); chosen.is_absolute()) return chosen / "limn";
+  const Path home = environment("HOME");
+  return home.empty() ? home : home / under_home / "limn";
+}
+
 }  // namespace
 
 Path executable_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
-Path state_folder() {
-  if (const Path chosen = environment("XDG_STATE_HOME"); chosen.is_absolute())
-    return chosen / "limn";
-  const Path home = environment("HOME");
-  return home.empty() ? home : home / ".local/state/limn";
-}
+Path state_folder() { return xdg_folder("XDG_STATE_HOME", ".local/state"); }
+
+Path config_folder() { return xdg_folder("XDG_CONFIG_HOME", ".config"); }
 
 bool has_display() {
   return !environment("DISPLAY").empty() || !environment("WAYLAND_DISPLAY").empty();

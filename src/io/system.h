@@ -12,6 +12,7 @@ namespace limn {
 Path executable_folder();
 // Where limn keeps what outlasts a process, by the XDG rules. Empty if there is no home.
 Path state_folder();
+Path config_folder();
 bool has_display();
 bool stderr_is_terminal();
 bool is_on_path(const std::string& program);

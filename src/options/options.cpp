@@ -69,7 +69,7 @@ class Parser {
     bench.add_option(
         "NAME", options_.benchmarks,
         "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
-        "silhouette, rays, recovery, packed, large, deterministic, folder, launch, viewer, "
+        "silhouette, rays, recovery, packed, large, deterministic, folder, launch, viewer, response, "
         "cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
@@ -176,7 +176,7 @@ class Parser {
 
   void add_viewer() {
     app_.add_option("FILE", viewer_files_,
-                    "An image or a saved fit for the viewer; by default the sample");
+                    "Images, folders of them or saved fits for the viewer; by default the sample");
     add_settings(app_);
     add_size(app_, "The window's size");
     app_.add_option("--output-dir", options_.output,
@@ -186,6 +186,8 @@ class Parser {
                   "Copy frames through the host, not by CUDA-OpenGL interop");
     app_.add_flag("--probe", options_.probe)->group("");
     app_.add_flag("--measure-pace", options_.measure_pace)->group("");
+    app_.add_flag("--measure-response", options_.measure_response)->group("");
+    app_.add_flag("--narrate", options_.narrate)->group("");
   }
 
   void add_fit() {
@@ -278,10 +280,7 @@ class Parser {
     if (viewer_files_.empty()) return;
     std::error_code ignored;
     const bool is_word = viewer_files_.front().find_first_of("./") == std::string::npos;
-    if (!is_word || std::filesystem::exists(viewer_files_.front(), ignored)) {
-      if (viewer_files_.size() == 1) return;
-      throw UsageError("the viewer opens one file; `limn fit` takes several");
-    }
+    if (!is_word || std::filesystem::exists(viewer_files_.front(), ignored)) return;
     std::vector<std::string> names;
     for (const CLI::App* subcommand : app_.get_subcommands({}))
       names.push_back(subcommand->get_name());

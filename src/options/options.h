@@ -59,10 +59,12 @@ struct Options {
   Path mesh;
   Path large;
 
-  // The viewer. `limn doctor` and `limn bench` start it with the last two.
+  // The viewer. All but the first are for `limn doctor`, `limn bench` and the tests.
   bool no_interop = false;
   bool probe = false;
   bool measure_pace = false;
+  bool measure_response = false;
+  bool narrate = false;
 
   [[nodiscard]] bool limits_size() const { return bytes > 0 || bits_per_pixel > 0; }
   [[nodiscard]] std::int64_t bytes_for(Shape picture) const;  // 0 for no limit

@@ -238,6 +238,18 @@ void Config::require_use_of(std::string_view section) const {
                    "; add --model field");
 }
 
+std::vector<const Settings*> Config::sections() const {
+  std::vector<const Settings*> used;
+  for (std::size_t i = 0; i < sections_.size(); ++i) {
+    if (uses(i)) used.push_back(&sections_[i]);
+  }
+  return used;
+}
+
+const Settings& Config::holder_of(std::string_view key) const { return find(sections_, key); }
+
+Settings& Config::holder_of(std::string_view key) { return find(sections_, key); }
+
 const Setting& Config::describe(std::string_view key) const {
   const Settings& settings = find(sections_, key);
   return settings.describe(key);

@@ -26,6 +26,12 @@ class Config {
   [[nodiscard]] const Settings& optimizer() const { return sections_[kOptimizer]; }
   [[nodiscard]] const Settings& train() const { return sections_[kTrain]; }
 
+  // Those that the model uses, in order.
+  [[nodiscard]] std::vector<const Settings*> sections() const;
+  // What holds a key, such as "optimizer.nested.otype".
+  [[nodiscard]] const Settings& holder_of(std::string_view key) const;
+  [[nodiscard]] Settings& holder_of(std::string_view key);
+
   // A key is "section.name", such as "model.count". "nested" or "nested.0" between the two goes
   // into a component, and a name that a wrapping optimiser lacks goes to the one that it wraps.
   [[nodiscard]] bool has(std::string_view key) const;

@@ -11,6 +11,20 @@ class Curve {
  public:
   static constexpr std::size_t kMaxPoints = 1024;
 
+  // Where a setting changed.
+  struct Mark {
+    Measurement at;
+    std::string change;
+  };
+
+  // With `amends`, it replaces what the last mark says.
+  void mark(Mark next, bool amends) {
+    constexpr std::size_t kMaxMarks = 64;
+    if (amends && !marks_.empty()) return marks_.back().change.swap(next.change);
+    if (marks_.size() == kMaxMarks) marks_.erase(marks_.begin());
+    marks_.push_back(std::move(next));
+  }
+
   void add(const Measurement& point) {
     if (!points_.empty() && point.step < points_.back().step + stride_) return;
     points_.push_back(point);
@@ -21,8 +35,10 @@ class Curve {
   }
 
   [[nodiscard]] const std::vector<Measurement>& points() const { return points_; }
+  [[nodiscard]] const std::vector<Mark>& marks() const { return marks_; }
 
  private:
+  std::vector<Mark> marks_;
   std::vector<Measurement> points_;
   std::int64_t stride_ = 1;
 };

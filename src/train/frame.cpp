@@ -10,20 +10,18 @@ namespace {
 
 using Channels = std::array<float, kMaxChannels>;
 
-LIMN_HOST_DEVICE std::uint32_t pack(float red, float green, float blue) {
-  const auto byte = [](float value) { return static_cast<std::uint32_t>(to_level(value, 255)); };
-  return byte(red) | byte(green) << 8 | byte(blue) << 16 | 0xffU << 24;
-}
-
 // From a picture's values to the screen's.
 struct Display {
   float gain;
   bool is_linear;
   const float* color_table;  // null for none
+  int channel;
+  float error_gain;
 
   // Transparency shows a checkerboard.
   [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show(const Channels& values, int channels, int x,
                                                     int y) const {
+    if (channel >= 0) return show_one(values, channels);
     Rgb color{gain * values[0], gain * values[channels < 3 ? 0 : 1],
               gain * values[channels < 3 ? 0 : 2]};
     if (color_table != nullptr) color = look_up(color);
@@ -33,11 +31,20 @@ struct Display {
       value = clamp(value, 0, 1);
       value = (is_linear || color_table != nullptr ? to_srgb(value) : value) * alpha + under;
     }
-    return pack(color[0], color[1], color[2]);
+    return pack_color(color[0], color[1], color[2]);
   }
 
  private:
   using Rgb = std::array<float, 3>;
+
+  [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show_one(const Channels& values, int channels) const {
+    float grey = 0;
+    LIMN_UNROLL
+    for (int c = 0; c < kMaxChannels; ++c) grey = c == channel ? clamp(gain * values[c], 0, 1) : grey;
+    const bool is_alpha = channels % 2 == 0 && channel == channels - 1;
+    if (is_linear && !is_alpha) grey = to_srgb(grey);
+    return pack_color(grey, grey, grey);
+  }
 
   [[nodiscard]] LIMN_HOST_DEVICE Rgb look_up(const Rgb& codes) const {
     Rgb light{};
@@ -55,12 +62,6 @@ struct Display {
     return light;
   }
 };
-
-// Black, red, yellow, white.
-LIMN_HOST_DEVICE std::uint32_t show_error(float error) {
-  const float heat = 3 * error / kFullError;
-  return pack(heat, heat - 1, heat - 2);
-}
 
 LIMN_HOST_DEVICE void paint_fit(std::int64_t pixel, const float* picture, Shape shape,
                                 Display display, std::uint32_t* pixels) {
@@ -97,7 +98,7 @@ struct Shading {
                                                     int y) const {
     if (is_spectrum) {
       const float grey = 1 + log2(values[0] * values[0] + values[1] * values[1] + 1e-30F) / 32;
-      return pack(grey, grey, grey);
+      return pack_color(grey, grey, grey);
     }
     LIMN_UNROLL
     for (int c = 0; c < kMaxChannels; ++c) {
@@ -117,6 +118,7 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
   const Coverage across = Coverage::of(x, viewport.left, viewport.zoom_x, shape.width);
   const Coverage down = Coverage::of(y, viewport.top, viewport.zoom_y, shape.height);
   const float share = 1 / static_cast<float>((across.end - across.first) * (down.end - down.first));
+  const int only = shading.display.channel;
   Channels mean{};
   float squared_error = 0;
   for (int row = down.first; row < down.end; ++row) {
@@ -126,15 +128,15 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
       for (int c = 0; c < kMaxChannels; ++c) {
         if (c >= shape.channels) continue;
         mean[c] += share * target[at + c];
-        if (fit == nullptr) continue;
+        if (fit == nullptr || (only >= 0 && c != only)) continue;
         squared_error +=
             share * compare(L2{}, LossInput<float>{fit[at + c], target[at + c]}, 1.0F, levels)
                         .sums.squared_saved_error;
       }
     }
   }
-  pixels[pixel] = fit != nullptr
-                      ? show_error(sqrt(squared_error / static_cast<float>(shape.channels)))
+  const float error = sqrt(squared_error / static_cast<float>(only >= 0 ? 1 : shape.channels));
+  pixels[pixel] = fit != nullptr ? heat_color(error * shading.display.error_gain / kFullError)
                       : shading.show(mean, shape.channels, x, y);
 }
 
@@ -165,22 +167,45 @@ void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look, 
                          objective.shape, objective.levels, shading, stretched, pixels);
 }
 
+LIMN_HOST_DEVICE void wipe_pixel(std::int64_t pixel, const std::uint32_t* left, int width, int wipe, std::uint32_t* pixels) {
+  if (pixel % width < wipe) pixels[pixel] = left[pixel];
+}
+
 }  // namespace
 
-void Painter::paint(Trainer& trainer, const View& view, Frame& frame) {
+Bitmap Frame::download() const {
+  const std::vector<std::uint32_t> stacked = pixels.download();
+  const std::ptrdiff_t size = std::ssize(stacked) / view.panels();
+  std::vector<Bitmap> panels;
+  for (auto first = stacked.begin(); first != stacked.end(); first += size)
+    panels.push_back({view.viewport.width, view.viewport.height, {first, first + size}});
+  return Bitmap::beside(panels);
+}
+
+void Painter::paint(Trainer& trainer, const View& view, Frame& frame, const Pick& pick) {
   const Image& target = trainer.target();
   if (target.profile != profile_) {
     color_table_ = {trainer.device(), color_table_of(target.profile)};
     profile_ = target.profile;
   }
   const Display display{std::exp2(view.exposure), target.is_linear && !view.look.stretched,
-                        target.is_linear || color_table_.empty() ? nullptr : color_table_.data()};
+                        target.is_linear || color_table_.empty() ? nullptr : color_table_.data(),
+ min(view.channel, trainer.shape().channels - 1), view.error_gain};
   const auto panel_size = static_cast<std::size_t>(view.viewport.width) * view.viewport.height;
-  frame.pixels.resize(view.panels() * panel_size);
+  const bool wipes = view.mode == ViewMode::kWipe;
+  frame.pixels.resize((wipes ? 2 : view.panels()) * panel_size);
   frame.view = view;
   for (int panel = 0; panel < view.panels(); ++panel) {
-    paint_panel(trainer, view.panels() > 1 ? static_cast<ViewMode>(panel) : view.mode,
-                view.viewport, view.look, display, frame.pixels.data() + panel * panel_size);
+    const ViewMode mode = view.panels() > 1 ? static_cast<ViewMode>(panel) : wipes ? ViewMode::kFit : view.mode;
+    std::uint32_t* pixels = frame.pixels.data() + panel * panel_size;
+    paint_panel(trainer, mode, view.viewport, view.look, display, pixels);
+    if (view.panels() == 1 || mode == ViewMode::kFit) overlays_.draw(trainer, view, pick, pixels);
+  }
+  if (wipes) {
+    std::uint32_t* left = frame.pixels.data() + panel_size;
+    paint_panel(trainer, ViewMode::kTarget, view.viewport, view.look, display, left);
+    for_each<wipe_pixel>(trainer.device(), static_cast<std::int64_t>(panel_size), left, view.viewport.width, view.wipe, frame.pixels.data());
+    frame.pixels.resize(panel_size);
   }
   trainer.device().finish();
 }

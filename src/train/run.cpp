@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <random>
 
+#include "core/stopwatch.h"
 #include "metrics/metrics.h"
-#include "train/operator_files.h"
 
 namespace limn {
 namespace {
@@ -15,36 +14,12 @@ using Seconds = std::chrono::duration<double>;
 // The longest that a command waits for the steps ahead of it.
 constexpr double kBatchSeconds = 0.004;
 
-// Closed fits are forgotten, the oldest first, once they hold more than this.
-constexpr double kUndoBytes = 2e9;
-
-double bytes_held_by(const Checkpoint& checkpoint) {
-  std::size_t values = 2 * checkpoint.target.values.size();  // with its subject's
-  for (const auto& entry : checkpoint.state) values += entry.second.values.size();
-  return sizeof(float) * static_cast<double>(values);
-}
-
-// An image that the operator cannot measure may be a measurement already.
-std::unique_ptr<Trainer> stage_either_way(Device& device, Subject& subject, const Config& asked) {
-  const auto start = [&] {
-    Config config = asked;
-    Image target = subject.stage(device, config, subject.staging);
-    return std::make_unique<Trainer>(device, std::move(target), config);
-  };
-  try {
-    return start();
-  } catch (const Error&) {
-    if (subject.staging.is_measured || links_of(asked.measurement()).empty()) throw;
-    subject.staging.is_measured = true;
-    return start();
-  }
-}
-
 }  // namespace
 
-Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news)
+Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news, std::shared_ptr<Turns> turns)
     : device_(std::move(device)),
       on_news_(std::move(on_news)),
+      turns_(std::move(turns)),
       painter_(*device_),
       frames_([this] {
         return Frame{{}, Buffer<std::uint32_t>(*device_)};
@@ -58,186 +33,22 @@ Run::~Run() {
   }
   wake_.notify_one();
   thread_.join();
+  turns_->forget(this);
 }
 
 void Run::send(std::function<void()> command) {
   {
     const std::lock_guard lock(mutex_);
     commands_.push_back(std::move(command));
+    ++commands_sent_;
     status_.settled = false;
   }
   wake_.notify_one();
 }
 
-FitId Run::open(std::string name, Input input, ConfigChanges changes) {
-  const FitId id = std::random_device()();
-  send([this, id, name = std::move(name), input = std::move(input),
-        changes = std::move(changes)]() mutable {
-    try {
-      Subject subject{{}, {false, subject_.staging.noise}};
-      std::unique_ptr<Trainer> opened;
-      if (auto* image = std::get_if<Image>(&input)) {
-        const Config config = changes.applied_to({});
-        subject.staging.is_measured =
-            image->bit_depth == 32 && !links_of(config.measurement()).empty();
-        subject.image = std::move(*image);
-        subject.asked = config.measurement();
-        opened = stage_either_way(*device_, subject, config);
-      } else {
-        opened = open_trainer(*device_, std::move(input), changes);
-        subject = {opened->problem().given(),
-                   {opened->problem().has_operator(), subject.staging.noise},
-                   opened->config().measurement()};
-      }
-      RunStatus fresh;
-      fresh.id = id;
-      fresh.name = name;
-      replace_fit(std::move(opened), fresh, std::move(subject));
-    } catch (const std::exception& failure) {
-      throw Error("cannot fit ", name, ": ", explain(failure));
-    }
-    double bytes = 0;
-    for (const ClosedFit& fit : closed_) bytes += bytes_held_by(fit.checkpoint);
-    for (; closed_.size() > 1 && bytes > kUndoBytes; closed_.pop_front())
-      bytes -= bytes_held_by(closed_.front().checkpoint);
-  });
-  return id;
-}
-
-void Run::undo_open() {
-  send([this] {
-    if (closed_.empty()) return;
-    const ClosedFit& last = closed_.back();
-    replace_fit(std::make_unique<Trainer>(*device_, last.checkpoint), last.status, last.subject);
-    closed_.erase(closed_.end() - 2);
-    std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
-  });
-}
-
-void Run::replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject) {
-  if (trainer_) closed_.push_back({draft_, trainer_->checkpoint(), std::move(subject_)});
-  trainer_ = std::move(trainer);
-  subject_ = std::move(subject);
-  configs_by_model_.clear();
-  status.fits_opened = draft_.fits_opened + 1;
-  draft_ = std::move(status);
-}
-
-std::future<NamedCheckpoint> Run::ask_for_checkpoint() {
-  return ask([this](Trainer& fit) {
-    return NamedCheckpoint{draft_.id, draft_.name, fit.checkpoint()};
-  });
-}
-
-void Run::set(const std::string& key, double value) {
-  {
-    const std::lock_guard lock(mutex_);
-    pending_settings_[key] = value;
-  }
-  send([this] { apply_settings(); });
-}
-
-void Run::stage(const Staging& staging) {
-  {
-    const std::lock_guard lock(mutex_);
-    pending_staging_ = staging;
-  }
-  send([this] { apply_settings(); });
-}
-
-void Run::paint_mask(const Stroke& stroke) {
-  {
-    const std::lock_guard lock(mutex_);
-    pending_strokes_.push_back(stroke);
-  }
-  send([this] { apply_settings(); });
-}
-
-void Run::choose_operator(const std::string& spec) {
-  send([this, spec] {
-    restage(Config(trainer().config()).parse("operator", spec), subject_.staging);
-  });
-}
-
-void Run::apply_settings() {
-  std::unique_lock lock(mutex_);
-  const std::map<std::string, double> settings = std::exchange(pending_settings_, {});
-  const std::optional<Staging> staging = std::exchange(pending_staging_, {});
-  const std::vector<Stroke> strokes = std::exchange(pending_strokes_, {});
-  lock.unlock();
-  for (const auto& setting : settings) {
-    attempt([&] {
-      if (setting.first.starts_with("operator.")) {
-        return restage(asked_config().set(setting.first, setting.second), subject_.staging);
-      }
-      trainer().reconfigure(Config(trainer().config()).set(setting.first, setting.second));
-      begin_schedule();
-    });
-  }
-  if (!strokes.empty()) {
-    attempt([&] {
-      restage(with_strokes(asked_config(), trainer().shape(), strokes), subject_.staging);
-    });
-  }
-  if (staging) restage(asked_config(), *staging);
-}
-
-Config Run::asked_config() {
-  Config config = trainer().config();
-  load_operator_files(subject_.asked);
-  config.replace(subject_.asked);
-  return config;
-}
-
-void Run::restage(Config config, const Staging& staging) {
-  const Settings asked = config.measurement();
-  Image target = subject_.stage(*device_, config, staging);
-  trainer().retarget(std::move(target), config);
-  subject_.staging = staging;
-  subject_.asked = asked;
-  draft_.curve = {};  // its PSNR was of another measurement
-  begin_schedule();
-}
-
-void Run::begin_schedule() {
-  trainer().begin_schedule();
-  if (trainer().steps() == 0) draft_.curve = {};
-}
-
-void Run::choose_model(const std::string& otype) {
-  send([this, otype] {
-    Config config = trainer().config();
-    if (config.model().is(otype)) return;
-    configs_by_model_[std::string(config.model().component().otype)] = config;
-    Config chosen =
-        configs_by_model_.try_emplace(otype, config.parse("model.otype", otype)).first->second;
-    chosen.replace(config.measurement());
-    trainer().reconfigure(chosen);
-    draft_.curve = {};
-    draft_.steps_per_second = 0;
-  });
-}
-
-void Run::control(const RunControls& controls) {
-  send([this, controls] {
-    controls_ = controls;
-    next_step_ = {};
-  });
-}
-
-void Run::step_once() {
-  send([this] { train(1); });
-}
-
-void Run::restart() {
-  send([this] {
-    trainer().restart();
-    draft_.curve = {};
-  });
-}
-
-void Run::look(const View& view) {
-  send([this, view] { view_ = view; });
+std::int64_t Run::commands_sent() const {
+  const std::lock_guard lock(mutex_);
+  return commands_sent_;
 }
 
 RunStatus Run::status() const {
@@ -275,6 +86,7 @@ void Run::loop() {
   while (true) {
     std::unique_lock lock(mutex_);
     const auto has_commands = [this] { return stopping_ || !commands_.empty(); };
+    if (has_commands() || !wants_to_train() || Clock::now() < next_step_) turns_->step_aside(this);
     if (!wants_to_train()) {
       wake_.wait(lock, has_commands);
       rate_since_ = Clock::now();
@@ -288,27 +100,41 @@ void Run::loop() {
 
     for (const auto& command : commands) attempt(command);
     if (stopping) return;
+    commands_applied_ += std::ssize(commands);
     if (!commands.empty()) failed_ = false;
-    const bool slowed = controls_.speed_limit > 0;
-    if (wants_to_train() && Clock::now() >= next_step_) {
-      const double batch = slowed ? std::ceil(controls_.speed_limit / 60) : 1e9;
-      failed_ = !attempt([&] { train(static_cast<std::int64_t>(batch)); });
-    }
-    // While it trains at full speed, it paints only as fast as the window takes frames.
-    const bool frame_is_due = slowed || (!frames_.unread() && Clock::now() >= next_frame_);
     const bool was_changed = commands.size() > std::exchange(questions_answered_, 0);
-    const bool paints = was_changed || !wants_to_train() || frame_is_due;
+    const bool has_trained = wants_to_train() && Clock::now() >= next_step_ && take_turn();
+    // While it trains at full speed, it paints only as fast as the window takes frames.
+    const bool frame_is_due = controls_.speed_limit > 0 || !wants_to_train() || (!frames_.unread() && Clock::now() >= next_frame_);
+    const bool paints = was_changed || (has_trained && frame_is_due);
     if (paints || !commands.empty()) publish(paints);
   }
 }
 
+// Trains for one batch, unless another run's turn comes first.
+bool Run::take_turn() {
+  if (!turns_->take(this)) return false;
+  const Stopwatch clock;
+  failed_ = !attempt([&] {
+    auto steps = static_cast<std::int64_t>(controls_.speed_limit > 0 ? std::ceil(controls_.speed_limit / 60) : 1e9);
+    if (recorder_) steps = std::clamp<std::int64_t>(recorder_->observe(trainer(), painter_), 1, steps);
+    train(steps);
+  });
+  turns_->give_back(this, clock.seconds());
+  return true;
+}
+
 void Run::train(std::int64_t max_steps) {
   const Clock::time_point began = Clock::now();
-  const std::span<const Measurement> taken = trainer().advance(max_steps, kBatchSeconds);
+  const std::span<const Measurement> taken = trainer().advance(max_steps, kBatchSeconds / std::max(turns_->waiting() - 1, 1));
   for (const Measurement& measurement : taken) draft_.curve.add(measurement);
   draft_.has_trained = true;
   draft_.latest = taken.back();
   draft_.latest.step = trainer_->steps();  // its errors are a step old, which saves a drawing
+  if (recorder_ && trainer_->schedule().finished) {
+    recorder_->observe(*trainer_, painter_);
+    recorder_.reset();
+  }
   if (controls_.speed_limit > 0) {
     const Seconds due(static_cast<double>(taken.size()) / controls_.speed_limit);
     next_step_ = began + std::chrono::duration_cast<Clock::duration>(due);
@@ -323,38 +149,71 @@ void Run::train(std::int64_t max_steps) {
   }
 }
 
+void Run::paint() {
+  // The steps of a soft model do not measure its result.
+  draft_.softness = trainer_->softness();
+  if (!draft_.training || draft_.curve.points().empty() || draft_.softness > 0) draft_.latest = trainer_->measure();
+  draft_.skipped_steps = trainer_->skipped_steps();
+  if (view_.viewport.width == 0) return;
+  painter_.paint(*trainer_, view_, frames_.draft(), pick_);
+  frames_.draft().commands = commands_applied_;
+  frames_.post();
+}
+
+// Against the clean picture. The host does this, so it gets a twentieth of the time at most.
+void Run::score() {
+  const bool has_operator = trainer_->problem().has_operator();
+  const bool has_clean_picture = !has_operator || !subject_.staging.is_measured;
+  if (draft_.training || !has_operator || !has_clean_picture) draft_.true_psnr.reset();
+  if (!has_clean_picture || !controls_.wants_ssim) draft_.ssim.reset();
+  const bool wants_psnr = has_operator && !draft_.training;
+  const bool is_known = scored_seconds_ == trainer_->seconds() && (draft_.ssim || !controls_.wants_ssim) &&
+                        (draft_.true_psnr || !wants_psnr);
+  if (!has_clean_picture || (!wants_psnr && !controls_.wants_ssim) || is_known) return;
+  const Clock::time_point began = Clock::now();
+  if (draft_.training && began < next_score_) return;
+  turns_->step_aside(this);
+  const Image clean = has_operator ? subject_.clean_picture(trainer_->config()) : trainer_->target();
+  Image picture = trainer_->render();
+  picture.bit_depth = clean.bit_depth;
+  if (wants_psnr) draft_.true_psnr = psnr_against(clean, picture);
+  if (controls_.wants_ssim) draft_.ssim = ssim(as_saved(std::move(picture)), clean);
+  scored_seconds_ = trainer_->seconds();
+  next_score_ = began + std::max<Clock::duration>(20 * (Clock::now() - began), std::chrono::seconds(1));
+}
+
+void Run::describe() {
+  draft_.shape = trainer_->shape();
+  draft_.staging = subject_.staging;
+  draft_.added_noise = subject_.added_noise;
+  draft_.closed_name = closed_.empty() ? "" : closed_.back().status.name;
+  draft_.can_undo = !past_.empty();
+  draft_.can_redo = !future_.empty();
+  draft_.has_floats = subject_.image.bit_depth == 32;
+  draft_.has_own_units = !subject_.image.is_linear && (subject_.staging.is_measured || draft_.has_floats);
+  draft_.has_weights = !trainer_->problem().given_weights().empty();
+  draft_.asked = asked_config();
+  draft_.config = trainer_->resolved_config();
+  draft_.parameters = trainer_->parameter_count();
+  draft_.levels = trainer_->levels();
+  draft_.schedule = trainer_->schedule();
+  draft_.is_recording = recorder_.has_value();
+}
+
 void Run::publish(bool paints) {
   if (trainer_ && paints) {
     const Clock::time_point began = Clock::now();
     draft_.training = wants_to_train();
-    attempt([&] {
-      // The steps of a soft model do not measure its result.
-      draft_.softness = trainer_->softness();
-      if (!draft_.training || draft_.curve.points().empty() || draft_.softness > 0)
-        draft_.latest = trainer_->measure();
-      draft_.true_psnr.reset();
-      if (!draft_.training && trainer_->problem().has_operator() && !subject_.staging.is_measured) {
-        draft_.true_psnr =
-            psnr_against(subject_.clean_picture(trainer_->config()), trainer_->render());
-      }
-      draft_.skipped_steps = trainer_->skipped_steps();
-      if (view_.viewport.width == 0) return;
-      painter_.paint(*trainer_, view_, frames_.draft());
-      frames_.post();
-    });
+    attempt([&] { paint(); });
     // Painting gets a quarter of the time at most, which matters on the CPU.
     next_frame_ = began + 4 * (Clock::now() - began);
-    draft_.shape = trainer_->shape();
-    draft_.staging = subject_.staging;
-    draft_.closed_name = closed_.empty() ? "" : closed_.back().status.name;
-    draft_.has_floats = subject_.image.bit_depth == 32;
-    draft_.has_own_units =
-        !subject_.image.is_linear && (subject_.staging.is_measured || draft_.has_floats);
-    draft_.config = trainer_->resolved_config();
-    draft_.parameters = trainer_->parameter_count();
-    draft_.levels = trainer_->levels();
-    draft_.schedule = trainer_->schedule();
+    attempt([&] {
+      describe();
+      score();
+      draft_.picked = describe_pick(*trainer_, pick_);
+    });
   }
+  if (trainer_) attempt([&] { draft_.values = PatchValues::of(*trainer_, patch_); });
   {
     const std::lock_guard lock(mutex_);
     status_ = draft_;

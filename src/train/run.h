@@ -9,10 +9,10 @@
 #include <mutex>
 #include <thread>
 
-#include "train/curve.h"
-#include "train/frame.h"
 #include "train/mailbox.h"
-#include "train/subject.h"
+#include "train/recorder.h"
+#include "train/run_status.h"
+#include "train/turns.h"
 
 namespace limn {
 
@@ -20,12 +20,10 @@ struct RunControls {
   bool paused = false;
   bool keep_training = false;  // past the schedule's end
   double speed_limit = 0;      // steps a second; 0 for none
+  bool wants_ssim = false;
 
   bool operator==(const RunControls&) const = default;
 };
-
-// Tells fits apart, in any run. A fit keeps its own when it is closed and brought back.
-using FitId = std::uint32_t;
 
 struct NamedCheckpoint {
   FitId id = 0;
@@ -33,58 +31,66 @@ struct NamedCheckpoint {
   Checkpoint checkpoint;
 };
 
-// A copy of how a run stands.
-struct RunStatus {
-  int fits_opened = 0;  // nothing below means anything while this is 0
-  FitId id = 0;
-  bool has_trained = false;  // since it was opened
-  std::string name;
-  Shape shape;  // of the picture
-  Staging staging;
-  std::string closed_name;  // of the fit that undo_open() would bring back; empty for none
-  bool has_floats = false;
-  bool has_own_units = false;  // so that it shows only when stretched
-  Config config;               // resolved
-  std::int64_t parameters = 0;
-  int levels = 0;
-  float softness = 0;
-  std::int64_t skipped_steps = 0;
-  Schedule schedule;
-  Measurement latest;
-  std::optional<double> true_psnr;  // against the clean picture behind an operator, once idle
-  Curve curve;
-  double steps_per_second = 0;  // by the clock, while it trains
-  bool training = false;
-  bool settled = true;  // every command so far has been applied, and shows in a frame
+// All that it takes to open a fit again, in any run.
+struct FitCopy {
+  RunStatus status;
+  Checkpoint checkpoint;
+  Subject subject;
+};
+
+// A fresh fit of the same picture by some kind of model, with as many parameters.
+struct Rival {
+  std::string otype;
+  double seconds;  // the length of its schedule
 };
 
 // A Trainer on a thread of its own. Commands return at once and apply between steps; a command
 // that fails leaves the fit as it was and adds to take_errors(). An idle run uses no processor.
 class Run {
  public:
-  // The run's thread calls `on_news` when there is a new frame, status or error.
-  Run(std::unique_ptr<Device> device, std::function<void()> on_news);
+  // The run's thread calls `on_news` when there is a new frame, status or error. Runs that share
+  // `turns` train one at a time, for equal times.
+  Run(std::unique_ptr<Device> device, std::function<void()> on_news,
+      std::shared_ptr<Turns> turns = std::make_shared<Turns>());
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();  // applies the commands that are left
 
   // Behind an operator, an image of floats is taken as measured and any other as clean.
-  FitId open(std::string name, Input input, ConfigChanges changes);
+  FitId open(Path source, Input input, ConfigChanges changes);
+  void open_copy(std::shared_future<FitCopy> copy, const std::optional<Rival>& rival = {});
+  // Forgets the fit, and those before it.
+  void close();
   // Goes back to the fit that was open before. The one in hand joins the far end of those closed,
   // so that undoing again and again visits them all.
   void undo_open();
-  // Starts a new schedule from the parameters in hand.
+
+  // Each of these starts a new schedule from the parameters in hand, where the model can keep them.
   void set(const std::string& key, double value);
-  // Fits the picture afresh with another kind of model, with the settings that it last had.
+  void edit(std::function<void(Config&)> change);
+  // With the settings that this kind of model last had.
   void choose_model(const std::string& otype);
-  // These three measure a clean image again. Each starts a new schedule.
   void choose_operator(const std::string& spec);
   void stage(const Staging& staging);
   void paint_mask(const Stroke& stroke);
+  void paint_detail(const Stroke& stroke);  // makes the loss weigh more there
+  void clear_detail();
+  // The changes from here to the next such call are one step for undo(), and one mark on the curve.
+  void begin_gesture();
+  void undo();
+  void redo();
+
   void control(const RunControls& controls);
   void step_once();
   void restart();
   void look(const View& view);
+  // For the status's `values` and `picked`.
+  void read_values(Patch patch);
+  void pick(std::optional<Spot> spot);
+  // Puts the fit away as open() does, and fits its picture again under this view. The frames come
+  // when the schedule ends, the fit is closed or the recording is stopped.
+  std::future<std::vector<Bitmap>> record(const View& view);
+  void stop_recording();
 
   // Calls `question` on the run's thread. The future carries what it throws.
   template <typename Question>
@@ -100,8 +106,11 @@ class Run {
   }
 
   std::future<NamedCheckpoint> ask_for_checkpoint();
+  std::future<FitCopy> ask_for_copy();
+  std::future<Bitmap> ask_for_view(const View& view);
 
   [[nodiscard]] RunStatus status() const;
+  [[nodiscard]] std::int64_t commands_sent() const;
   std::vector<std::string> take_errors();
   // For one thread only. Null if there is no new frame; it lasts until the next call.
   const Frame* take_frame() { return frames_.take(); }
@@ -111,23 +120,40 @@ class Run {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct ClosedFit {
-    RunStatus status;
-    Checkpoint checkpoint;
-    Subject subject;
+  struct Choices {
+    Config config;
+    Staging staging;
+  };
+
+  // A drag sends more of these than get applied.
+  struct Pending {
+    std::map<std::string, double> settings;
+    std::optional<Staging> staging;
+    std::vector<Stroke> mask_strokes;
+    std::vector<Stroke> detail_strokes;
   };
 
   void replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject);
+  void forget_choices();
+  void mark_change_from(const Config& before, bool amends);
   void send(std::function<void()> command);
   void loop();
   bool attempt(const std::function<void()>& work);
   Trainer& trainer();
   [[nodiscard]] bool wants_to_train() const;
-  void apply_settings();
+  template <typename Add>
+  void add_pending(Add add);
+  void apply_pending();
   [[nodiscard]] Config asked_config();
-  void restage(Config config, const Staging& staging);
+  void take(Choices choices);
+  void change_to(Config config, const Staging& staging);
+  void travel(std::deque<Choices>& from, std::deque<Choices>& to);
   void begin_schedule();
+  bool take_turn();
   void train(std::int64_t max_steps);
+  void paint();
+  void score();
+  void describe();
   void publish(bool paints);
 
   // Only the run's thread touches these.
@@ -135,7 +161,17 @@ class Run {
   std::function<void()> on_news_;
   std::unique_ptr<Trainer> trainer_;
   Subject subject_;
-  std::deque<ClosedFit> closed_;  // the latest comes last
+  std::shared_ptr<Turns> turns_;
+  std::deque<FitCopy> closed_;  // in these three, the latest comes last
+  std::deque<Choices> past_;
+  std::deque<Choices> future_;
+  bool gesture_is_new_ = true;
+  std::optional<Recorder> recorder_;
+  Patch patch_;
+  Pick pick_;
+  std::int64_t commands_applied_ = 0;
+  double scored_seconds_ = -1;  // the fit's, at its last SSIM
+  Clock::time_point next_score_;
   Painter painter_;
   std::map<std::string, Config> configs_by_model_;
   RunControls controls_;
@@ -153,9 +189,8 @@ class Run {
   mutable std::mutex mutex_;  // guards the rest
   std::condition_variable wake_;
   std::deque<std::function<void()>> commands_;
-  std::map<std::string, double> pending_settings_;  // a drag sends more values than get applied
-  std::optional<Staging> pending_staging_;
-  std::vector<Stroke> pending_strokes_;
+  std::int64_t commands_sent_ = 0;
+  Pending pending_;
   RunStatus status_;
   std::vector<std::string> errors_;
   bool stopping_ = false;

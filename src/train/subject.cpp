@@ -21,25 +21,19 @@ Image Subject::clean_picture(const Config& config) const {
   return changed;
 }
 
-Image Subject::stage(Device& device, Config& config, const Staging& wanted) const {
+Image Subject::stage(Device& device, Config& config, const Staging& wanted) {
   if (wanted.is_measured || links_of(config.measurement()).empty()) return image;
   Settings measurement = config.measurement();
   Image measured = simulate(device, clean_picture(config), measurement);
   // A spectrum's span is that of its one largest value, which dwarfs the rest.
   const bool is_spectrum = measures_spectrum(measurement);
-  add_noise(measured, measurement,
-            wanted.noise * ValueRange::of(is_spectrum ? image : measured).span(), 1);
+  added_noise = wanted.noise * ValueRange::of(is_spectrum ? image : measured).span();
+  add_noise(measured, measurement, added_noise, 1);
   config.replace(measurement);
   return measured;
 }
 
-Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& strokes) {
-  Settings measurement = config.measurement();
-  if (!measurement.is("mask")) throw Error("only the operator mask can be painted");
-  SettingFile& file = measurement.file();
-  Array mask = file.content ? *file.content
-                            : Array{{picture.height, picture.width},
-                                    std::vector<float>(picture.pixels(), 1)};
+void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes, float added, float taken_back) {
   for (const Stroke& stroke : strokes) {
     const auto within = [&](double a, double b, int side) {
       return std::pair(
@@ -58,10 +52,20 @@ Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& str
             (dx * along_x + dy * along_y) / (along_x * along_x + along_y * along_y + 1e-9), 0.0,
             1.0);
         if (std::hypot(dx - share * along_x, dy - share * along_y) > stroke.radius) continue;
-        mask.values[y * picture.width + x] = stroke.hides ? 0 : 1;
+        values[y * picture.width + x] = stroke.adds ? added : taken_back;
       }
     }
   }
+}
+
+Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& strokes) {
+  Settings measurement = config.measurement();
+  if (!measurement.is("mask")) throw Error("only the operator mask can be painted");
+  SettingFile& file = measurement.file();
+  Array mask = file.content ? *file.content
+                            : Array{{picture.height, picture.width},
+                                    std::vector<float>(picture.pixels(), 1)};
+  draw_strokes(mask.values, picture, strokes, 0, 1);
   file = {"painted", std::make_shared<Array>(std::move(mask))};
   config.replace(measurement);
   return config;

@@ -19,7 +19,7 @@ struct Stroke {
   double to_x;
   double to_y;
   double radius;
-  bool hides;
+  bool adds;  // to what is hidden, or to what matters; otherwise it takes that back
 };
 
 // The image that a Run was given.
@@ -28,12 +28,16 @@ struct Subject {
   Staging staging;
   // The operator as it was asked for, so that its automatic settings follow each change.
   Settings asked = Config().measurement();
+  double added_noise = 0;  // by the last stage(), in the measurement's units
 
   // The image with the channels that the operator takes.
   [[nodiscard]] Image clean_picture(const Config& config) const;
   // What to fit with `config`, whose operator it settles.
-  Image stage(Device& device, Config& config, const Staging& wanted) const;
+  Image stage(Device& device, Config& config, const Staging& wanted);
 };
+
+// Sets the value of each pixel under a stroke to one or the other.
+void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes, float added, float taken_back);
 
 // Throws unless the operator is a mask.
 Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& strokes);

@@ -244,6 +244,10 @@ void Trainer::rest() { learner_->step = nullptr; }
 
 void Trainer::restart() { start(config_, learner_->problem); }
 
+std::unique_ptr<Trainer> Trainer::afresh(const Config& config) const {
+  return std::make_unique<Trainer>(device_, problem().given(), config, problem().given_weights());
+}
+
 void Trainer::start(const Config& config, const std::shared_ptr<Problem>& problem) {
   std::unique_ptr<Learner> fresh = make_learner(config, problem);
   fresh->model->initialize(problem->guess(), config.train().as<std::uint32_t>("seed"),
@@ -282,6 +286,10 @@ void Trainer::retarget(Image target, const Config& wanted) {
   const Config config = settled(wanted, target.shape);
   change(config,
          std::make_shared<Problem>(device_, std::move(target), config, std::vector<float>()));
+}
+
+void Trainer::reweigh(std::vector<float> weights) {
+  change(Config(config_), std::make_shared<Problem>(device_, problem().given(), config_, std::move(weights), problem().scale()));
 }
 
 void Trainer::change(const Config& config, const std::shared_ptr<Problem>& problem) {
@@ -512,6 +520,10 @@ int Trainer::levels() const { return learner_->model->levels(); }
 float Trainer::softness() const { return learner_->model->softness(schedule_.fraction(0, 0)); }
 
 std::int64_t Trainer::skipped_steps() const { return learner_->model->skipped_steps(); }
+
+std::span<const float> Trainer::parameters() const {
+  return learner_->shown_parameters().first(parameter_count());
+}
 
 Arrays Trainer::model_state() const {
   Arrays state;

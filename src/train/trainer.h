@@ -55,6 +55,8 @@ class Trainer {
   void reconfigure(const Config& wanted);
   // Likewise, with another measurement and no weights.
   void retarget(Image target, const Config& wanted);
+  // Likewise, with other weights.
+  void reweigh(std::vector<float> weights);
   // Starts a whole schedule from the parameters in hand.
   void begin_schedule();
   // What `limn fit` does with a checkpoint: an unfinished schedule goes on, and a finished one is
@@ -65,6 +67,8 @@ class Trainer {
   void adopt(const std::vector<float>& parameters);
   // Forgets what has been learnt.
   void restart();
+  // A new fit of the same measurement, with the same weights.
+  [[nodiscard]] std::unique_ptr<Trainer> afresh(const Config& config) const;
   // Frees the memory that only training needs, until the next step.
   void rest();
   // For rounding parameters a part at a time. It sets the leading ones to `parameters`, and takes
@@ -98,6 +102,8 @@ class Trainer {
   Image render(const Viewport& viewport, Look look = {});
   Image render() { return render(Viewport::whole(shape())); }
 
+  // Those in use, as draw() shows them, in the device's memory.
+  [[nodiscard]] std::span<const float> parameters() const;
   [[nodiscard]] Checkpoint checkpoint() const;
   [[nodiscard]] Arrays model_state() const;  // of the parameters that draw() shows
   [[nodiscard]] Arrays export_arrays() const;

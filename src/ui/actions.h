@@ -2,51 +2,35 @@
 
 #include <array>
 #include <optional>
+#include <string>
 
 namespace limn {
 
 enum class Action {
-  kOpen,
-  kUndoOpen,
-  kRecover,
-  kDiscardRecovery,
-  kSavePicture,
-  kSaveWindow,
-  kSaveCheckpoint,
-  kExportNpz,
-  kExportSafetensors,
-  kExportSvg,
-  kExportPly,
-  kExportSplatsJson,
-  kExportPacked,
-  kExportValues,
-  kExportConfig,
-  kQuit,
-  kUseSplats,
-  kUseField,
-  kUseTriangles,
-  kUsePixels,
-  kAnneal,
-  kIsMeasured,
-  kPaintMask,
-  kPause,
-  kStep,
-  kRestart,
-  kKeepTraining,
-  kSlowMotion,
-  kShowFit,
-  kShowTarget,
-  kShowError,
-  kShowAll,
-  kSoftEdges,
-  kZoomToFit,
-  kZoomToPixels,
+  kOpen, kUndoOpen, kNextFile, kPreviousFile, kRecover, kDiscardRecovery, kDiscardAllRecovery,
+  kSavePicture, kAskForPictureSize, kSaveSizedPicture, kSaveView, kSaveWindow, kSaveCheckpoint,
+  kRecordWebp, kRecordFrames, kStopRecording, kQuit,
+  kUndo, kRedo, kCopyCommand, kAskForPresetName, kSavePreset,
+  kExportNpz, kExportSafetensors, kExportSvg, kExportPly, kExportSplatsJson, kExportPacked,
+  kExportValues, kExportConfig, kExportCurves, kExportTable,
+  kUseSplats, kUseField, kUseTriangles, kUsePixels, kAnneal, kIsMeasured, kPaintMask, kPaintDetail,
+  kClearDetail, kPause, kStep, kRestart, kKeepTraining, kSlowMotion,
+  kCompareModels, kClone, kCloseRun, kNextRun, kPreviousRun, kShowDock,
+  kShowFit, kShowTarget, kShowError, kShowAll, kShowWipe, kFlip, kNextChannel, kNextOverlay,
+  kSoftEdges, kZoomToFit, kZoomToPixels, kLargerText, kSmallerText, kShowKeys, kDismiss,
 };
 
 struct KeyPress {
-  char key = 0;  // in lower case; 0 for none
+  char key = 0;  // in lower case, or one of those below; 0 for none
   bool control = false;
 
+  static constexpr char kLeft = 1;
+  static constexpr char kRight = 2;
+  static constexpr char kUp = 3;
+  static constexpr char kDown = 4;
+  static constexpr char kEscape = 5;
+
+  [[nodiscard]] std::string name() const;
   bool operator==(const KeyPress&) const = default;
 };
 
@@ -54,52 +38,82 @@ struct ActionInfo {
   Action action;
   const char* menu;
   const char* label;
-  KeyPress key;
+  KeyPress key = {};
+  bool starts_group = false;
 };
 
-// The menus and the keys both come from this table.
+inline constexpr std::array kMenus{"File", "Edit", "Export", "Train", "Compare", "View", "Help"};
+
+// The menus, the keys and the list of keys all come from this table.
 inline constexpr std::array kActions{
     ActionInfo{Action::kOpen, "File", "Open...", {'o', true}},
-    ActionInfo{Action::kUndoOpen, "File", "Undo open", {'z', true}},
+    ActionInfo{Action::kUndoOpen, "File", "Undo open"},
+    ActionInfo{Action::kNextFile, "File", "Next file", {KeyPress::kRight}},
+    ActionInfo{Action::kPreviousFile, "File", "Previous file", {KeyPress::kLeft}},
+    ActionInfo{Action::kSaveCheckpoint, "File", "Save checkpoint", {'s'}, true},
     ActionInfo{Action::kSavePicture, "File", "Save picture", {'p'}},
+    ActionInfo{Action::kAskForPictureSize, "File", "Save at any size...", {'p', true}},
+    ActionInfo{Action::kSaveView, "File", "Save view", {'v'}},
     ActionInfo{Action::kSaveWindow, "File", "Save window", {'w'}},
-    ActionInfo{Action::kSaveCheckpoint, "File", "Save checkpoint", {'s'}},
-    ActionInfo{Action::kQuit, "File", "Quit", {'q', true}},
-    ActionInfo{Action::kExportPacked, "Export", "Small file as .lmz", {}},
-    ActionInfo{Action::kExportValues, "Export", "Picture as .tif, or .exr for light", {}},
-    ActionInfo{Action::kExportNpz, "Export", "Parameters as .npz", {}},
-    ActionInfo{Action::kExportSafetensors, "Export", "Parameters as .safetensors", {}},
-    ActionInfo{Action::kExportPly, "Export", "Splats as .ply", {}},
-    ActionInfo{Action::kExportSplatsJson, "Export", "Splats as .json", {}},
-    ActionInfo{Action::kExportSvg, "Export", "Triangles as .svg", {}},
-    ActionInfo{Action::kExportConfig, "Export", "Config as .json", {}},
-    ActionInfo{Action::kUseSplats, "Train", "Splats", {}},
-    ActionInfo{Action::kUseField, "Train", "Field", {}},
-    ActionInfo{Action::kUseTriangles, "Train", "Triangles", {}},
-    ActionInfo{Action::kUsePixels, "Train", "Pixels", {}},
-    ActionInfo{Action::kAnneal, "Train", "Anneal edges", {}},
-    ActionInfo{Action::kPaintMask, "Train", "Paint mask", {'b'}},
+    ActionInfo{Action::kRecordWebp, "File", "Record as animated WebP", {}, true},
+    ActionInfo{Action::kRecordFrames, "File", "Record as numbered frames"},
+    ActionInfo{Action::kStopRecording, "File", "Stop recording"},
+    ActionInfo{Action::kQuit, "File", "Quit", {'q', true}, true},
+    ActionInfo{Action::kUndo, "Edit", "Undo", {'z', true}},
+    ActionInfo{Action::kRedo, "Edit", "Redo", {'y', true}},
+    ActionInfo{Action::kCopyCommand, "Edit", "Copy as command", {'c', true}, true},
+    ActionInfo{Action::kAskForPresetName, "Edit", "Save as a preset...", {}, true},
+    ActionInfo{Action::kExportPacked, "Export", "Small file as .lmz"},
+    ActionInfo{Action::kExportValues, "Export", "Picture as .tif, or .exr for light"},
+    ActionInfo{Action::kExportNpz, "Export", "Parameters as .npz", {}, true},
+    ActionInfo{Action::kExportSafetensors, "Export", "Parameters as .safetensors"},
+    ActionInfo{Action::kExportPly, "Export", "Splats as .ply"},
+    ActionInfo{Action::kExportSplatsJson, "Export", "Splats as .json"},
+    ActionInfo{Action::kExportSvg, "Export", "Triangles as .svg"},
+    ActionInfo{Action::kExportConfig, "Export", "Config as .json", {}, true},
+    ActionInfo{Action::kExportCurves, "Export", "Plot as .csv"},
+    ActionInfo{Action::kExportTable, "Export", "Table as .csv"},
     ActionInfo{Action::kPause, "Train", "Pause", {' '}},
     ActionInfo{Action::kStep, "Train", "Single step", {'n'}},
     ActionInfo{Action::kRestart, "Train", "Restart", {'r'}},
     ActionInfo{Action::kKeepTraining, "Train", "Keep training", {'k'}},
     ActionInfo{Action::kSlowMotion, "Train", "Slow motion", {'m'}},
+    ActionInfo{Action::kPaintDetail, "Train", "Paint detail", {'d'}, true},
+    ActionInfo{Action::kClearDetail, "Train", "Clear painted detail"},
+    ActionInfo{Action::kPaintMask, "Train", "Paint mask", {'b'}},
+    ActionInfo{Action::kCompareModels, "Compare", "Compare the models", {'m', true}},
+    ActionInfo{Action::kClone, "Compare", "Clone this run", {'d', true}},
+    ActionInfo{Action::kCloseRun, "Compare", "Close this run", {'w', true}},
+    ActionInfo{Action::kNextRun, "Compare", "Next run", {KeyPress::kDown}, true},
+    ActionInfo{Action::kPreviousRun, "Compare", "Previous run", {KeyPress::kUp}},
+    ActionInfo{Action::kShowDock, "Compare", "Plot and table", {'g'}, true},
     ActionInfo{Action::kShowFit, "View", "Fit", {'1'}},
     ActionInfo{Action::kShowTarget, "View", "Target", {'2'}},
     ActionInfo{Action::kShowError, "View", "Error", {'3'}},
-    ActionInfo{Action::kShowAll, "View", "Side by side", {'4'}},
+    ActionInfo{Action::kShowAll, "View", "All three", {'4'}},
+    ActionInfo{Action::kShowWipe, "View", "Wipe", {'5'}},
+    ActionInfo{Action::kFlip, "View", "Flip fit and target", {'x'}},
+    ActionInfo{Action::kNextChannel, "View", "Next channel", {'c'}, true},
+    ActionInfo{Action::kNextOverlay, "View", "Next overlay", {'o'}},
     ActionInfo{Action::kSoftEdges, "View", "Soft edges", {'e'}},
-    ActionInfo{Action::kZoomToFit, "View", "Whole picture", {'f'}},
+    ActionInfo{Action::kZoomToFit, "View", "Whole picture", {'f'}, true},
     ActionInfo{Action::kZoomToPixels, "View", "Actual size", {'0'}},
+    ActionInfo{Action::kLargerText, "View", "Larger text", {'+', true}, true},
+    ActionInfo{Action::kSmallerText, "View", "Smaller text", {'-', true}},
+    ActionInfo{Action::kShowKeys, "Help", "Keys and mouse", {'?'}},
+    ActionInfo{Action::kDismiss, "", "Close or deselect", {KeyPress::kEscape}},
 };
 
-// Ctrl is optional where a key does not need it, so that Ctrl+S saves too.
-inline std::optional<Action> action_for(KeyPress press) {
-  for (const ActionInfo& info : kActions) {
-    if (info.key.key != 0 && info.key.key == press.key && (press.control || !info.key.control))
-      return info.action;
-  }
-  return std::nullopt;
-}
+// Ctrl is optional where it gives a key no other meaning, so that Ctrl+S saves too.
+std::optional<Action> action_for(KeyPress press);
+
+struct UiState;
+
+// Whether an action makes sense for the selected run.
+bool applies(const UiState& state, Action action);
+// Whether one that toggles or selects is on.
+bool is_checked(const UiState& state, Action action);
+// Does one that changes nothing but `state`. False for any other.
+bool perform_on(UiState& state, Action action);
 
 }  // namespace limn

@@ -1,33 +1,24 @@
 #pragma once
 
-#include <functional>
-
-#include "ui/autosave.h"
 #include "ui/file_chooser.h"
+#include "ui/opener.h"
+#include "ui/saver.h"
+#include "ui/theme.h"
 
 namespace limn {
-
-// What the application needs of a window. Tests supply one with no window behind it.
-class Screen {
- public:
-  virtual ~Screen() = default;
-
-  virtual ShownFrame show(const Frame& frame) = 0;
-  [[nodiscard]] virtual std::string interop_state() const = 0;
-  // Asks for another frame. Any thread may call it.
-  virtual void wake() = 0;
-  // Hands the window's pixels to `receive` once this frame is drawn.
-  virtual void capture(std::function<void(Image)> receive) = 0;
-};
 
 // The viewer without its window: a function that draws one frame into the current ImGui context.
 class Application {
  public:
+  // Each of the last three paths is empty for none.
   struct Setup {
     ConfigChanges changes;  // for every image that is opened
     Path output_folder;
     std::function<void(const Message&)> on_message = [](const Message& /*message*/) {};
-    Path recovery_folder = {};  // empty for no recovery checkpoints
+    int threads = 0;  // on the CPU; 0 for all
+    Path recovery_folder = {};
+    Path preferences_file = {};
+    Path presets_folder = {};
   };
 
   Application(Screen& screen, std::unique_ptr<Device> device, Setup setup);
@@ -35,12 +26,15 @@ class Application {
   Application& operator=(const Application&) = delete;
   ~Application();  // finishes what is being saved
 
-  // What the command line named. Its changes apply even to a checkpoint.
-  void start(const std::string& name, Input input, bool is_sample = false);
-  void open(const Path& path);
+  // What the command line named, and the files to step through. Its changes apply even to a
+  // checkpoint. A `source` that is not an absolute path is only a name.
+  void start(const Path& source, Input input, std::vector<Path> files = {});
+  void open(const std::vector<Path>& paths);
   void press(KeyPress key);
   void tell(Message message);
 
+  // Call this before each of ImGui's frames. Returns whether the font's texture has changed.
+  bool prepare(float desktop_scale);
   void draw();
 
   // How long the window may sleep, unless something happens.
@@ -48,34 +42,35 @@ class Application {
   [[nodiscard]] bool wants_to_quit() const { return wants_to_quit_; }
   // Whether all that was asked has been done and is on show.
   [[nodiscard]] bool settled() const { return settled_; }
-  [[nodiscard]] const UiState& state() const { return state_; }
+  [[nodiscard]] UiState& state() { return state_; }
+  [[nodiscard]] std::int64_t commands_sent() { return selected_run().commands_sent(); }
 
  private:
+  Run& selected_run() { return runs_.at(state_.selected); }
   void keep_unsaved_work(bool is_closing);
-  FitId hand_over(const std::string& name, Input input, const ConfigChanges& changes);
   void receive_news();
-  void choose_model(const std::string& otype);
+  void welcome(int slot);
   void perform(Action action);
+  void choose_model(const std::string& otype);
+  void copy_command();
+  void save_as_preset();
   void send_changes();
-  template <typename Get, typename Write>
-  void save(const std::string& suffix, Get get, Write write);
+  void save_preferences();
 
   Screen& screen_;
   Setup setup_;
   UiState state_;
-  RunControls sent_controls_;
-  std::string chosen_model_;     // in the window; empty until then
-  std::string chosen_operator_;  // likewise
-  std::string given_operator_;   // on the command line
-  Staging sent_staging_;
-  View sent_view_;
+  Preferences saved_preferences_;
+  Theme theme_;
   bool wants_to_quit_ = false;
   bool settled_ = false;
-  FileChooser chooser_;
-  Run run_;
-  FileWorker files_;  // its jobs use run_, so it ends first
-  Autosave autosave_;
   std::optional<FitId> untouched_sample_;  // which is not worth keeping
+  FileChooser chooser_;
+  Runs runs_;
+  Opener opener_;  // the jobs of these use the runs, so they end first
+  FileWorker files_;
+  Autosave autosave_;
+  Saver saver_;
 };
 
 }  // namespace limn

@@ -40,6 +40,8 @@ Autosave::Slot& Autosave::slot_of(FitId id) {
 
 void Autosave::update(Run& run, const RunStatus& status, bool is_closing) {
   if (root_.empty() || !status.has_trained) return;
+  if (watches_.size() > 2 * kMostKept)  // forget the one that changed longest ago
+    watches_.erase(std::ranges::min_element(watches_, {}, [](const auto& entry) { return entry.second.changed; }));
   Watch& watch = watches_[status.id];
   if (stamp_of(status) != watch.seen) {
     watch.changed = Clock::now();
@@ -77,8 +79,10 @@ void Autosave::mark_saved(const RunStatus& status) {
   slot.recovery.clear();
 }
 
-std::string Autosave::offer() const {
-  return left_behind_.empty() ? "" : left_behind_.front().stem().string();
+std::vector<std::string> Autosave::offers() const {
+  std::vector<std::string> names(left_behind_.size());
+  std::ranges::transform(left_behind_, names.begin(), &Path::stem);
+  return names;
 }
 
 // The old checkpoint goes only once this process has one of its own.
@@ -96,10 +100,11 @@ void Autosave::recover(const std::function<FitId(const std::string&, Input)>& op
   left_behind_.erase(left_behind_.begin());
 }
 
-void Autosave::discard() {
-  if (left_behind_.empty()) return;
-  Recovery::discard(left_behind_.front());
-  left_behind_.erase(left_behind_.begin());
+void Autosave::discard(std::size_t count) {
+  for (; count > 0 && !left_behind_.empty(); --count) {
+    Recovery::discard(left_behind_.front());
+    left_behind_.erase(left_behind_.begin());
+  }
 }
 
 }  // namespace limn

@@ -21,10 +21,10 @@ class Autosave {
   // Call this in a job of `files`, once it has saved a checkpoint of the fit that stood so.
   void mark_saved(const RunStatus& status);
 
-  [[nodiscard]] std::string offer() const;  // a fit's name, or empty
-  // The job of `files` that reads it calls `open`.
+  [[nodiscard]] std::vector<std::string> offers() const;  // the fits' names
+  // Both act on the first of those. The job of `files` that reads it calls `open`.
   void recover(const std::function<FitId(const std::string&, Input)>& open);
-  void discard();
+  void discard(std::size_t count);
 
  private:
   using Clock = std::chrono::steady_clock;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "ui/panels.h"
+#include "ui/widgets.h"
 
 namespace limn {
 namespace {
@@ -47,20 +47,12 @@ Path with_home(const std::string& typed) {
                                                                       : typed;
 }
 
-bool escape_was_pressed() {
-#if IMGUI_VERSION_NUM < 18700
-  return ImGui::IsKeyPressed(ImGui::GetKeyIndex(ImGuiKey_Escape));
-#else
-  return ImGui::IsKeyPressed(ImGuiKey_Escape);
-#endif
-}
-
 }  // namespace
 
-void FileChooser::begin() {
+void FileChooser::begin(const Path& folder) {
   if (dialog_ || browsing_) return;
   std::error_code ignored;
-  folder_ = fs::weakly_canonical(fs::absolute(folder_, ignored), ignored);
+  folder_ = fs::weakly_canonical(fs::absolute(fs::is_directory(folder, ignored) ? folder : ".", ignored), ignored);
   const std::vector<std::string> command = dialog_command(folder_);
   try {
     if (!command.empty()) dialog_ = std::make_unique<ChildProcess>(command);
@@ -71,11 +63,7 @@ void FileChooser::begin() {
 }
 
 std::optional<Path> FileChooser::update(UiState& state) {
-  std::optional<Path> choice = dialog_     ? poll_desktop()
-                               : browsing_ ? draw_browser(state)
-                                           : std::nullopt;
-  if (choice) folder_ = choice->parent_path();
-  return choice;
+  return dialog_ ? poll_desktop() : browsing_ ? draw_browser(state) : std::nullopt;
 }
 
 std::optional<Path> FileChooser::poll_desktop() {
@@ -111,26 +99,20 @@ std::optional<Path> FileChooser::draw_browser(UiState& state) {
   const ImVec2 window = ImGui::GetIO().DisplaySize;
   if (!ImGui::IsPopupOpen(kTitle)) ImGui::OpenPopup(kTitle);
   ImGui::SetNextWindowPos({window.x / 2, window.y / 2}, ImGuiCond_Always, {0.5F, 0.5F});
-  ImGui::SetNextWindowSize({std::min(640.0F, window.x), std::min(480.0F, window.y)});
+  ImGui::SetNextWindowSize({std::min(scaled(640), window.x), std::min(scaled(480), window.y)});
   if (!ImGui::BeginPopupModal(kTitle, nullptr, ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove))
     return std::nullopt;
 
   std::optional<Path> choice;
   ImGui::TextDisabled("%s", folder_.c_str());
+  state.use_letters_of(folder_.string() + typed_.data());
   ImGui::BeginChild("entries", {0, -ImGui::GetFrameHeightWithSpacing()});
   for (const Entry& entry : entries_) {
-    // A name is drawn as text, because a label would lose whatever follows "##".
-    const ImVec2 start = ImGui::GetCursorPos();
-    ImGui::PushID(&entry);
-    if (ImGui::Selectable("##entry")) choice = folder_ / entry.name;
-    ImGui::PopID();
-    if (ImGui::IsItemVisible()) mark(state, "browser/" + entry.name);
-    ImGui::SetCursorPos(start);
-    ImGui::Text("%s%s", entry.name.c_str(), entry.is_folder ? "/" : "");
+    if (draw_entry(state, entry.name + (entry.is_folder ? "/" : ""), "browser/" + entry.name)) choice = folder_ / entry.name;
   }
   ImGui::EndChild();
 
-  ImGui::SetNextItemWidth(-90);
+  ImGui::SetNextItemWidth(-scaled(90));
   if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
   if (ImGui::InputTextWithHint("##path", "or type a path and press Enter", typed_.data(),
                                typed_.size(), ImGuiInputTextFlags_EnterReturnsTrue)) {

@@ -12,7 +12,7 @@ namespace limn {
 // Asks for a file to open: with the desktop's dialog (zenity or kdialog), or else with its own.
 class FileChooser {
  public:
-  void begin();
+  void begin(const Path& folder);
   // Call this each frame. Returns the choice once it is made.
   std::optional<Path> update(UiState& state);
 
@@ -29,7 +29,7 @@ class FileChooser {
   std::optional<Path> poll_desktop();
   std::optional<Path> draw_browser(UiState& state);
 
-  Path folder_ = ".";
+  Path folder_;
   std::unique_ptr<ChildProcess> dialog_;
   bool browsing_ = false;
   std::vector<Entry> entries_;

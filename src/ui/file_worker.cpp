@@ -11,6 +11,12 @@ void FileWorker::add(std::function<std::string()> job) {
   wake_.notify_one();
 }
 
+void FileWorker::post(Message message) {
+  const std::lock_guard lock(mutex_);
+  messages_.push_back(std::move(message));
+  on_done_();
+}
+
 void FileWorker::finish() {
   {
     const std::lock_guard lock(mutex_);
@@ -35,7 +41,7 @@ void FileWorker::loop() {
   while (true) {
     wake_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
     if (jobs_.empty()) return;
-    const std::function<std::string()> job = std::move(jobs_.front());
+    std::function<std::string()> job = std::move(jobs_.front());
     lock.unlock();
     Message message;
     try {
@@ -43,6 +49,7 @@ void FileWorker::loop() {
     } catch (const std::exception& failure) {
       message = {explain(failure), true};
     }
+    job = nullptr;  // it may hold whole pictures, which take time to free
     lock.lock();
     jobs_.pop_front();
     if (!message.text.empty()) messages_.push_back(message);

@@ -10,6 +10,17 @@
 
 namespace limn {
 
+// Empty until the answer has come, and for good if whoever promised it has failed.
+template <typename T>
+std::optional<T> take_if_ready(std::future<T>& answer) {
+  if (!answer.valid() || answer.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return {};
+  try {
+    return answer.get();
+  } catch (const std::future_error&) {
+    return {};
+  }
+}
+
 // Loads and saves files in order, off the window's thread.
 class FileWorker {
  public:
@@ -21,6 +32,8 @@ class FileWorker {
 
   // What `job` returns or throws becomes a message, unless it is empty.
   void add(std::function<std::string()> job);
+  // Any thread may call it.
+  void post(Message message);
   // Runs the jobs that are left, and ends the thread.
   void finish();
 

@@ -23,7 +23,7 @@ constexpr Offer kOffers[] = {{"None", "Identity"},
                              {"Gamma", "gamma"}};
 
 void draw_offers(UiState& state) {
-  const Settings& chosen = state.status.config.measurement();
+  const Settings& chosen = state.status().config.measurement();
   std::vector<std::string> labels;
   int current = -1;
   for (const Offer& offer : kOffers) {
@@ -35,7 +35,7 @@ void draw_offers(UiState& state) {
                                  state.staging.is_measured ? "" : kOffers[current].for_clean_image);
     // The first operator opens the three panels, and none closes them.
     if (chosen.is("Identity") != (current == 0))
-      state.mode = current == 0 ? ViewMode::kFit : ViewMode::kSideBySide;
+      state.view.mode = current == 0 ? ViewMode::kFit : ViewMode::kSideBySide;
   }
   tooltip("What measures the picture. The fit sees only the measurement.");
 }
@@ -61,7 +61,7 @@ void add_sliders(const UiState& state, const Settings& link, const std::string& 
   if (!takes_rays(link)) return;
   const float bins = link.as<float>("detectors");
   const auto diagonal =
-      static_cast<float>(std::hypot(state.status.shape.width, state.status.shape.height));
+      static_cast<float>(std::hypot(state.status().shape.width, state.status().shape.height));
   add({.label = "center",
        .key = "center",
        .least = 0.4F * bins,
@@ -87,9 +87,14 @@ void draw_link_choices(UiState& state, const Settings& link, const std::string& 
 }  // namespace
 
 void draw_operator_controls(UiState& state) {
-  const Settings& chosen = state.status.config.measurement();
+  const Settings& chosen = state.status().config.measurement();
   draw_offers(state);
   if (links_of(chosen).empty()) return;
+  if (const std::optional<double> psnr = state.status().true_psnr) {
+    ImGui::Text("%s to the clean picture", decibels_text(*psnr).c_str());
+  } else {
+    ImGui::TextDisabled("PSNR is to the measurement");
+  }
 
   std::vector<Slider> sliders;
   const bool is_chain = chosen.is("Chain");
@@ -110,7 +115,7 @@ void draw_operator_controls(UiState& state) {
     ImGui::TableNextColumn();
     auto percent = static_cast<float>(100 * state.staging.noise);
     if (draw_track(state, {"noise", "", 0, 10, "%.1f%%", Slider::kLinear}, percent)) {
-      state.staging.noise = std::clamp(std::round(10.0 * percent), 0.0, 1e3) / 1000;
+      state.staging.noise = percent > 0 ? std::min(std::round(10.0 * percent), 1e3) / 1000 : 0;
     }
     tooltip("Gaussian noise in the measurement, as a share of its span.");
   });
@@ -121,9 +126,7 @@ void draw_operator_controls(UiState& state) {
   if (!applies(state, Action::kPaintMask)) return;
   ImGui::SameLine();
   draw_checkbox(state, "Paint mask", Action::kPaintMask,
-                "Drag to hide pixels from the fit, and with the right button to take that back. "
-                "The middle button pans.");
-  if (state.paints_mask) draw_track(state, {"brush", "", 1, 100, "%.0f px"}, state.brush_radius);
+                "Drag on the picture to hide pixels from the fit.");
 }
 
 }  // namespace limn

@@ -1,173 +1,101 @@
-#include "ui/panels.h"
-
 #include <algorithm>
-#include <cctype>
-#include <string_view>
+
+#include "ui/widgets.h"
 
 namespace limn {
 namespace {
 
-constexpr float kControlsWidth = 320;
-const ImVec4 kCanvasColor{0.07F, 0.07F, 0.08F, 1};
-
-std::string shortcut_text(KeyPress press) {
-  if (press.key == 0) return "";
-  if (press.key == ' ') return "Space";
-  return concat(press.control ? "Ctrl+" : "", static_cast<char>(std::toupper(press.key)));
-}
-
-// Returns the bar's height.
-float draw_menus(UiState& state) {
-  if (!ImGui::BeginMainMenuBar()) return 0;
-  for (const char* menu : {"File", "Export", "Train", "View"}) {
-    if (!ImGui::BeginMenu(menu)) {
-      mark(state, menu);
-      continue;
-    }
-    for (const ActionInfo& info : kActions) {
-      if (std::string_view(info.menu) != menu) continue;
-      if (ImGui::MenuItem(info.label, shortcut_text(info.key).c_str(),
-                          is_checked(state, info.action), applies(state, info.action))) {
-        state.actions.push_back(info.action);
-      }
-      mark(state, concat(menu, "/", info.label));
-    }
-    ImGui::EndMenu();
-  }
-  const char* hint = "Drop an image on this window to fit it";
-  ImGui::SameLine(
-      std::max(ImGui::GetCursorPosX(), ImGui::GetWindowWidth() - ImGui::CalcTextSize(hint).x - 28));
-  ImGui::TextDisabled("%s", hint);
-  const float height = ImGui::GetWindowHeight();
-  ImGui::EndMainMenuBar();
-  return height;
-}
+constexpr ImGuiWindowFlags kNoScroll = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
 
 void draw_status_bar(UiState& state) {
-  const RunStatus& status = state.status;
+  const RunStatus& status = state.status();
   std::vector<std::string> parts{state.device, state.interop};
-  if (status.fits_opened > 0) {
-    parts.insert(parts.begin(),
-                 {status.name, to_string(status.shape), fixed(100 * state.camera.zoom(), 0) + "%"});
+  if (const std::string values = hovered_values(state); !values.empty()) parts = {values};
+  if (status.has_fit()) parts.insert(parts.begin(), {status.name, to_string(status.shape), fixed(100 * state.camera.zoom(), 0) + "%"});
+  const std::string news = !state.loading.empty() ? "Opening " + state.loading : state.is_recording ? "Recording" : state.is_busy ? "Working" : "";
+  const std::string text = join(parts, "   |   ");
+  state.use_letters_of(text + news);
+  ImGui::AlignTextToFramePadding();
+  if (state.files.size() > 1) {
+    draw_button(state, "<", Action::kPreviousFile);
+    ImGui::SameLine();
+    ImGui::Text("%zu of %zu", state.file + 1, state.files.size());
+    ImGui::SameLine();
+    draw_button(state, ">", Action::kNextFile);
+    ImGui::SameLine();
   }
-  if (!state.loading.empty()) parts.insert(parts.begin(), "Opening " + state.loading);
-  ImGui::TextDisabled("%s", join(parts, "   |   ").c_str());
+  if (!news.empty()) {
+    ImGui::TextColored(kAccentColor, "%s", news.c_str());
+    ImGui::SameLine();
+  }
+  ImGui::TextDisabled("%s", text.c_str());
   if (ImGui::IsItemHovered()) ImGui::SetTooltip("%s", join(parts, "\n").c_str());
 }
 
-// They stack upwards from `corner`.
-void draw_messages(UiState& state, ImVec2 corner, float width) {
-  std::erase_if(state.messages, [](const Message& message) {
-    return !message.is_error && ImGui::GetTime() > message.posted + Message::kSecondsShown;
-  });
-  if (state.messages.empty()) return;
-  ImGui::SetNextWindowPos(corner, ImGuiCond_Always, {0, 1});
-  ImGui::SetNextWindowBgAlpha(0.94F);
-  ImGui::Begin("messages", nullptr,
-               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize |
-                   ImGuiWindowFlags_NoFocusOnAppearing);
-  ImGui::PushTextWrapPos(width);
-  for (const Message& message : state.messages) {
-    ImGui::TextColored(message.is_error ? kErrorColor : ImGui::GetStyleColorVec4(ImGuiCol_Text),
-                       "%s", message.text.c_str());
-  }
-  mark(state, "messages");
-  ImGui::PopTextWrapPos();
-  if (ImGui::IsWindowHovered()) {
-    ImGui::SetTooltip("Click to dismiss");
-    if (ImGui::IsMouseClicked(ImGuiMouseButton_Left)) state.messages.clear();
-  }
+// Returns the height that its contents took.
+float draw_region(UiState& state, const char* name, Rectangle box, glm::vec2 padding, void (*draw)(UiState&), ImGuiWindowFlags flags = kNoScroll) {
+  ImGui::SetNextWindowPos(to_imgui(box.min));
+  ImGui::SetNextWindowSize({std::max(box.max.x - box.min.x, 1.0F), std::max(box.max.y - box.min.y, 1.0F)});
+  flags |= ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBringToFrontOnFocus;
+  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {scaled(padding.x), scaled(padding.y)});
+  const bool is_visible = ImGui::Begin(name, nullptr, flags);
+  ImGui::PopStyleVar();
+  if (is_visible) draw(state);
+  const float height = ImGui::GetCursorPosY() - ImGui::GetStyle().ItemSpacing.y + scaled(padding.y);
   ImGui::End();
+  return std::round(height);
 }
 
-void draw_recovery_offer(UiState& state, ImVec2 corner, float width) {
-  if (state.recoverable.empty()) return;
-  ImGui::SetNextWindowPos(corner);
-  ImGui::SetNextWindowBgAlpha(0.94F);
-  ImGui::Begin("recovery", nullptr,
-               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize |
-                   ImGuiWindowFlags_NoFocusOnAppearing);
-  ImGui::PushTextWrapPos(width);
-  ImGui::TextColored(kAccentColor, "A fit of %s was not saved.", state.recoverable.c_str());
-  ImGui::PopTextWrapPos();
-  for (const auto& [label, action] :
-       {std::pair{"Recover", Action::kRecover}, {"Discard", Action::kDiscardRecovery}}) {
-    if (ImGui::Button(label)) state.actions.push_back(action);
-    mark(state, label);
-    ImGui::SameLine();
-  }
-  ImGui::End();
+// While it is dragged, `size` is the distance from the mouse to `edge`.
+void draw_splitter(UiState& state, const char* name, int axis, float edge, float& size) {
+  const ImVec2 room = ImGui::GetContentRegionAvail();
+  ImGui::InvisibleButton(name, {std::max(room.x, 1.0F), std::max(room.y, 1.0F)});
+  mark(state, name);
+  if (ImGui::IsItemHovered() || ImGui::IsItemActive()) ImGui::SetMouseCursor(axis == 0 ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
+  if (ImGui::IsItemActive() && ImGui::IsMouseDragging(ImGuiMouseButton_Left))
+    size = std::clamp((edge - static_cast<float>(to_vector(ImGui::GetMousePos())[axis])) / scaled(1), 0.0F, 4000.0F);
 }
 
-void draw_region(const char* name, ImVec2 position, ImVec2 size, ImGuiWindowFlags flags,
-                 UiState& state, void (*draw)(UiState&)) {
-  ImGui::SetNextWindowPos(position);
-  ImGui::SetNextWindowSize({std::max(size.x, 1.0F), std::max(size.y, 1.0F)});
-  flags |= ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove |
-           ImGuiWindowFlags_NoBringToFrontOnFocus;
-  if (ImGui::Begin(name, nullptr, flags)) draw(state);
-  ImGui::End();
-}
+float status_height() { return std::round(ImGui::GetFrameHeight() + scaled(8)); }
 
 }  // namespace
 
-void mark(UiState& state, const std::string& label) {
-  const ImVec2 min = ImGui::GetItemRectMin();
-  const ImVec2 max = ImGui::GetItemRectMax();
-  state.landmarks[label] = {{min.x, min.y}, {max.x, max.y}};
-}
-
-bool applies(const UiState& state, Action action) {
-  if (action == Action::kPaintMask) return state.status.config.measurement().is("mask");
-  if (action == Action::kUndoOpen) return !state.status.closed_name.empty();
-  if (action == Action::kExportPly || action == Action::kExportSplatsJson)
-    return state.status.config.model().is("splats");
-  const bool needs_triangles =
-      action == Action::kExportSvg || action == Action::kAnneal || action == Action::kSoftEdges;
-  return !needs_triangles || state.status.config.model().is("triangles");
-}
-
-bool is_checked(const UiState& state, Action action) {
-  switch (action) {
-    case Action::kUseSplats: return state.status.config.model().is("splats");
-    case Action::kUseField: return state.status.config.model().is("field");
-    case Action::kUseTriangles: return state.status.config.model().is("triangles");
-    case Action::kAnneal:
-      return applies(state, action) && state.status.config.get("model.sigma") == 0;
-    case Action::kSoftEdges: return state.look.soft_edges;
-    case Action::kUsePixels: return state.status.config.model().is("pixels");
-    case Action::kIsMeasured: return state.staging.is_measured;
-    case Action::kPaintMask: return state.paints_mask && applies(state, action);
-    case Action::kShowAll: return state.mode == ViewMode::kSideBySide;
-    case Action::kPause: return state.controls.paused;
-    case Action::kKeepTraining: return state.controls.keep_training;
-    case Action::kSlowMotion: return state.controls.speed_limit > 0;
-    case Action::kShowFit: return state.mode == ViewMode::kFit;
-    case Action::kShowTarget: return state.mode == ViewMode::kTarget;
-    case Action::kShowError: return state.mode == ViewMode::kError;
-    default: return false;
-  }
-}
-
 void draw_panels(UiState& state) {
-  constexpr ImGuiWindowFlags kNoScroll =
-      ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
-  const ImVec2 window = ImGui::GetIO().DisplaySize;
-  const float top = draw_menus(state);
-  const float bottom =
-      window.y - ImGui::GetTextLineHeight() - 2 * ImGui::GetStyle().WindowPadding.y;
-  const float split = std::max(window.x - kControlsWidth, 0.0F);
+  const glm::vec2 window = to_vector(ImGui::GetIO().DisplaySize);
+  Layout& layout = state.preferences.layout;
+  layout.window_width = static_cast<int>(window.x);
+  layout.window_height = static_cast<int>(window.y);
+  state.landmarks.clear();
+  if (!std::exchange(state.is_holding, false) && state.status().settled) state.held.clear();
 
-  ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {0, 0});
+  const auto within = [](float size, float least, float room) { return std::round(std::min(scaled(std::max(size, least)), std::max(0.6F * room, 0.0F))); };
+  const float top = draw_menus(state);
+  const float bottom = window.y - status_height();
+  const float grip = std::round(scaled(5));
+  const float side = window.x - within(layout.side_width, 300, window.x);
+  const float dock = bottom - (layout.shows_dock ? within(layout.dock_height, 150, bottom - top) : 0);
+  const Rectangle canvas{{0, top + state.toolbar_height}, {side, dock}};
+
   ImGui::PushStyleColor(ImGuiCol_WindowBg, kCanvasColor);
-  draw_region("canvas", {0, top}, {split, bottom - top}, kNoScroll, state, draw_canvas);
+  draw_region(state, "canvas", canvas, {0, 0}, draw_canvas);
   ImGui::PopStyleColor();
-  ImGui::PopStyleVar();
-  draw_region("controls", {split, top}, {kControlsWidth, bottom - top}, 0, state, draw_controls);
-  draw_region("status", {0, bottom}, {window.x, window.y - bottom}, kNoScroll, state,
-              draw_status_bar);
-  draw_recovery_offer(state, {16, top + 16}, std::max(split - 60, 200.0F));
-  draw_messages(state, {16, bottom - 16}, std::max(split - 60, 200.0F));
+  state.toolbar_height = draw_region(state, "toolbar", {{0, top}, {side, canvas.min.y}}, {14, 6}, draw_toolbar);
+  if (layout.shows_dock) {
+    draw_region(state, "dock grip", {{0, dock}, {side, dock + grip}}, {0, 0}, [](UiState& all) {
+      draw_splitter(all, "dock edge", 1, ImGui::GetIO().DisplaySize.y - status_height(), all.preferences.layout.dock_height);
+    });
+    draw_region(state, "dock", {{0, dock + grip}, {side, bottom}}, {14, 4}, draw_dock);
+  }
+  draw_region(state, "side grip", {{side, top}, {side + grip, bottom}}, {0, 0}, [](UiState& all) {
+    draw_splitter(all, "side edge", 0, ImGui::GetIO().DisplaySize.x, all.preferences.layout.side_width);
+  });
+  draw_region(state, "controls", {{side + grip, top}, {window.x, bottom}}, {11, 10}, draw_controls, 0);
+  const bool shows_error = state.view.mode == ViewMode::kError || state.view.mode == ViewMode::kSideBySide;
+  draw_region(state, "status", {{0, bottom}, {shows_error ? side : window.x, window.y}}, {14, 4}, draw_status_bar);
+  if (shows_error) draw_region(state, "error legend", {{side, bottom}, window}, {14, 4}, draw_error_legend);
+  draw_cards(state, canvas);
+  draw_notices(state, canvas);
+  draw_dialog(state);
 }
 
 }  // namespace limn

@@ -1,32 +1,34 @@
 #pragma once
 
-#include <imgui.h>
-
 #include "ui/state.h"
+#include "ui/theme.h"
 
 namespace limn {
 
-// Sets up the current ImGui context.
-void apply_theme();
-
-// The whole window: menus, picture, controls, status bar and messages.
+// The whole window.
 void draw_panels(UiState& state);
 
-// Its parts, each drawn into the current ImGui window.
+// These fill the current ImGui window.
+void draw_toolbar(UiState& state);
 void draw_canvas(UiState& state);
+void draw_dock(UiState& state);
 void draw_controls(UiState& state);
 void draw_operator_controls(UiState& state);
-void draw_curve(const RunStatus& status, ImVec2 size);
+void draw_settings(UiState& state);
+void draw_error_legend(UiState& state);
+// Every run's PSNR.
+void draw_plot(UiState& state, ImVec2 size);
 
-// Whether an action makes sense for the fit in hand.
-bool applies(const UiState& state, Action action);
-// Whether one that toggles or selects is on.
-bool is_checked(const UiState& state, Action action);
+// These open windows of their own. Cards and notices float over the canvas.
+float draw_menus(UiState& state);  // returns the bar's height
+void draw_cards(UiState& state, Rectangle canvas);
+void draw_notices(UiState& state, Rectangle canvas);
+void draw_dialog(UiState& state);
 
-// Records the last item in `state.landmarks`.
-void mark(UiState& state, const std::string& label);
-
-inline const ImVec4 kAccentColor{0.96F, 0.65F, 0.26F, 1};
-inline const ImVec4 kErrorColor{1, 0.5F, 0.45F, 1};
+// Over one panel, whose corner is given, once its pixels are large enough to hold their values.
+bool pixels_hold_values(const UiState& state);
+void draw_pixel_values(const UiState& state, const RunStatus& run, ViewMode mode, glm::dvec2 corner);
+// The values under the mouse; empty for none.
+std::string hovered_values(const UiState& state);
 
 }  // namespace limn

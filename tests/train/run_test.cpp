@@ -109,6 +109,22 @@ DEVICE_TEST("a frame shows the fit, the target or the error") {
         Pixels{0xff000000, 0xff000000, 0xffffffff, 0xffffffff});
 }
 
+TEST_CASE("threads that take turns get equal time, however long their turns") {
+  Turns turns;
+  std::array<double, 3> seconds{};
+  const auto account_of = [&](std::size_t who) { return &seconds[who]; };
+  for (int round = 0; round < 300; ++round) {
+    for (std::size_t who = 0; who < seconds.size(); ++who) {
+      if (!turns.take(account_of(who))) continue;
+      const double length = 0.001 * static_cast<double>(1 + 3 * who);
+      seconds[who] += length;
+      turns.give_back(account_of(who), length);
+    }
+  }
+  CHECK(std::ranges::min(seconds) > 0.1);
+  CHECK(std::ranges::max(seconds) - std::ranges::min(seconds) < 0.015);
+}
+
 TEST_CASE("a mailbox hands over the latest value, whole") {
   using Pair = std::pair<int, int>;
   Mailbox<Pair> mailbox([] { return Pair{}; });

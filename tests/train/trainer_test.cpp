@@ -7,7 +7,7 @@
 namespace limn::test {
 namespace {
 
-const Shape kShape{96, 64, 3};
+const Shape kTrainedShape{96, 64, 3};
 
 Config steps(int count) { return Config().set("train.steps", count).set("model.count", 300); }
 
@@ -25,7 +25,7 @@ class FillableDevice final : public CpuDevice {
 }  // namespace
 
 DEVICE_TEST("a fit runs its schedule, and reports the PSNR of the saved picture") {
-  Trainer trainer(device, photograph(kShape), steps(100));
+  Trainer trainer(device, photograph(kTrainedShape), steps(100));
   const double first = trainer.advance(1).front().psnr;
   trainer.finish();
   CHECK(trainer.steps() == 100);
@@ -40,7 +40,7 @@ DEVICE_TEST("a fit runs its schedule, and reports the PSNR of the saved picture"
 DEVICE_TEST("every schedule ends with all splats alive") {
   for (const Config& config : {steps(1), steps(2), steps(0).set("train.seconds", 1e-4),
                                steps(0).set("train.seconds", 0.03)}) {
-    Trainer trainer(device, photograph(kShape), config);
+    Trainer trainer(device, photograph(kTrainedShape), config);
     trainer.finish();
     CHECK(trainer.parameter_count() == 300 * 8);
     CHECK(trainer.seconds() > 0);
@@ -48,7 +48,7 @@ DEVICE_TEST("every schedule ends with all splats alive") {
 }
 
 DEVICE_TEST("each loss gives the fit that is best by its own measure") {
-  Image speckled = photograph(kShape);
+  Image speckled = photograph(kTrainedShape);
   Dice dice(1);
   for (float& value : speckled.values) value = dice.uniform(0, 1) < 0.1F ? 250.0F / 255 : value;
   const auto loss_of = [&](const char* trained_with, const char* measured_with) {
@@ -88,9 +88,9 @@ DEVICE_TEST("splats take every loss, and the optimisers that suit them") {
 }
 
 DEVICE_TEST("pixels of zero weight do not steer the fit") {
-  const Image clean = photograph(kShape);
+  const Image clean = photograph(kTrainedShape);
   Image damaged = clean;
-  std::vector<float> weights(kShape.pixels(), 1);
+  std::vector<float> weights(kTrainedShape.pixels(), 1);
   for (std::size_t pixel = 0; pixel < weights.size(); pixel += 7) {
     weights[pixel] = 0;
     damaged.values[3 * pixel + 1] = 1;
@@ -101,7 +101,7 @@ DEVICE_TEST("pixels of zero weight do not steer the fit") {
 }
 
 DEVICE_TEST("changing the count keeps what has been learnt") {
-  Trainer trainer(device, photograph(kShape), steps(100));
+  Trainer trainer(device, photograph(kTrainedShape), steps(100));
   trainer.finish();
   const double before = trainer.measure().psnr;
   trainer.reconfigure(steps(100).set("model.count", 900));
@@ -117,7 +117,7 @@ DEVICE_TEST("changing the count keeps what has been learnt") {
 }
 
 DEVICE_TEST("a far higher count does not crush the wide splats in hand") {
-  Trainer first(device, photograph(kShape), steps(100).set("model.count", 30));
+  Trainer first(device, photograph(kTrainedShape), steps(100).set("model.count", 30));
   first.finish();
   const double before = first.measure().psnr;
   first.reconfigure(steps(1000).set("model.count", 3000).set("optimizer.learning_rate", 0.01));
@@ -130,7 +130,7 @@ DEVICE_TEST("a far higher count does not crush the wide splats in hand") {
 }
 
 DEVICE_TEST("a fit recovers from a wild learning rate") {
-  Trainer trainer(device, photograph(kShape), steps(100).set("optimizer.learning_rate", 30));
+  Trainer trainer(device, photograph(kTrainedShape), steps(100).set("optimizer.learning_rate", 30));
   trainer.finish();
   trainer.reconfigure(steps(300));
   trainer.begin_schedule();
@@ -139,7 +139,7 @@ DEVICE_TEST("a fit recovers from a wild learning rate") {
 }
 
 DEVICE_TEST("training a finished fit further never makes it worse") {
-  Trainer first(device, photograph(kShape), steps(100));
+  Trainer first(device, photograph(kTrainedShape), steps(100));
   first.finish();
   const double before = first.measure().psnr;
   for (const int more : {1, 3, 20, 400}) {
@@ -156,7 +156,7 @@ DEVICE_TEST("training a finished fit further never makes it worse") {
 
 TEST_CASE("a further schedule that ends worse gives back the fit that it started from") {
   CpuDevice cpu;
-  Trainer good(cpu, photograph(kShape), steps(100));
+  Trainer good(cpu, photograph(kTrainedShape), steps(100));
   good.finish();
   Checkpoint saved = good.checkpoint();
   saved.config = steps(100).set("optimizer.learning_rate", 50).to_json();
@@ -172,9 +172,9 @@ TEST_CASE("a further schedule that ends worse gives back the fit that it started
 TEST_CASE("a CPU fit is the same on any number of threads, and across a checkpoint") {
   CpuDevice one(1);
   CpuDevice two(2);
-  Trainer whole(one, photograph(kShape), steps(60));
+  Trainer whole(one, photograph(kTrainedShape), steps(60));
   whole.finish();
-  Trainer first_half(two, photograph(kShape), steps(60));
+  Trainer first_half(two, photograph(kTrainedShape), steps(60));
   while (first_half.steps() < 21) first_half.advance(1);
   Trainer second_half(two, reopened(first_half));
   second_half.resume(second_half.config());
@@ -182,7 +182,7 @@ TEST_CASE("a CPU fit is the same on any number of threads, and across a checkpoi
   CHECK(second_half.steps() == 60);
   CHECK(second_half.checkpoint().state == whole.checkpoint().state);
 
-  Trainer reseeded(two, photograph(kShape), steps(60).set("train.seed", 2));
+  Trainer reseeded(two, photograph(kTrainedShape), steps(60).set("train.seed", 2));
   reseeded.finish();
   CHECK(reseeded.export_arrays() != whole.export_arrays());
 }
@@ -190,7 +190,7 @@ TEST_CASE("a CPU fit is the same on any number of threads, and across a checkpoi
 GPU_TEST("a checkpoint moves between the devices and trains on") {
   const auto gpu = open_gpu();
   CpuDevice cpu;
-  Trainer first(*gpu, photograph(kShape), steps(150));
+  Trainer first(*gpu, photograph(kTrainedShape), steps(150));
   while (first.steps() < 50) first.advance(1);
   Trainer second(cpu, reopened(first));
   CHECK(second.measure().psnr == doctest::Approx(first.measure().psnr).epsilon(1e-4));
@@ -203,7 +203,7 @@ GPU_TEST("a checkpoint moves between the devices and trains on") {
 
 TEST_CASE("running out of memory at any point of a change leaves the fit as it was") {
   FillableDevice device;
-  Trainer trainer(device, photograph(kShape), steps(30));
+  Trainer trainer(device, photograph(kTrainedShape), steps(30));
   trainer.finish();
   const Arrays before = trainer.checkpoint().state;
   int failures = 0;
@@ -223,7 +223,7 @@ TEST_CASE("the trainer names what is wrong with its input") {
   CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 32, {NAN}}, {}), "nothing to fit");
   CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 8, {0}}, {}, {-1}), "weights");
 
-  const Checkpoint good = Trainer(cpu, photograph(kShape), steps(5)).checkpoint();
+  const Checkpoint good = Trainer(cpu, photograph(kTrainedShape), steps(5)).checkpoint();
   const auto opened_after = [&](const std::function<void(Checkpoint&)>& damage) {
     Checkpoint bad = good;
     damage(bad);

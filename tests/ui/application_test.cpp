@@ -48,7 +48,7 @@ TEST_CASE("a typed value acts only once it is entered, and its keys are not shor
   viewer.type("2345");
   viewer.settle();
   CHECK(viewer.status().config.get("model.count") == 100);
-  CHECK(viewer.state().mode == ViewMode::kFit);
+  CHECK(viewer.state().view.mode == ViewMode::kFit);
   viewer.press_enter();
   viewer.settle();
   CHECK(viewer.status().config.get("model.count") == 2345);
@@ -94,7 +94,7 @@ TEST_CASE("the field has its own sliders and a view of its levels, and each mode
   const std::vector<std::uint32_t> whole = viewer.pixels;
   viewer.drag(viewer.point_on("up to level"), viewer.point_on("up to level", 0));
   viewer.settle();
-  CHECK(viewer.state().shown.view.look.level == 1);
+  CHECK(viewer.state().shown().view.look.level == 1);
   CHECK(viewer.pixels != whole);
   viewer.click("Splats");
   viewer.settle();
@@ -108,7 +108,7 @@ TEST_CASE("triangles anneal until the sigma slider is touched, and show either k
   viewer.click("Triangles");
   viewer.settle();
   REQUIRE(viewer.status().config.model().is("triangles"));
-  CHECK(!viewer.state().look.soft_edges);
+  CHECK(!viewer.state().view.look.soft_edges);
   CHECK(viewer.status().config.get("model.sigma") == 0);
   const float annealed = viewer.status().softness;
 
@@ -135,10 +135,11 @@ TEST_CASE("an operator measures the clean image, live, and shows three panels") 
   Windowless viewer;
   const Shape shape = viewer.status().shape;
   viewer.click("Pixels");
+  viewer.click("Operator");
   viewer.click("operator");
   viewer.click("operator/Blur");
   viewer.settle();
-  CHECK(viewer.state().shown.view.panels() == 3);
+  CHECK(viewer.state().shown().view.panels() == 3);
   const double first = viewer.status().true_psnr.value_or(0);
   CHECK(first > 20);
   viewer.drag(viewer.point_on("blur", 0.6F), viewer.point_on("blur", 0.9F));
@@ -156,21 +157,22 @@ TEST_CASE("an operator measures the clean image, live, and shows three panels") 
     viewer.settle();
     CHECK(viewer.status().shape.pixels() == shape.pixels());
     CHECK(viewer.status().true_psnr.value_or(0) > 12);
-    CHECK(!viewer.state().shown.view.look.stretched);
+    CHECK(!viewer.state().shown().view.look.stretched);
   }
   viewer.click("Measured");
   viewer.settle();
   CHECK(!viewer.status().true_psnr);
-  CHECK(viewer.state().shown.view.look.stretched);
+  CHECK(viewer.state().shown().view.look.stretched);
   viewer.click("operator");
   viewer.click("operator/None");
   viewer.settle();
-  CHECK(viewer.state().shown.view.panels() == 1);
+  CHECK(viewer.state().shown().view.panels() == 1);
   CHECK(viewer.state().messages.empty());
 }
 
 TEST_CASE("a mask can be painted") {
   Windowless viewer;
+  viewer.click("Operator");
   viewer.click("operator");
   viewer.click("operator/Mask");
   viewer.settle();
@@ -230,12 +232,12 @@ TEST_CASE("views change the frame, and zoom and pan draw it afresh at screen res
   viewer.move_to(middle);
   viewer.scroll(5);
   viewer.settle();
-  const Viewport zoomed = viewer.state().shown.view.viewport;
+  const Viewport zoomed = viewer.state().shown().view.viewport;
   CHECK(zoomed.zoom_x == doctest::Approx(zoom * std::pow(1.25, 5)));
   CHECK(zoomed.width == 960);
   viewer.drag(middle, middle + glm::vec2(100, 0));
   viewer.settle();
-  CHECK(viewer.state().shown.view.viewport.left ==
+  CHECK(viewer.state().shown().view.viewport.left ==
         doctest::Approx(zoomed.left - 100 / zoomed.zoom_x));
   viewer.press('f');
   viewer.settle();
@@ -257,7 +259,7 @@ TEST_CASE("keys and menus save files, and never replace one") {
   CHECK(psnr(load_image(viewer.folder / "photo-fit.png"), photograph({60, 40, 3})) ==
         doctest::Approx(viewer.status().latest.psnr));
 
-  viewer.application().open(viewer.folder / "photo-fit.limn");
+  viewer.application().open({viewer.folder / "photo-fit.limn"});
   viewer.settle();
   CHECK(viewer.status().name == "photo-fit.limn");
   CHECK(viewer.status().latest.step == 30);
@@ -267,14 +269,14 @@ TEST_CASE("a bad file gives a message, and the fit in hand goes on") {
   Windowless viewer;
   write_file(viewer.folder / "notes.png", "not a picture");
   viewer.press('k');
-  viewer.application().open(viewer.folder / "notes.png");
+  viewer.application().open({viewer.folder / "notes.png"});
   viewer.run_until([&] { return !viewer.state().messages.empty(); });
   CHECK(viewer.state().messages[0].text.find("notes.png: it is not a PNG, JPEG") !=
         std::string::npos);
   const std::int64_t steps = viewer.status().latest.step;
   viewer.run_until([&] { return viewer.status().latest.step > steps; });
   CHECK(viewer.status().name == "photo.png");
-  viewer.click("messages");
+  viewer.click("message/Dismiss");
   CHECK(viewer.state().messages.empty());
 }
 
@@ -306,7 +308,7 @@ TEST_CASE("with a desktop dialog, Ctrl+O opens what it answers") {
 }
 
 TEST_CASE("a tiny window still runs the fit") {
-  const Windowless viewer({40, 30});
+  const Windowless viewer({.size = {40, 30}});
   CHECK(viewer.status().latest.step == 30);
 }
 

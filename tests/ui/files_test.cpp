@@ -3,31 +3,20 @@
 #include "ui/windowless.h"
 
 namespace limn::test {
-namespace {
-
-constexpr glm::vec2 kUsualSize{1280, 800};
-
-void choose(Windowless& viewer, const std::string& menu, const std::string& item) {
-  viewer.click(menu);
-  viewer.click(concat(menu, "/", item));
-  viewer.settle();
-}
-
-}  // namespace
 
 TEST_CASE("unsaved work is offered at the next start, and saved work is not") {
   const TemporaryFolder state;
   double decibels = 0;
   {
-    Windowless first(kUsualSize, state.path());
+    Windowless first({.home = state.path()});
     CHECK(first.state().recoverable.empty());
     first.click("Triangles");
     first.settle();
     decibels = first.status().latest.psnr;
   }
   {
-    Windowless second(kUsualSize, state.path());
-    CHECK(second.state().recoverable == "photo");
+    Windowless second({.home = state.path()});
+    CHECK(second.state().recoverable == std::vector<std::string>{"photo"});
     second.click("Recover");
     second.settle();
     CHECK(second.state().recoverable.empty());
@@ -35,7 +24,7 @@ TEST_CASE("unsaved work is offered at the next start, and saved work is not") {
     CHECK(second.status().latest.psnr == decibels);
     second.press('s');
     second.settle();
-    second.application().open(second.folder / "photo-fit.limn");
+    second.application().open({second.folder / "photo-fit.limn"});
     second.settle();
   }
   // What is left is the fit that the second viewer began with.
@@ -48,13 +37,13 @@ TEST_CASE("every unsaved fit keeps its recovery checkpoint, also once it has bee
   const TemporaryFolder state;
   for (const std::size_t expected : {2, 4}) {
     {
-      Windowless viewer(kUsualSize, state.path());
+      Windowless viewer({.home = state.path()});
       while (!viewer.state().recoverable.empty()) {
         viewer.click("Recover");
         viewer.settle();
       }
       save_image(viewer.folder / "other.png", photograph({20, 20, 3}));
-      viewer.application().open(viewer.folder / "other.png");
+      viewer.application().open({viewer.folder / "other.png"});
       viewer.settle();
     }
     CHECK(Recovery::left_behind(state.path()).size() == expected);
@@ -69,11 +58,11 @@ TEST_CASE("a running viewer keeps a recovery checkpoint that no other is offered
         [](const auto& entry) { return entry.path().extension() == ".limn"; });
   };
   {
-    Windowless first(kUsualSize, state.path());
+    Windowless first({.home = state.path()});
     first.run_until([&] { return files() == 1; });
     CHECK(Recovery::left_behind(state.path()).empty());
   }
-  Windowless second(kUsualSize, state.path());
+  Windowless second({.home = state.path()});
   REQUIRE(Recovery::left_behind(state.path()).size() == 1);
   second.click("Discard");
   second.frames(1);
@@ -85,11 +74,11 @@ TEST_CASE("the viewer opens the packed file that it exports, and undoes that") {
   Windowless viewer;
   const double decibels = viewer.status().latest.psnr;
   for (const char* item : {"Small file as .lmz", "Splats as .ply", "Splats as .json"})
-    choose(viewer, "Export", item);
+    viewer.choose("Export", item);
   CHECK(read_file(viewer.folder / "photo-fit.ply").starts_with("ply\n"));
   CHECK(read_file(viewer.folder / "photo-splats.json").find("\"coords\"") != std::string::npos);
   CHECK(viewer.status().latest.step == 30);
-  viewer.application().open(viewer.folder / "photo-fit.lmz");
+  viewer.application().open({viewer.folder / "photo-fit.lmz"});
   viewer.settle();
   CHECK(viewer.status().name == "photo-fit.lmz");
   CHECK(viewer.state().messages.back().text.find("stands in") != std::string::npos);
@@ -100,19 +89,19 @@ TEST_CASE("the viewer opens the packed file that it exports, and undoes that") {
 }
 
 TEST_CASE("light has an exposure, which the saved picture follows and the exported one does not") {
-  Windowless viewer({1280, 1000});
+  Windowless viewer;
   save_image(viewer.folder / "dim.exr",
              {{16, 16, 3}, 32, std::vector<float>(768, 0.01F), "", true});
-  viewer.application().open(viewer.folder / "dim.exr");
+  viewer.application().open({viewer.folder / "dim.exr"});
   viewer.settle();
   const std::uint32_t before = viewer.pixels[viewer.pixels.size() / 2];
-  viewer.drag(viewer.point_on("exposure"), viewer.point_on("exposure", 0.7F));
+  viewer.drag(viewer.point_on("exposure"), viewer.point_on("exposure", 2));
   viewer.settle();
   CHECK(viewer.pixels[viewer.pixels.size() / 2] > before);
   viewer.press('p');
-  choose(viewer, "Export", "Picture as .tif, or .exr for light");
+  viewer.choose("Export", "Picture as .tif, or .exr for light");
   CHECK(load_image(viewer.folder / "dim-fit.png").values[0] ==
-        doctest::Approx(to_srgb(0.01F * std::exp2(viewer.state().exposure))).epsilon(0.01));
+        doctest::Approx(to_srgb(0.01F * std::exp2(viewer.state().view.exposure))).epsilon(0.01));
   CHECK(load_image(viewer.folder / "dim-fit.exr").values[0] ==
         doctest::Approx(0.01).epsilon(0.001));
 }

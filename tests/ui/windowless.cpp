@@ -1,50 +1,52 @@
 #include "ui/windowless.h"
 
-#include "core/stopwatch.h"
-#include "ui/panels.h"
+#include <algorithm>
 
 // ImGui 1.87 replaced the input fields with a queue of events.
 #define HAS_INPUT_QUEUE (IMGUI_VERSION_NUM >= 18700)
 
 namespace limn::test {
 
-Windowless::Windowless(glm::vec2 size, const Path& recovery_folder) {
-  ImGui::CreateContext();
-  apply_theme();
+Windowless::Windowless(Setup setup) : setup_(std::move(setup)) {
+  if (setup_.window == nullptr) ImGui::CreateContext();
   ImGuiIO& io = ImGui::GetIO();
-  io.DisplaySize = {size.x, size.y};
+  io.DisplaySize = {setup_.size.x, setup_.size.y};
 #if IMGUI_VERSION_NUM >= 19200
   io.BackendFlags |= ImGuiBackendFlags_RendererHasTextures;
-#else
-  io.Fonts->Build();
 #endif
 #if !HAS_INPUT_QUEUE
   io.KeyMap[ImGuiKey_Enter] = '\n';
   io.KeyMap[ImGuiKey_Space] = ' ';
 #endif
-  const ConfigChanges short_fits{{}, {"train.steps=30", "model.count=100"}};
-  application_ =
-      std::make_unique<Application>(*this, open_device("cpu").device,
-                                    Application::Setup{.changes = short_fits,
-                                                       .output_folder = folder.path(),
-                                                       .recovery_folder = recovery_folder});
+  Application::Setup own{{{}, {"train.steps=30", "model.count=100"}}, folder.path()};
+  if (!setup_.home.empty()) {
+    own.recovery_folder = setup_.home;
+    own.preferences_file = setup_.home / "viewer.json";
+    own.presets_folder = setup_.home / "presets";
+  }
+  application_ = std::make_unique<Application>(setup_.window != nullptr ? *setup_.window : *this, open_device(setup_.device).device, own);
   application_->start("photo.png", photograph({60, 40, 3}));
   settle();
 }
 
 Windowless::~Windowless() {
   application_ = nullptr;
-  ImGui::DestroyContext();
+  if (setup_.window == nullptr) ImGui::DestroyContext();
 }
 
-ShownFrame Windowless::show(const Frame& frame) {
-  pixels = frame.pixels.download();
-  return {1, {1, 1}, frame.view};
+ShownFrame Windowless::show(int slot, const Frame& frame) {
+  if (slot == state().selected) pixels = frame.download().pixels;
+  return {1, {1, 1}, frame.view, frame.commands};
 }
 
 void Windowless::frames(int count) {
   for (int frame = 0; frame < count; ++frame) {
     ImGui::GetIO().DeltaTime = 0.001F;
+    if (setup_.draw) {
+      setup_.draw(*application_);
+      continue;
+    }
+    application_->prepare(1);
     ImGui::NewFrame();
     application_->draw();
     ImGui::Render();
@@ -60,7 +62,8 @@ void Windowless::run_until(const std::function<bool()>& done) {
 }
 
 void Windowless::settle() {
-  run_until([&] { return application_->settled() && !status().training; });
+  run_until([&] { return application_->settled() && !state().is_recording &&
+ std::ranges::none_of(state().panes, [](const Pane& pane) { return pane.status.training; }); });
   frames(2);
 }
 
@@ -76,16 +79,16 @@ void Windowless::move_to(glm::vec2 point) {
 #else
   ImGui::GetIO().MousePos = {point.x, point.y};
 #endif
-  frames(2);
+  frames(frames_for_input);
 }
 
-void Windowless::set_button(bool down) {
+void Windowless::set_button(bool down, int button) {
 #if HAS_INPUT_QUEUE
-  ImGui::GetIO().AddMouseButtonEvent(0, down);
+  ImGui::GetIO().AddMouseButtonEvent(button, down);
 #else
-  ImGui::GetIO().MouseDown[0] = down;
+  ImGui::GetIO().MouseDown[button] = down;
 #endif
-  frames(3);
+  frames(2 * frames_for_input - 1);
 }
 
 void Windowless::scroll(float notches) {
@@ -94,7 +97,7 @@ void Windowless::scroll(float notches) {
 #else
   ImGui::GetIO().MouseWheel = notches;
 #endif
-  frames(2);
+  frames(frames_for_input);
 }
 
 void Windowless::hold_control(bool down) {
@@ -103,7 +106,7 @@ void Windowless::hold_control(bool down) {
 #else
   ImGui::GetIO().KeyCtrl = down;
 #endif
-  frames(2);
+  frames(frames_for_input);
 }
 
 void Windowless::press_enter() {
@@ -113,11 +116,24 @@ void Windowless::press_enter() {
 #else
     ImGui::GetIO().KeysDown['\n'] = down;
 #endif
-    frames(2);
+    frames(frames_for_input);
   }
 }
 
 void Windowless::click(const std::string& label) { drag(point_on(label), point_on(label)); }
+
+void Windowless::choose(const std::string& menu, const std::string& item) {
+  click(menu);
+  click(concat(menu, "/", item));
+  settle();
+}
+
+void Windowless::enter(const std::string& label, const std::string& text) {
+  click(label);
+  type(text);
+  press_enter();
+  settle();
+}
 
 void Windowless::drag(glm::vec2 from, glm::vec2 to) {
   move_to(from);
@@ -128,7 +144,7 @@ void Windowless::drag(glm::vec2 from, glm::vec2 to) {
 
 void Windowless::press(char key, bool control) {
   application_->press({key, control});
-  frames(3);
+  frames(2 * frames_for_input - 1);
 }
 
 void Windowless::type(const std::string& text) {

@@ -1,217 +1,269 @@
 """The real viewer, in a real window on a virtual display."""
 
+import csv
+import json
 import os
+import re
 import subprocess
-import time
 
 import numpy as np
 import pytest
 from PIL import Image
-from Xlib import X, display
-from Xlib.protocol import event
+from Xlib import Xatom, display
 
 
-def wait_for(condition, what):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"timed out waiting for {what}"
-        time.sleep(0.05)
-    return result
+def rows_of(path):
+    with path.open() as file:
+        return list(csv.DictReader(file))
 
 
-@pytest.fixture(scope="module")
-def screen():
-    """LIMN_TEST_DISPLAY names a virtual display to use, such as one that draws on a GPU."""
-    if name := os.environ.get("LIMN_TEST_DISPLAY"):
-        yield name
-        return
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-screen",
-        "0",
-        "1400x900x24",
-        "-nolisten",
-        "tcp",
-        "-noreset",
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        yield ":" + server.stdout.readline().strip()
-        server.terminate()
-
-
-@pytest.fixture(scope="module")
-def landmarks(build):
-    lines = subprocess.check_output([build / "bin/limn-test-landmarks"], text=True).splitlines()
-    rows = (line.split(maxsplit=4) for line in lines)
-    return {label: [round(float(number)) for number in box] for *box, label in rows}
-
-
-class Viewer:
-    def __init__(self, limn, landmarks, process):
-        self.limn, self.landmarks, self.process = limn, landmarks, process
-        self.window = self.wait_for_title(" - limn")
-        self.xdotool("windowfocus", self.window)
-
-    def xdotool(self, *arguments):
-        command = ["xdotool", *map(str, arguments)]
-        return subprocess.run(
-            command, env=self.limn.environment, capture_output=True, text=True
-        ).stdout
-
-    def wait_for_title(self, title):
-        return int(wait_for(lambda: self.xdotool("search", "--name", title), title).split()[0])
-
-    def sync(self):
-        """Waits until a frame has seen all input so far: a slow one would miss a quick move."""
-        self.save("w", "window.png")
-
-    def point_at(self, label, along=0.5):
-        left, top, right, bottom = self.landmarks[label]
-        x = round(left + along * (right - left))
-        self.xdotool("mousemove", "--window", self.window, x, (top + bottom) // 2)
-        self.sync()
-
-    def button(self, action):
-        self.xdotool(action, 1)
-        self.sync()
-
-    def click(self, label):
-        self.point_at(label)
-        self.button("mousedown")
-        self.button("mouseup")
-
-    def take(self, suffix):
-        path = wait_for(lambda: next(self.limn.folder.glob(f"*-{suffix}"), None), suffix)
-        return path.rename(path.with_name(suffix))
-
-    def save(self, key, suffix):
-        self.xdotool("key", key)
-        return self.take(suffix)
-
-    def finished_fit(self):
-        def info():
-            saved = self.limn.json("info", self.save("s", "fit.limn"))
-            return saved if saved["finished"] else None
-
-        return wait_for(info, "the fit to finish")
-
-    def wait_for_the_picture(self):
-        """At actual size, the window holds the very pixels of the saved picture."""
-        self.xdotool("key", "0")
-        picture = np.asarray(Image.open(self.save("p", "fit.png")), int)
-        left, top, right, bottom = self.landmarks["picture"]
-        x, y = (left + right + 1) // 2 - 48, (top + bottom + 1) // 2 - 32
-
-        def window_shows_picture():
-            window = np.asarray(Image.open(self.save("w", "window.png")), int)
-            assert window.shape == (800, 1280, 3)
-            return abs(window[y : y + 64, x : x + 96] - picture).max() <= 1
-
-        wait_for(window_shows_picture, "the picture in the window")
-
-    def quit(self):
-        self.xdotool("key", "ctrl+q")
-        errors = self.process.communicate(timeout=60)[1]
-        assert self.process.returncode == 0, errors
-        return errors
-
-    def drop(self, path):
-        """Acts as a file manager does, by the XDND protocol."""
-        server = display.Display(self.limn.environment["DISPLAY"])
-        atom = server.intern_atom
-        source = server.screen().root.create_window(0, 0, 1, 1, 0, X.CopyFromParent)
-        source.set_selection_owner(atom("XdndSelection"), X.CurrentTime)
-        target = server.create_resource_object("window", self.window)
-        for kind, data in [
-            ("XdndEnter", [5 << 24, atom("text/uri-list"), 0, 0]),
-            ("XdndPosition", [0, 300 << 16 | 300, X.CurrentTime, atom("XdndActionCopy")]),
-            ("XdndDrop", [0, X.CurrentTime, 0, 0]),
-        ]:
-            message = event.ClientMessage(
-                window=target, client_type=atom(kind), data=(32, [source.id, *data])
-            )
-            target.send_event(message)
-
-        def receive(kind):
-            def poll():
-                server.flush()
-                news = server.pending_events() and server.next_event()
-                return news if news and news.type == kind else None
-
-            return wait_for(poll, "the viewer to take the drop")
-
-        request = receive(X.SelectionRequest)
-        target.change_property(request.property, request.target, 8, f"{path.as_uri()}\r\n".encode())
-        fields = {
-            name: getattr(request, name)
-            for name in ("time", "requestor", "selection", "target", "property")
-        }
-        target.send_event(event.SelectionNotify(**fields))
-        receive(X.ClientMessage)  # XdndFinished
-        server.close()
-
-
-@pytest.fixture
-def open_viewer(limn, screen, landmarks):
-    limn.environment["DISPLAY"] = screen
-    # Mesa keeps memory until the process ends.
-    limn.environment["ASAN_OPTIONS"] = "detect_leaks=0"
-    processes = []
-
-    def start(*arguments):
-        processes.append(limn.start(*arguments, "--set", "train.steps=60"))
-        return Viewer(limn, landmarks, processes[-1])
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
+def wait_for_the_picture(viewer):
+    """At actual size, the window holds the very pixels of the saved picture."""
+    viewer.key("0")
+    picture = viewer.picture("p", "fit.png")
+    left, top, right, bottom = map(int, viewer.box("picture"))
+    x, y = (left + right + 1) // 2 - 48, (top + bottom + 1) // 2 - 32
+    window = viewer.picture("w", "window.png")
+    assert window.shape == (800, 1280, 3)
+    assert abs(window[y : y + 64, x : x + 96] - picture).max() <= 1
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-interop"]])
-def test_open_drag_a_slider_screenshot_export_and_quit(open_viewer, limn, photo, flags):
+def test_open_drag_a_slider_screenshot_export_and_quit(open_viewer, photo, flags):
     viewer = open_viewer(photo, *flags)
-    first = viewer.finished_fit()
-    viewer.point_at("count", 0.7)
-    viewer.button("mousedown")
-    viewer.point_at("count", 0.9)
-    viewer.button("mouseup")
-    second = viewer.finished_fit()
+    first = viewer.settle()
+    viewer.drag("count", 0.7, 0.9)
+    second = viewer.settle()
     count = second["config"]["model"]["count"]
     assert count > 1000
     assert second["psnr"] > first["psnr"] + 3
-
-    viewer.wait_for_the_picture()
-
-    viewer.click("Export")
-    viewer.click("Export/Parameters as .npz")
+    wait_for_the_picture(viewer)
+    viewer.click("Export", "Export/Parameters as .npz")
     assert np.load(viewer.take("fit.npz"))["coords"].shape == (count, 2)
     assert ("interop off" if flags else "interop") in viewer.quit()
 
 
-def test_the_field_shows_in_the_window_and_stays_the_model_for_a_drop(open_viewer, limn, photo):
+def test_the_sample_gives_way_to_a_drop_and_not_to_a_bad_one(open_viewer, limn, photo):
     viewer = open_viewer()
-    viewer.click("Field")
-    viewer.drop(photo)
-    viewer.wait_for_title("photo.png")
-    assert viewer.finished_fit()["model"] == "field"
-    viewer.wait_for_the_picture()
-    viewer.quit()
-
-
-def test_a_dropped_image_replaces_the_sample_and_a_bad_drop_does_not(open_viewer, limn, photo):
-    viewer = open_viewer()
-    viewer.wait_for_title("coffee.png")
+    assert viewer.run["name"] == "coffee.png"
+    assert viewer.box("hint")
+    viewer.key("question")
+    viewer.click("keys/Close", "Field")
     viewer.drop(photo.rename(limn.folder / "my photo.png"))
-    viewer.wait_for_title("my photo.png")
+    assert viewer.settle()["config"]["model"]["otype"] == "field"
+    assert viewer.xdotool("getwindowname", viewer.window) == "my photo.png - limn\n"
+    assert viewer.box("dmax: only splats are clipped")
+    wait_for_the_picture(viewer)
+
     (limn.folder / "notes.txt").write_text("not a picture")
     viewer.drop(limn.folder / "notes.txt")
-    assert viewer.finished_fit()["width"] == 96
-    assert "notes.txt: it is not a PNG, JPEG" in viewer.quit()
+    assert viewer.settle()["name"] == "my photo.png"
+    viewer.click("message/Copy")
+    assert "notes.txt: it is not a PNG, JPEG" in viewer.clipboard()
+
+
+def test_compare_models_and_a_clone(open_viewer, photo):
+    viewer = open_viewer(photo, "--set", "model.count=800")
+    viewer.click("Compare models")
+    viewer.settle()
+    runs = list(viewer.runs.values())
+    assert [run["config"]["model"]["otype"] for run in runs] == ["splats", "field", "triangles"]
+    assert [run["parameters"] for run in runs] == pytest.approx([6400] * 3, rel=0.05)
+    assert len({run["config"]["train"]["seconds"] for run in runs}) == 1
+
+    viewer.click("row C", "Clone")
+    viewer.settle()
+    viewer.drag("learning rate", 0.5, 0.4)
+    rate = viewer.settle()["config"]["optimizer"]["learning_rate"]
+    assert viewer.state["selected"] == "D"
+    assert rate < viewer.runs["C"]["config"]["optimizer"]["learning_rate"]
+    viewer.click("steps", "Table as CSV", "Plot as CSV")
+    viewer.point_at("plot", 0.99)
+    assert re.findall(r"^(\w)  [\d.]+ dB at step", viewer.state["plot"], re.M) == list("ABCD")
+    table = rows_of(viewer.take("table.csv"))
+    for row, run in zip(table, viewer.runs.values(), strict=True):
+        assert float(row["psnr"]) == pytest.approx(run["psnr"], abs=1e-3)
+        assert int(row["bytes"]) == 4 * run["parameters"]
+        assert 0.3 < float(row["ssim"]) <= 1
+    marks = [row for row in rows_of(viewer.take("plot.csv")) if row["change"]]
+    assert [(row["run"], row["change"]) for row in marks] == [
+        ("D", f"optimizer.learning_rate={rate}")
+    ]
+
+    viewer.key("2")
+    viewer.drag("panel B", 0.5, 0.8)
+    panels = np.split(viewer.view(), 4, axis=1)
+    assert all((panel == panels[0]).all() for panel in panels)
+
+
+def test_inspect(open_viewer, photo):
+    viewer = open_viewer(photo)
+    fit = viewer.view()
+    viewer.key("x")
+    target = viewer.view()
+    assert (fit != target).any()
+
+    viewer.click("Wipe")
+    viewer.drag("picture", 0.5, 0.25)
+    wiped, third = viewer.view(), fit.shape[1] // 3
+    assert (wiped[:, : third // 2] == target[:, : third // 2]).all()
+    assert (wiped[:, third:] == fit[:, third:]).all()
+
+    viewer.click("Target", "channel", "channel/Green")
+    assert (viewer.view() == target[..., [1]]).all()
+    viewer.enter("exposure", "-1")
+    assert abs(viewer.view() - target[..., [1]] / 2).max() <= 1
+    viewer.enter("exposure", "0")
+    viewer.click("Error")
+    error = viewer.view()
+    viewer.enter("error gain", "4")
+    assert viewer.box("legend up to 7.97/255")
+    assert viewer.view().mean() > 2 * error.mean()
+
+    viewer.click("Fit", "channel", "channel/All channels", "overlay", "overlay/Outlines")
+    assert (viewer.view() != fit).any(axis=2).mean() > 0.01
+    viewer.click("picture")
+    assert viewer.settle()["picked"][0].startswith("Splat ")
+    x, y, *values = map(int, re.fullmatch(r"x (\d+), y (\d+) .* target (\d+)  (\d+)  (\d+)", viewer.state["values"]).groups())
+    assert Image.open(photo).getpixel((x, y)) == tuple(values)
+
+    viewer.click("pick/Close", "Field")
+    viewer.settle()
+    plain = viewer.view()
+    viewer.click("overlay", "overlay/Grid cells")
+    coarse = (viewer.view() != plain).mean()
+    viewer.drag("grid level", 0.5, 0.95)
+    assert (viewer.view() != plain).mean() > 4 * coarse > 0
+
+
+def test_steer(open_viewer, limn, photo):
+    viewer = open_viewer(photo)
+    viewer.click("Settings")
+    viewer.enter("filter", "beta2")
+    viewer.enter("optimizer.beta2", "0.5")
+    for key, expected in [("F12", 0.5), ("ctrl+z", 0.88), ("ctrl+shift+z", 0.5)]:
+        viewer.key(key)
+        assert viewer.settle()["config"]["optimizer"]["beta2"] == expected
+
+    viewer.click("Edit", "Edit/Save as a preset...")
+    viewer.xdotool("type", "mine")
+    viewer.click("Save")
+    (limn.folder / "few.json").write_text('{"model": {"count": 40}, "optimizer": {"beta2": 0.7}}')
+    viewer.drop(limn.folder / "few.json")
+    assert viewer.settle()["parameters"] == 320
+    viewer.click("Edit", "Edit/Presets", "preset/mine")
+    assert viewer.settle()["config"]["optimizer"]["beta2"] == 0.5
+    assert (limn.state / "config/limn/presets/mine.json").exists()
+
+    def error_under_the_brush():
+        error = viewer.picture("p", "fit.png") - np.asarray(Image.open(photo))
+        return (error[30:34, 20:70] ** 2).mean()
+
+    before = error_under_the_brush()
+    viewer.click("Training", "Paint detail")
+    viewer.drag("picture", 0.2, 0.8)
+    assert error_under_the_brush() < 0.7 * before
+
+
+@pytest.mark.parametrize("operator", [[], ["--operator", "radon:angles=9"]])
+def test_copy_as_command_repeats_the_fit(open_viewer, limn, photo, operator):
+    odd = photo.rename(limn.folder / "it's $(a) \"photo\" 写真.png")
+    viewer = open_viewer(odd, "--model", "field", "--set", "train.deterministic=true", *operator)
+    viewer.drag("levels", 0.5, 0.15)
+    viewer.key("r")
+    shown = viewer.settle()
+    viewer.key("ctrl+c")
+    environment = limn.environment | {"PATH": f"{limn.path.parent}{os.pathsep}{os.environ['PATH']}"}
+    command = viewer.clipboard() + " --json"
+    output = subprocess.check_output(command, shell=True, cwd=limn.folder, env=environment)
+    repeated = json.loads(output.splitlines()[-1])
+    assert repeated["parameters"] == shown["parameters"]
+    assert repeated["psnr"] == pytest.approx(shown["psnr"], abs=0.01)
+
+
+def test_take_away(open_viewer, limn, photo):
+    viewer = open_viewer(photo)
+    viewer.settle()
+    for kind in ("PNG", "EXR"):
+        viewer.key("ctrl+p")
+        viewer.enter("width", "300")
+        viewer.click(kind, "Save")
+        saved = limn.json("info", viewer.take(f"300x200.{kind.lower()}"))
+        assert (saved["width"], saved["height"]) == (300, 200)
+
+    viewer.key("0")
+    viewer.click("File", "File/Record as animated WebP")
+    with Image.open(viewer.take("fit.webp")) as animation:
+        assert (animation.size, animation.n_frames > 20) == ((96, 64), True)
+    viewer.click("File", "File/Record as numbered frames")
+    viewer.settle()
+    frames = [np.asarray(Image.open(path), int) for path in sorted(viewer.take("frames").iterdir())]
+    assert (frames[-1] == viewer.view()).all()
+    errors = [abs(frame - np.asarray(Image.open(photo))).mean() for frame in frames]
+    assert errors[0] > errors[len(errors) // 2] > errors[-1]
+
+
+def test_step_through_files_and_remember_them(open_viewer, limn, photo):
+    (limn.folder / "set").mkdir()
+    for name in ("a.png", "b.png"):
+        Image.open(photo).save(limn.folder / "set" / name)
+    viewer = open_viewer(photo, "--size", "1300x740")
+    viewer.drop(limn.folder / "set", photo)
+    assert viewer.settle()["name"] == "a.png"
+    viewer.drag("dmax", 0.5, 0.6)
+    dmax = viewer.settle()["config"]["model"]["dmax"]
+    for key, name in [("Left", "photo.png"), ("Left", "b.png"), ("Right", "photo.png")]:
+        viewer.key(key)
+        assert viewer.settle()["name"] == name
+    viewer.click(">")
+    assert viewer.settle()["config"]["model"]["dmax"] == dmax
+    viewer.drag("side edge", 0.5, -12)
+    viewer.key("g")
+    picture = viewer.box("picture")
+    viewer.quit()
+
+    viewer = open_viewer(limn.folder / "set/b.png")
+    assert (viewer.state["window"], viewer.box("picture")) == ([1300, 740], picture)
+    viewer.click("Discard all 6", "File", "File/Open recent", "recent/photo.png")
+    assert viewer.settle()["name"] == "photo.png"
+    viewer.quit()
+    assert json.loads((limn.state / "limn/viewer.json").read_text())["folder"] == str(limn.folder)
+
+
+def test_names_show_in_their_own_letters(open_viewer, limn, photo):
+    """Letters that the font lacks would all look alike."""
+    if not subprocess.check_output(["fc-list", ":charset=5199 771f"]):
+        pytest.skip("there is no CJK font")
+    viewer = open_viewer(photo)
+    bars = []
+    for name in ("写.png", "真.png", "ő.png", "ű.png"):
+        viewer.drop(photo := photo.rename(limn.folder / name))
+        bars.append(viewer.picture("w", "window.png")[-30:, :40].tobytes())
+    assert len(set(bars)) == 4
+
+
+def test_the_desktops_scale_and_a_window_of_nothing(open_viewer, screen, photo):
+    server = display.Display(screen)
+    root = server.screen().root
+    root.change_property(Xatom.RESOURCE_MANAGER, Xatom.STRING, 8, b"Xft.dpi: 192\n")
+    server.sync()
+    try:
+        viewer = open_viewer(photo)
+    finally:
+        root.delete_property(Xatom.RESOURCE_MANAGER)
+        server.close()
+    left, _, right, _ = viewer.box("Fit")
+    assert right - left == 120
+    for size in ([1, 1], [1280, 720]):
+        viewer.xdotool("windowsize", viewer.window, *size)
+        viewer.until(lambda size=size: viewer.state["window"] == size)
+    assert viewer.view().size > 0
 
 
 def test_doctor_sees_opengl_and_a_missing_file_opens_no_window(open_viewer, limn):
     assert limn.json("doctor")["opengl"]["ok"]
     assert "no such file" in limn.run("missing.png", status=1).stderr
+
+
+def test_a_short_random_walk(build):
+    subprocess.run([build / "bin/limn-test-walk", "500", "1", "auto"], check=True)

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "io/bitmap.h"
 #include "io/codecs/codecs.h"
 
 namespace limn {
@@ -69,6 +70,37 @@ Image decode_webp(const Encoded& file) {
   image.frames = static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT));
   attach_profile(image, webp_chunk(parts.get(), "ICCP"));
   return upright(std::move(image), exif_orientation(webp_chunk(parts.get(), "EXIF")));
+}
+
+std::string encode_animation(std::span<const Bitmap> frames, int milliseconds_each) {
+  constexpr int kRestMilliseconds = 1500;
+  if (frames.empty()) throw Error("there are no frames to save");
+  const std::unique_ptr<WebPAnimEncoder, decltype(&WebPAnimEncoderDelete)> encoder(
+      WebPAnimEncoderNew(frames[0].width, frames[0].height, nullptr), WebPAnimEncoderDelete);
+  WebPConfig config;
+  bool works = encoder && WebPConfigPreset(&config, WEBP_PRESET_PHOTO, 80) != 0;
+  config.method = 2;
+  int time = 0;
+  for (const Bitmap& frame : frames) {
+    WebPPicture picture{};
+    works = works && WebPPictureInit(&picture) != 0;
+    picture.use_argb = 1;
+    picture.width = frame.width;
+    picture.height = frame.height;
+    works = works &&
+            WebPPictureImportRGBX(&picture, reinterpret_cast<const std::uint8_t*>(frame.pixels.data()), 4 * frame.width) != 0 &&
+            WebPAnimEncoderAdd(encoder.get(), &picture, time, &config) != 0;
+    WebPPictureFree(&picture);
+    time += milliseconds_each;
+  }
+  WebPData whole{};
+  if (!works || WebPAnimEncoderAdd(encoder.get(), nullptr, time + kRestMilliseconds, nullptr) == 0 ||
+      WebPAnimEncoderAssemble(encoder.get(), &whole) == 0) {
+    throw Error("cannot encode the animation; record numbered frames");
+  }
+  std::string bytes(view_of(whole));
+  WebPDataClear(&whole);
+  return bytes;
 }
 
 // Lossless, and in colour even if the picture is grey.

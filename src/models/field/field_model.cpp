@@ -69,15 +69,8 @@ class FieldModel final : public Model {
         field_(device, 2, picture.channels, settings.encoding, settings.network),
         guard_(device, field_.layout()),
         scratch_(device),
-        coarse_parameters_(device) {
-    const double bound = field_.grid() != nullptr ? field_.grid()->view().bound : 0;
-    const double span = bound > 0 ? 2 * bound : 1;
-    const bool is_square = settings.model.as<bool>("keep_aspect");
-    const int longer = std::max(picture.width, picture.height);
-    origin_ = -bound;
-    pitch_x_ = span / (is_square ? longer : picture.width);
-    pitch_y_ = span / (is_square ? longer : picture.height);
-  }
+        coarse_parameters_(device),
+        inputs_(InputMap::of(settings, picture)) {}
 
   [[nodiscard]] ParameterLayout layout() const override { return field_.layout(); }
   [[nodiscard]] std::int64_t active_parameters() const override { return layout().size(); }
@@ -120,12 +113,12 @@ class FieldModel final : public Model {
 
   [[nodiscard]] Arrays export_arrays(std::span<const float> parameters) const override {
     const auto at = [&](double pixels, double pitch) {
-      return static_cast<float>(origin_ + pixels * pitch);
+      return static_cast<float>(inputs_.origin + pixels * pitch);
     };
     return {{"params", {{layout().size()}, download(device_, parameters)}},
             {"corners",
              {{2, 2},
-              {at(0, 0), at(0, 0), at(picture_.width, pitch_x_), at(picture_.height, pitch_y_)}}},
+              {at(0, 0), at(0, 0), at(picture_.width, inputs_.pitch_x), at(picture_.height, inputs_.pitch_y)}}},
             {"size", size_array(picture_)}};
   }
 
@@ -256,14 +249,14 @@ class FieldModel final : public Model {
   [[nodiscard]] PixelTiles tiles_of(const Viewport& viewport) const {
     const auto axis = [&](int pixels, int log2_tile, double corner, double zoom, double pitch) {
       return PixelTiles::Axis{pixels, log2_tile,
-                              static_cast<float>(origin_ + (corner + 0.5 / zoom) * pitch),
+                              static_cast<float>(inputs_.origin + (corner + 0.5 / zoom) * pitch),
                               static_cast<float>(pitch / zoom)};
     };
     const bool is_gpu = device_.is_cuda();
     PixelTiles tiles{axis(viewport.width, is_gpu ? PixelTiles::kLog2GpuWidth : 2, viewport.left,
-                          viewport.zoom_x, pitch_x_),
+                          viewport.zoom_x, inputs_.pitch_x),
                      axis(viewport.height, is_gpu ? PixelTiles::kLog2GpuHeight : 1, viewport.top,
-                          viewport.zoom_y, pitch_y_)};
+                          viewport.zoom_y, inputs_.pitch_y)};
     tiles.count = tiles.total();
     return tiles;
   }
@@ -293,8 +286,8 @@ class FieldModel final : public Model {
                         shape.output_activation);
     };
     if (old_encoding.change_from(settings_.encoding) != Effect::kNone ||
-        layers_of(old.field_.shape()) != layers_of(field_.shape()) || old.pitch_x_ != pitch_x_ ||
-        old.pitch_y_ != pitch_y_) {
+        layers_of(old.field_.shape()) != layers_of(field_.shape()) || old.inputs_.pitch_x != inputs_.pitch_x ||
+        old.inputs_.pitch_y != inputs_.pitch_y) {
       return {};
     }
     std::vector<int> rows(layout().size(), kNewRow);
@@ -321,11 +314,9 @@ class FieldModel final : public Model {
   ModelSettings settings_;
   Field field_;
   StepGuard guard_;
-  double origin_;   // both inputs at the picture's corner
-  double pitch_x_;  // and their change over a pixel
-  double pitch_y_;
   Buffer<float> scratch_;
   Buffer<float> coarse_parameters_;
+  InputMap inputs_;
 };
 
 }  // namespace

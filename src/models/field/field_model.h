@@ -14,4 +14,13 @@ Settings fit_grid_to_picture(Settings encoding, Shape picture, Restraint restrai
 std::unique_ptr<Model> make_field_model(Device& device, const ModelSettings& settings,
                                         Shape picture);
 
+// Where a picture lies among a field's inputs.
+struct InputMap {
+  double origin;   // both inputs at the picture's corner
+  double pitch_x;  // and their change over a pixel
+  double pitch_y;
+
+  static InputMap of(const ModelSettings& settings, Shape picture);
+};
+
 }  // namespace limn

@@ -1,0 +1,355 @@
+// What a Run can be asked to do. Each body that is sent runs on the run's thread.
+#include <algorithm>
+#include <random>
+
+#include "train/config_changes.h"
+#include "train/operator_files.h"
+#include "train/run.h"
+#include "train/unpacking.h"
+
+namespace limn {
+namespace {
+
+constexpr float kDetailWeight = 16;
+constexpr std::size_t kMostUndoSteps = 100;
+
+// Closed fits are forgotten, the oldest first, once they are more than this or hold more.
+constexpr std::size_t kMostClosedFits = 20;
+constexpr double kUndoBytes = 2e9;
+
+double bytes_held_by(const Checkpoint& checkpoint) {
+  std::size_t values = 2 * checkpoint.target.values.size();  // with its subject's
+  for (const auto& entry : checkpoint.state) values += entry.second.values.size();
+  return sizeof(float) * static_cast<double>(values);
+}
+
+// An image that the operator cannot measure may be a measurement already.
+std::unique_ptr<Trainer> stage_either_way(Device& device, Subject& subject, const Config& asked) {
+  const auto start = [&] {
+    Config config = asked;
+    Image target = subject.stage(device, config, subject.staging);
+    return std::make_unique<Trainer>(device, std::move(target), config);
+  };
+  try {
+    return start();
+  } catch (const Error&) {
+    if (subject.staging.is_measured || links_of(asked.measurement()).empty()) throw;
+    subject.staging.is_measured = true;
+    return start();
+  }
+}
+
+FitId new_fit_id() { return std::max(std::random_device()(), 1U); }
+
+}  // namespace
+
+FitId Run::open(Path source, Input input, ConfigChanges changes) {
+  const FitId id = new_fit_id();
+  send([this, id, source = std::move(source), input = std::move(input), changes = std::move(changes)]() mutable {
+    RunStatus fresh;
+    fresh.id = id;
+    fresh.source = source;
+    fresh.name = source.filename().string();
+    try {
+      Subject subject{{}, {false, subject_.staging.noise}};
+      std::unique_ptr<Trainer> opened;
+      if (auto* image = std::get_if<Image>(&input)) {
+        const Config config = changes.applied_to({});
+        subject.staging.is_measured =
+            image->bit_depth == 32 && !links_of(config.measurement()).empty();
+        subject.image = std::move(*image);
+        subject.asked = config.measurement();
+        opened = stage_either_way(*device_, subject, config);
+      } else {
+        const auto* checkpoint = std::get_if<Checkpoint>(&input);
+        fresh.saved_config = checkpoint != nullptr ? Config().apply_json(checkpoint->config) : config_of(std::get<Packed>(input));
+        opened = open_trainer(*device_, std::move(input), changes);
+        subject = {opened->problem().given(),
+                   {opened->problem().has_operator(), subject.staging.noise},
+                   opened->config().measurement()};
+      }
+      replace_fit(std::move(opened), fresh, std::move(subject));
+      ++draft_.pictures_opened;
+    } catch (const std::exception& failure) {
+      throw Error("cannot fit ", fresh.name, ": ", explain(failure));
+    }
+  });
+  return id;
+}
+
+void Run::open_copy(std::shared_future<FitCopy> copy, const std::optional<Rival>& rival) {
+  send([this, copy = std::move(copy), rival] {
+    const FitCopy& fit = copy.get();
+    RunStatus status = fit.status;
+    status.id = new_fit_id();
+    status.has_trained = false;
+    auto trainer = std::make_unique<Trainer>(*device_, fit.checkpoint);
+    if (rival) {
+      Config config = with_budget(trainer->config(), rival->otype, fit.checkpoint.target.shape, trainer->model().layout().size());
+      config.parse("train.steps", "auto").set("train.seconds", rival->seconds);
+      trainer = trainer->afresh(config);
+      status.curve = {};
+    }
+    replace_fit(std::move(trainer), status, fit.subject);
+  });
+}
+
+void Run::close() {
+  send([this] {
+    trainer_ = nullptr;
+    subject_ = {};
+    closed_.clear();
+    forget_choices();
+    device_->release_spare_memory();
+    draft_.id = 0;
+    draft_.training = false;
+  });
+}
+
+void Run::undo_open() {
+  send([this] {
+    if (closed_.empty()) return;
+    auto trainer = std::make_unique<Trainer>(*device_, closed_.back().checkpoint);
+    FitCopy last = std::move(closed_.back());
+    closed_.pop_back();
+    if (last.status.source != draft_.source || last.status.shape != draft_.shape) ++draft_.pictures_opened;
+    replace_fit(std::move(trainer), std::move(last.status), std::move(last.subject));
+    std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
+  });
+}
+
+void Run::replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject) {
+  if (trainer_) closed_.push_back({draft_, trainer_->checkpoint(), std::move(subject_)});
+  double bytes = 0;
+  for (const FitCopy& fit : closed_) bytes += bytes_held_by(fit.checkpoint);
+  for (; closed_.size() > 1 && (bytes > kUndoBytes || closed_.size() > kMostClosedFits); closed_.pop_front())
+    bytes -= bytes_held_by(closed_.front().checkpoint);
+  trainer_ = std::move(trainer);
+  subject_ = std::move(subject);
+  forget_choices();
+  status.pictures_opened = draft_.pictures_opened;
+  draft_ = std::move(status);
+}
+
+void Run::forget_choices() {
+  configs_by_model_.clear();
+  past_.clear();
+  future_.clear();
+  recorder_.reset();
+  pick_ = {};
+  scored_seconds_ = -1;
+}
+
+std::future<NamedCheckpoint> Run::ask_for_checkpoint() {
+  return ask([this](Trainer& fit) { return NamedCheckpoint{draft_.id, draft_.name, fit.checkpoint()}; });
+}
+
+std::future<FitCopy> Run::ask_for_copy() {
+  return ask([this](Trainer& fit) { return FitCopy{draft_, fit.checkpoint(), subject_}; });
+}
+
+std::future<Bitmap> Run::ask_for_view(const View& view) {
+  return ask([this, view](Trainer& fit) {
+    Frame frame{{}, Buffer<std::uint32_t>(*device_)};
+    painter_.paint(fit, view, frame, pick_);
+    return frame.download();
+  });
+}
+
+std::future<std::vector<Bitmap>> Run::record(const View& view) {
+  const auto result = std::make_shared<std::promise<std::vector<Bitmap>>>();
+  send([this, view, result] {
+    auto fresh = trainer().afresh(trainer().config());
+    RunStatus status = draft_;
+    status.id = new_fit_id();
+    status.curve = {};
+    replace_fit(std::move(fresh), status, subject_);
+    recorder_.emplace(view, std::move(*result));
+  });
+  return result->get_future();
+}
+
+void Run::stop_recording() {
+  send([this] { recorder_.reset(); });
+}
+
+template <typename Add>
+void Run::add_pending(Add add) {
+  {
+    const std::lock_guard lock(mutex_);
+    add(pending_);
+  }
+  send([this] { apply_pending(); });
+}
+
+void Run::set(const std::string& key, double value) {
+  add_pending([&](Pending& pending) { pending.settings[key] = value; });
+}
+
+void Run::stage(const Staging& staging) {
+  add_pending([&](Pending& pending) { pending.staging = staging; });
+}
+
+void Run::paint_mask(const Stroke& stroke) {
+  add_pending([&](Pending& pending) { pending.mask_strokes.push_back(stroke); });
+}
+
+void Run::paint_detail(const Stroke& stroke) {
+  add_pending([&](Pending& pending) { pending.detail_strokes.push_back(stroke); });
+}
+
+void Run::apply_pending() {
+  std::unique_lock lock(mutex_);
+  const Pending pending = std::exchange(pending_, {});
+  lock.unlock();
+  for (const auto& setting : pending.settings)
+    attempt([&] { change_to(asked_config().set(setting.first, setting.second), subject_.staging); });
+  if (!pending.mask_strokes.empty()) {
+    attempt([&] { change_to(with_strokes(asked_config(), trainer().shape(), pending.mask_strokes), subject_.staging); });
+  }
+  if (pending.staging) attempt([&] { change_to(asked_config(), *pending.staging); });
+  if (pending.detail_strokes.empty()) return;
+  if (trainer().problem().has_operator()) throw Error("detail can be painted only with no operator");
+  std::vector<float> weights = trainer().problem().given_weights();
+  weights.resize(trainer().shape().pixels(), 1);
+  draw_strokes(weights, trainer().shape(), pending.detail_strokes, kDetailWeight, 1);
+  trainer().reweigh(std::move(weights));
+  begin_schedule();
+  draft_.curve.mark({draft_.latest, "painted detail"}, !std::exchange(gesture_is_new_, false));
+}
+
+void Run::clear_detail() {
+  send([this] {
+    trainer().reweigh({});
+    begin_schedule();
+    draft_.curve.mark({draft_.latest, "cleared detail"}, false);
+  });
+}
+
+void Run::edit(std::function<void(Config&)> change) {
+  send([this, change = std::move(change)] {
+    Config config = asked_config();
+    change(config);
+    change_to(config, subject_.staging);
+  });
+}
+
+void Run::choose_operator(const std::string& spec) {
+  edit([spec](Config& config) { config.parse("operator", spec); });
+}
+
+void Run::choose_model(const std::string& otype) {
+  edit([this, otype](Config& config) {
+    const Settings measurement = config.measurement();
+    configs_by_model_[std::string(config.model().component().otype)] = config;
+    config = configs_by_model_.try_emplace(otype, config.parse("model.otype", otype)).first->second;
+    config.replace(measurement);
+  });
+}
+
+Config Run::asked_config() {
+  Config config = trainer().config();
+  load_operator_files(subject_.asked);
+  config.replace(subject_.asked);
+  return config;
+}
+
+void Run::change_to(Config config, const Staging& staging) {
+  Choices before{asked_config(), subject_.staging};
+  if (staging == before.staging && config.change_from(before.config) == Effect::kNone) return;
+  take({std::move(config), staging});
+  const bool is_new = std::exchange(gesture_is_new_, false) || past_.empty();
+  if (is_new) past_.push_back(std::move(before));
+  if (past_.size() > kMostUndoSteps) past_.pop_front();
+  future_.clear();
+  mark_change_from(past_.back().config, !is_new);
+}
+
+void Run::mark_change_from(const Config& before, bool amends) {
+  if (draft_.curve.points().empty()) return;
+  draft_.curve.mark({draft_.latest, join(assignments_between(before, asked_config()), " ")}, amends);
+}
+
+// A clean image is measured again if its operator changes.
+void Run::take(Choices choices) {
+  Config& config = choices.config;
+  const Settings asked = config.measurement();
+  if (choices.staging == subject_.staging && asked.change_from(subject_.asked) == Effect::kNone) {
+    config.replace(trainer().config().measurement());
+    trainer().reconfigure(config);
+  } else {
+    Image target = subject_.stage(*device_, config, choices.staging);
+    trainer().retarget(std::move(target), config);
+    subject_.staging = choices.staging;
+    subject_.asked = asked;
+    draft_.curve = {};  // its PSNR was of another measurement
+  }
+  begin_schedule();
+}
+
+void Run::begin_schedule() {
+  trainer().begin_schedule();
+  scored_seconds_ = -1;
+  if (trainer().steps() > 0) return;
+  draft_.curve = {};
+  draft_.steps_per_second = 0;
+  pick_ = {};
+}
+
+void Run::begin_gesture() {
+  send([this] { gesture_is_new_ = true; });
+}
+
+void Run::undo() {
+  send([this] { travel(past_, future_); });
+}
+
+void Run::redo() {
+  send([this] { travel(future_, past_); });
+}
+
+void Run::travel(std::deque<Choices>& from, std::deque<Choices>& to) {
+  if (from.empty()) return;
+  Choices present{asked_config(), subject_.staging};
+  Choices next = std::move(from.back());
+  from.pop_back();
+  take(std::move(next));
+  gesture_is_new_ = true;
+  mark_change_from(present.config, false);
+  to.push_back(std::move(present));
+}
+
+void Run::control(const RunControls& controls) {
+  send([this, controls] {
+    controls_ = controls;
+    next_step_ = {};
+  });
+}
+
+void Run::step_once() {
+  send([this] { train(1); });
+}
+
+void Run::restart() {
+  send([this] {
+    trainer().restart();
+    begin_schedule();
+  });
+}
+
+void Run::look(const View& view) {
+  send([this, view] { view_ = view; });
+}
+
+void Run::read_values(Patch patch) {
+  send([this, patch] {
+    ++questions_answered_;
+    patch_ = patch;
+  });
+}
+
+void Run::pick(std::optional<Spot> spot) {
+  send([this, spot] { pick_ = spot ? pick_at(trainer(), *spot) : Pick(); });
+}
+
+}  // namespace limn

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+
+#include "ui/state.h"
+
+namespace limn {
+
+// What the application needs of a window. Tests supply one with no window behind it.
+class Screen {
+ public:
+  virtual ~Screen() = default;
+
+  // Each of the kMostRuns slots has a texture of its own.
+  virtual ShownFrame show(int slot, const Frame& frame) = 0;
+  [[nodiscard]] virtual std::string interop_state() const = 0;
+  // Asks for another frame. Any thread may call it.
+  virtual void wake() = 0;
+  // Hands the window's pixels to `receive` once this frame is drawn.
+  virtual void capture(std::function<void(Image)> receive) = 0;
+};
+
+}  // namespace limn

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <imgui.h>
+
+#include <array>
+#include <set>
+#include <vector>
+
+namespace limn {
+
+inline const ImVec4 kAccentColor{0.96F, 0.65F, 0.26F, 1};
+inline const ImVec4 kErrorColor{1, 0.5F, 0.45F, 1};
+inline const ImVec4 kCanvasColor{0.07F, 0.07F, 0.08F, 1};
+inline const std::array<ImVec4, 4> kRunColors{kAccentColor, {0.38F, 0.70F, 0.95F, 1}, {0.45F, 0.82F, 0.58F, 1}, {0.88F, 0.56F, 0.80F, 1}};
+
+inline constexpr float kFontPixels = 16;
+
+// A length on the screen, from what it is at a scale of 1.
+inline float scaled(float pixels) { return pixels * ImGui::GetFontSize() / kFontPixels; }
+
+// The style and the font of the current ImGui context.
+class Theme {
+ public:
+  // Call this between frames. Returns whether it has made the font anew, with each of `letters`
+  // that some font of the system has.
+  bool update(float scale, const std::set<char32_t>& letters);
+
+ private:
+  void load_fonts(const std::set<char32_t>& letters);
+
+  float scale_ = 0;
+  std::size_t letters_seen_ = 0;
+  std::vector<ImWchar> ranges_;  // ImGui keeps a pointer to them
+};
+
+}  // namespace limn

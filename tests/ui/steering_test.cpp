@@ -1,0 +1,158 @@
+#include "train/config_changes.h"
+#include "train/sections.h"
+#include "ui/panels.h"
+#include "ui/windowless.h"
+
+namespace limn::test {
+namespace {
+
+void find_setting(Windowless& viewer, const std::string& key) {
+  auto& filter = viewer.application().state().filter;
+  filter = {};
+  key.copy(filter.data(), filter.size() - 1);
+  viewer.frames(2);
+}
+
+}  // namespace
+
+TEST_CASE("every setting of every component has a control") {
+  Windowless viewer;
+  viewer.click("Settings");
+  for (const ConfigSection& section : config_sections()) {
+    for (const Component& component : section.components) {
+      // Set in place, since not every component can fit this picture.
+      Config config = Config().parse("model.otype", "field");
+      if (!component.otype.empty()) config.parse(concat(section.name, ".otype"), component.otype);
+      for (const Setting& setting : component.table) {
+        const std::string key = concat(section.name, ".", setting.key);
+        UiState state;
+        state.panes[0].status.asked = state.panes[0].status.config = config;
+        key.copy(state.filter.data(), state.filter.size() - 1);
+        ImGui::NewFrame();
+        ImGui::SetNextWindowSize({320, 600});
+        ImGui::Begin("alone");
+        draw_settings(state);
+        ImGui::End();
+        ImGui::Render();
+        CHECK_MESSAGE(state.landmarks.contains(key), key);
+      }
+    }
+  }
+}
+
+TEST_CASE("a setting takes a typed value, refuses a wrong one, and resets") {
+  Windowless viewer;
+  viewer.click("Settings");
+  find_setting(viewer, "seed");
+  viewer.enter("train.seed", "4294967295");
+  CHECK(viewer.status().config.get("train.seed") == 4294967295);
+  find_setting(viewer, "beta1");
+  viewer.enter("optimizer.beta1", "0,5");
+  viewer.enter("optimizer.beta1", "7");
+  CHECK(viewer.status().config.get("optimizer.beta1") == 0.5);
+  REQUIRE(viewer.state().messages.size() == 1);
+  CHECK(viewer.state().messages[0].text.starts_with("optimizer.beta1 must be"));
+  viewer.click("reset optimizer.beta1");
+  viewer.settle();
+  CHECK(viewer.status().config.get("optimizer.beta1") == Config().get("optimizer.beta1"));
+
+  find_setting(viewer, "train.seconds");
+  viewer.enter("train.seconds", "9");
+  CHECK(viewer.status().config.get("train.seconds") == 9);
+  viewer.click("reset train.seconds");
+  viewer.settle();
+  CHECK(viewer.status().schedule.seconds == 0);
+}
+
+TEST_CASE("components nest, and a list of them grows and shrinks") {
+  Windowless viewer;
+  viewer.click("Field");
+  viewer.click("Settings");
+  find_setting(viewer, "otype");
+  viewer.settle();
+  viewer.choose("optimizer.otype", "Ema");
+  viewer.choose("encoding.otype", "Composite");
+  find_setting(viewer, "encoding.nested");
+  viewer.application().state().edit([](Config& config) { add_member(config, "encoding."); });
+  viewer.settle();
+  find_setting(viewer, "otype");
+  viewer.choose("encoding.nested.1.otype", "OneBlob");
+  const Config& config = viewer.status().config;
+  CHECK(config.optimizer().nested().at(0).is("Adam"));
+  CHECK(config.encoding().nested().at(0).is("Grid"));
+  CHECK(config.encoding().nested().at(1).is("OneBlob"));
+  CHECK(viewer.state().messages.empty());
+}
+
+TEST_CASE("a drag is one step of undo and one mark, whatever it passed through") {
+  Windowless viewer;
+  viewer.move_to(viewer.point_on("dmax", 0.9F));
+  viewer.set_button(true);
+  for (const float along : {0.8F, 0.7F, 0.6F}) {
+    viewer.move_to(viewer.point_on("dmax", along));
+    viewer.settle();
+  }
+  viewer.set_button(false);
+  viewer.click("Triangles");
+  viewer.settle();
+  const auto after = [&](char key) {
+    viewer.press(key, true);
+    viewer.settle();
+    return viewer.status().config.has("model.dmax") ? viewer.status().config.get("model.dmax") : -1;
+  };
+  const double dragged = after('z');
+  CHECK((dragged > 0 && dragged < 2));
+  CHECK(after('z') == 100);
+  CHECK(!viewer.status().can_undo);
+  CHECK(after('y') == dragged);
+  REQUIRE(viewer.status().curve.marks().size() == 2);
+  CHECK(viewer.status().curve.marks()[0].change == "model.dmax=100");
+  CHECK(after('y') == -1);
+}
+
+TEST_CASE("a comparison outlasts a bad file, and ends with a good one") {
+  Windowless viewer;
+  for (int i = 0; i < 5; ++i) viewer.press('d', true);
+  viewer.settle();
+  CHECK(viewer.state().open_slots().size() == 4);
+  CHECK(viewer.run('D').latest.psnr == viewer.run('A').latest.psnr);
+  viewer.application().open({viewer.folder / "missing.png"});
+  viewer.settle();
+  CHECK(viewer.state().open_slots().size() == 4);
+  for (int i = 0; i < 2; ++i) viewer.press('w', true);
+  viewer.settle();
+  CHECK(viewer.state().open_slots().size() == 2);
+  save_image(viewer.folder / "other.png", photograph({20, 20, 1}));
+  viewer.application().open({viewer.folder / "other.png"});
+  viewer.settle();
+  CHECK(viewer.state().open_slots().size() == 1);
+  CHECK(viewer.status().name == "other.png");
+}
+
+TEST_CASE("every preset applies") {
+  Windowless viewer;
+  viewer.press(' ');
+  for (const NamedPreset& preset : list_presets({})) {
+    const std::string before = viewer.status().config.to_json();
+    viewer.click("Edit");
+    viewer.click("Edit/Presets");
+    viewer.click("preset/" + preset.name);
+    viewer.settle();
+    CHECK(viewer.status().config.to_json() != before);
+  }
+  CHECK(viewer.state().messages.empty());
+}
+
+TEST_CASE("damaged preferences give the defaults, and odd ones are brought within range") {
+  const TemporaryFolder home;
+  for (const char* text : {"", "[1]", "{", R"({"recent": 3, "tab": "x"})"}) {
+    write_file(home / "viewer.json", text);
+    CHECK(Preferences::load(home / "viewer.json") == Preferences());
+  }
+  write_file(home / "viewer.json", R"({"tab": 9, "text_scale": -1})");
+  const Windowless viewer({.home = home.path()});
+  CHECK(viewer.state().preferences.layout.tab == 2);
+  CHECK(viewer.state().preferences.layout.text_scale == Layout::kLeastScale);
+}
+
+}  // namespace limn::test
