@@ -6,7 +6,8 @@
 namespace limn {
 namespace {
 
-Json ask_viewer(const Bench& bench, std::vector<std::string> arguments, const std::vector<Path>& images) {
+Json ask_viewer(const Bench& bench, std::vector<std::string> arguments,
+                const std::vector<Path>& images) {
   arguments.insert(arguments.end(), {"--quiet", "--device", bench.device.id()});
   if (bench.options.no_interop) arguments.emplace_back("--no-interop");
   for (const Path& image : images) {
@@ -24,7 +25,8 @@ void bench_viewer(const Bench& bench) {
 }
 
 void time_viewer(const Bench& bench, const Path& image, int count) {
-  const Json pace = ask_viewer(bench, {"--measure-pace", "--set", concat("model.count=", count)}, {image});
+  const Json pace =
+      ask_viewer(bench, {"--measure-pace", "--set", concat("model.count=", count)}, {image});
   const double headless = pace.at("headless_steps_per_second");
   const double shown = pace.at("steps_per_second");
   bench.report(concat("viewer, ", with_commas(count), " splats, keep training"), bench.device, pace,

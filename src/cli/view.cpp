@@ -17,7 +17,8 @@ std::vector<std::string> viewer_command(const std::vector<std::string>& argument
 int view(const Options& options) {
   if (has_display()) replace_process(viewer_command(options.arguments));
   if (options.inputs.empty()) return fit_sample(options);
-  load_input(files_among(options.inputs).front());  // a bad file is the likelier mistake, so name that first
+  load_input(files_among(options.inputs)
+                 .front());  // a bad file is the likelier mistake, so name that first
   throw Error(
       "there is no display for the viewer; set DISPLAY, or use `limn fit FILE -o OUT.limn`");
 }

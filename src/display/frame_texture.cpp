@@ -6,7 +6,8 @@
 
 namespace limn {
 
-FrameTexture::FrameTexture(const Device& device, bool wants_interop, glm::ivec2 window) : link_(link_to(device)) {
+FrameTexture::FrameTexture(const Device& device, bool wants_interop, glm::ivec2 window)
+    : link_(link_to(device)) {
   if (!wants_interop) why_no_interop_ = "--no-interop";
   if (!link_) why_no_interop_ = "training on the CPU";
   glGenTextures(1, &texture_);

@@ -26,8 +26,10 @@ std::string glfw_failure() {
 // By the keyboard's layout for letters, and by position for digits, which some layouts shift.
 char key_character(int key, int scancode) {
   switch (key) {
-    case GLFW_KEY_LEFT: case GLFW_KEY_PAGE_UP: return KeyPress::kLeft;
-    case GLFW_KEY_RIGHT: case GLFW_KEY_PAGE_DOWN: return KeyPress::kRight;
+    case GLFW_KEY_LEFT:
+    case GLFW_KEY_PAGE_UP: return KeyPress::kLeft;
+    case GLFW_KEY_RIGHT:
+    case GLFW_KEY_PAGE_DOWN: return KeyPress::kRight;
     case GLFW_KEY_UP: return KeyPress::kUp;
     case GLFW_KEY_DOWN: return KeyPress::kDown;
     case GLFW_KEY_ESCAPE: return KeyPress::kEscape;
@@ -65,7 +67,9 @@ glm::ivec2 suitable_size(GLFWmonitor* monitor) {
 Window::Glfw::Glfw() {
 #ifdef GLFW_PLATFORM_X11
   // Under Wayland too, through XWayland, where the window has a frame and whole pixels.
-  if (const char* display = std::getenv("DISPLAY"); display != nullptr && *display != '\0' && glfwPlatformSupported(GLFW_PLATFORM_X11) == GLFW_TRUE)
+  if (const char* display = std::getenv("DISPLAY");
+      display != nullptr && *display != '\0' &&
+      glfwPlatformSupported(GLFW_PLATFORM_X11) == GLFW_TRUE)
     glfwInitHint(GLFW_PLATFORM, GLFW_PLATFORM_X11);
 #endif
   if (glfwInit() == GLFW_FALSE) {
@@ -96,7 +100,8 @@ Window::Window(const Device& device, const Setup& setup) {
   const GLFWvidmode* mode = monitor != nullptr ? glfwGetVideoMode(monitor) : nullptr;
   frame_period_ = Clock::duration(std::chrono::seconds(1)) /
                   std::max(mode != nullptr ? mode->refreshRate : 0, 60);
-  for (auto& texture : textures_) texture = std::make_unique<FrameTexture>(device, setup.wants_interop, size);
+  for (auto& texture : textures_)
+    texture = std::make_unique<FrameTexture>(device, setup.wants_interop, size);
 
   listen();  // first, because ImGui passes events on to the callbacks that it finds
   ImGui::CreateContext();
@@ -160,13 +165,15 @@ float Window::desktop_scale() const {
   int width = 0;
   glfwGetWindowContentScale(window_, &scale.x, &scale.y);
   glfwGetWindowSize(window_, &width, nullptr);
-  const float applied = width > 0 && pixels().x > 0 ? static_cast<float>(pixels().x) / static_cast<float>(width) : 1;
+  const float applied =
+      width > 0 && pixels().x > 0 ? static_cast<float>(pixels().x) / static_cast<float>(width) : 1;
   return std::clamp(std::round(8 * scale.x / applied) / 8, 1.0F, 4.0F);
 }
 
 // One that has lost interop, if any has.
 const FrameTexture& Window::telling_texture() const {
-  return **std::ranges::min_element(textures_, {}, [](const auto& texture) { return texture->uses_interop(); });
+  return **std::ranges::min_element(textures_, {},
+                                    [](const auto& texture) { return texture->uses_interop(); });
 }
 
 ShownFrame Window::show(int slot, const Frame& frame) {

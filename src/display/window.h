@@ -31,7 +31,9 @@ class Window final : public Screen {
   void draw(Application& application) { draw_frame(application, false); }
 
   ShownFrame show(int slot, const Frame& frame) override;
-  [[nodiscard]] std::string interop_state() const override { return telling_texture().interop_state(); }
+  [[nodiscard]] std::string interop_state() const override {
+    return telling_texture().interop_state();
+  }
   void wake() override;
   void capture(std::function<void(Image)> receive) override { on_capture_ = std::move(receive); }
 

@@ -18,7 +18,8 @@ Image Bitmap::to_image() const {
   Image image{{width, height, 3}, 8, {}};
   image.values.reserve(image.shape.values());
   for (const std::uint32_t pixel : pixels) {
-    for (const int shift : {0, 8, 16}) image.values.push_back(static_cast<float>(pixel >> shift & 255) / 255);
+    for (const int shift : {0, 8, 16})
+      image.values.push_back(static_cast<float>(pixel >> shift & 255) / 255);
   }
   return image;
 }

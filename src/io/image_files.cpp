@@ -153,7 +153,9 @@ std::vector<Path> files_among(const std::vector<Path>& paths) {
   for (const Path& path : paths) {
     std::error_code ignored;
     const Path whole = std::filesystem::absolute(path);
-    for (Path& file : std::filesystem::is_directory(path, ignored) ? images_in(whole) : std::vector{whole}) files.push_back(std::move(file));
+    for (Path& file :
+         std::filesystem::is_directory(path, ignored) ? images_in(whole) : std::vector{whole})
+      files.push_back(std::move(file));
   }
   return files;
 }

@@ -29,6 +29,7 @@ struct Feedback {
   const float* gradient;  // of the loss, with respect to the picture
   const float* residual;  // where the picture is wrong, whatever the loss
   const ErrorSums<float>* sums;
+  const float* weights;  // of the picture's pixels, or null
 };
 
 // One whole step of training: the trainer's general one, or a model's fused one.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/random.h"
+#include "core/shape.h"
 
 namespace limn {
 
@@ -12,6 +13,15 @@ template <typename Real>
 LIMN_HOST_DEVICE void remember(Real* memory, Real usefulness) {
   memory[kAge] += 1.0F;
   memory[kUsefulness] += (usefulness - memory[kUsefulness]) * max(1.0F / memory[kAge], 0.55F);
+}
+
+// What a member draws is worth less where the loss weighs less. One centred on a pixel of no weight
+// may still reach others. The running mean has forgotten this by the next moves.
+LIMN_HOST_DEVICE void discount(float* memory, const float* weights, Shape picture, float x,
+                               float y) {
+  const auto column = static_cast<int>(clamp(x + 0.5F, 0, static_cast<float>(picture.width - 1)));
+  const auto row = static_cast<int>(clamp(y + 0.5F, 0, static_cast<float>(picture.height - 1)));
+  memory[kUsefulness] *= max(weights[std::int64_t{row} * picture.width + column], 1.0F / 16);
 }
 
 // The births of one step.

@@ -37,10 +37,12 @@ struct Display {
  private:
   using Rgb = std::array<float, 3>;
 
-  [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show_one(const Channels& values, int channels) const {
+  [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t show_one(const Channels& values,
+                                                        int channels) const {
     float grey = 0;
     LIMN_UNROLL
-    for (int c = 0; c < kMaxChannels; ++c) grey = c == channel ? clamp(gain * values[c], 0, 1) : grey;
+    for (int c = 0; c < kMaxChannels; ++c)
+      grey = c == channel ? clamp(gain * values[c], 0, 1) : grey;
     const bool is_alpha = channels % 2 == 0 && channel == channels - 1;
     if (is_linear && !is_alpha) grey = to_srgb(grey);
     return pack_color(grey, grey, grey);
@@ -137,7 +139,7 @@ LIMN_HOST_DEVICE void paint_source(std::int64_t pixel, const float* target, cons
   }
   const float error = sqrt(squared_error / static_cast<float>(only >= 0 ? 1 : shape.channels));
   pixels[pixel] = fit != nullptr ? heat_color(error * shading.display.error_gain / kFullError)
-                      : shading.show(mean, shape.channels, x, y);
+                                 : shading.show(mean, shape.channels, x, y);
 }
 
 void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look, Display display,
@@ -167,7 +169,8 @@ void paint_panel(Trainer& trainer, ViewMode mode, Viewport viewport, Look look, 
                          objective.shape, objective.levels, shading, stretched, pixels);
 }
 
-LIMN_HOST_DEVICE void wipe_pixel(std::int64_t pixel, const std::uint32_t* left, int width, int wipe, std::uint32_t* pixels) {
+LIMN_HOST_DEVICE void wipe_pixel(std::int64_t pixel, const std::uint32_t* left, int width, int wipe,
+                                 std::uint32_t* pixels) {
   if (pixel % width < wipe) pixels[pixel] = left[pixel];
 }
 
@@ -190,13 +193,15 @@ void Painter::paint(Trainer& trainer, const View& view, Frame& frame, const Pick
   }
   const Display display{std::exp2(view.exposure), target.is_linear && !view.look.stretched,
                         target.is_linear || color_table_.empty() ? nullptr : color_table_.data(),
- min(view.channel, trainer.shape().channels - 1), view.error_gain};
+                        min(view.channel, trainer.shape().channels - 1), view.error_gain};
   const auto panel_size = static_cast<std::size_t>(view.viewport.width) * view.viewport.height;
   const bool wipes = view.mode == ViewMode::kWipe;
   frame.pixels.resize((wipes ? 2 : view.panels()) * panel_size);
   frame.view = view;
   for (int panel = 0; panel < view.panels(); ++panel) {
-    const ViewMode mode = view.panels() > 1 ? static_cast<ViewMode>(panel) : wipes ? ViewMode::kFit : view.mode;
+    const ViewMode mode = view.panels() > 1 ? static_cast<ViewMode>(panel)
+                          : wipes           ? ViewMode::kFit
+                                            : view.mode;
     std::uint32_t* pixels = frame.pixels.data() + panel * panel_size;
     paint_panel(trainer, mode, view.viewport, view.look, display, pixels);
     if (view.panels() == 1 || mode == ViewMode::kFit) overlays_.draw(trainer, view, pick, pixels);
@@ -204,7 +209,8 @@ void Painter::paint(Trainer& trainer, const View& view, Frame& frame, const Pick
   if (wipes) {
     std::uint32_t* left = frame.pixels.data() + panel_size;
     paint_panel(trainer, ViewMode::kTarget, view.viewport, view.look, display, left);
-    for_each<wipe_pixel>(trainer.device(), static_cast<std::int64_t>(panel_size), left, view.viewport.width, view.wipe, frame.pixels.data());
+    for_each<wipe_pixel>(trainer.device(), static_cast<std::int64_t>(panel_size), left,
+                         view.viewport.width, view.wipe, frame.pixels.data());
     frame.pixels.resize(panel_size);
   }
   trainer.device().finish();

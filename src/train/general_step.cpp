@@ -98,7 +98,8 @@ void GeneralStep::run(Progress progress, ErrorSums<float>* sums) {
                    picture_.span());
   const Feedback feedback{
       picture_.data(), picture_gradient_.data(), picture_residual_.data(),
-      measured_gradient_.empty() ? judge_directly(sums) : judge_through_operator(progress, sums)};
+      measured_gradient_.empty() ? judge_directly(sums) : judge_through_operator(progress, sums),
+      problem_.has_operator() ? nullptr : objective_.weights};
   optimizer_.follow(optimizer_, model_.adapt(parameters_, feedback, progress));
   const std::span<float> gradients = gradients_.span().first(model_.active_parameters());
   model_.backward(parameters_, feedback, progress, gradients);

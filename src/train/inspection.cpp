@@ -41,7 +41,8 @@ PatchValues PatchValues::of(Trainer& trainer, Patch wanted) {
   if (given.shape.width != shape.width || given.shape.height != shape.height) return values;
   values.target = {{patch.width, patch.height, given.shape.channels}, given.bit_depth, {}};
   for (int y = top; y < top + patch.height; ++y) {
-    values.target.values.insert(values.target.values.end(), given.values.begin() + given.shape.index(left, y),
+    values.target.values.insert(values.target.values.end(),
+                                given.values.begin() + given.shape.index(left, y),
                                 given.values.begin() + given.shape.index(left + patch.width, y));
   }
   return values;
@@ -51,7 +52,8 @@ Pick pick_at(const Trainer& trainer, Spot spot) {
   const bool has_splats = trainer.config().model().is("splats");
   if (!has_splats && !trainer.config().model().is("triangles")) return {spot};
   const std::vector<float> rows = download(trainer.device(), trainer.parameters());
-  const std::vector<float> depths = has_splats ? std::vector<float>() : trainer.model_state().at("triangles.depths").values;
+  const std::vector<float> depths =
+      has_splats ? std::vector<float>() : trainer.model_state().at("triangles.depths").values;
   const std::size_t width = trainer.model().layout().row_width;
   Pick pick{spot};
   double best = 0;
@@ -70,19 +72,26 @@ Pick pick_at(const Trainer& trainer, Spot spot) {
 std::vector<std::string> describe_pick(const Trainer& trainer, const Pick& pick) {
   const std::int64_t width = trainer.model().layout().row_width;
   if (pick.row < 0 || (pick.row + 1) * width > trainer.parameter_count()) return {};
-  const std::vector<float> row = download(trainer.device(), trainer.parameters().subspan(pick.row * width, width));
+  const std::vector<float> row =
+      download(trainer.device(), trainer.parameters().subspan(pick.row * width, width));
   const auto numbers = [&](const char* name, std::int64_t first, std::int64_t end, int decimals) {
     std::vector<std::string> texts;
     for (std::int64_t i = first; i < end; ++i) texts.push_back(fixed(row[i], decimals));
     return concat(name, "\t", join(texts, ", "));
   };
   if (trainer.config().model().is("splats")) {
-    return {concat("Splat ", pick.row), numbers("centre", kX, kA, 2), numbers("sigma", kA, kAngle, 2),
-            concat("angle\t", fixed(row[kAngle] * 180 / kPi, 1), "°"), numbers("colour", kColor, width, 3)};
+    return {concat("Splat ", pick.row), numbers("centre", kX, kA, 2),
+            numbers("sigma", kA, kAngle, 2),
+            concat("angle\t", fixed(row[kAngle] * 180 / kPi, 1), "°"),
+            numbers("colour", kColor, width, 3)};
   }
   if (!trainer.config().model().is("triangles")) return {};
-  return {concat("Triangle ", pick.row), numbers("corners", 0, 2, 2), numbers("", 2, 4, 2), numbers("", 4, 6, 2),
-          numbers("opacity", kOpacity, kPaint, 3), numbers("colour", kPaint, width, 3)};
+  return {concat("Triangle ", pick.row),
+          numbers("corners", 0, 2, 2),
+          numbers("", 2, 4, 2),
+          numbers("", 4, 6, 2),
+          numbers("opacity", kOpacity, kPaint, 3),
+          numbers("colour", kPaint, width, 3)};
 }
 
 }  // namespace limn

@@ -35,7 +35,8 @@ struct Pen {
   }
   [[nodiscard]] LIMN_HOST_DEVICE Point in_picture(std::int64_t pixel) const {
     const std::int64_t row = pixel / viewport.width;
-    return {static_cast<float>(viewport.left + (static_cast<double>(pixel % viewport.width) + 0.5) / viewport.zoom_x),
+    return {static_cast<float>(viewport.left + (static_cast<double>(pixel % viewport.width) + 0.5) /
+                                                   viewport.zoom_x),
             static_cast<float>(viewport.top + (static_cast<double>(row) + 0.5) / viewport.zoom_y)};
   }
 
@@ -55,10 +56,13 @@ struct Pen {
     cut(from.x, along.x, viewport.width);
     cut(from.y, along.y, viewport.height);
     if (!(first <= last)) return;
-    const auto steps = static_cast<int>(min((last - first) * max(abs(along.x), abs(along.y)), 1e5F)) + 1;
+    const auto steps =
+        static_cast<int>(min((last - first) * max(abs(along.x), abs(along.y)), 1e5F)) + 1;
     for (int i = 0; i <= steps; ++i) {
-      const Point at = from + along * (first + (last - first) * static_cast<float>(i) / static_cast<float>(steps));
-      if (at.x >= 0 && at.x < static_cast<float>(viewport.width) && at.y >= 0 && at.y < static_cast<float>(viewport.height))
+      const Point at = from + along * (first + (last - first) * static_cast<float>(i) /
+                                                   static_cast<float>(steps));
+      if (at.x >= 0 && at.x < static_cast<float>(viewport.width) && at.y >= 0 &&
+          at.y < static_cast<float>(viewport.height))
         pixels[static_cast<std::int64_t>(at.y) * viewport.width + static_cast<int>(at.x)] = color;
     }
   }
@@ -81,7 +85,8 @@ LIMN_HOST_DEVICE void outline_splat(std::int64_t row, const float* parameters, i
   }
 }
 
-LIMN_HOST_DEVICE void box_splat(std::int64_t row, const float* parameters, int width, Point reach, Pen pen) {
+LIMN_HOST_DEVICE void box_splat(std::int64_t row, const float* parameters, int width, Point reach,
+                                Pen pen) {
   const Point centre{parameters[row * width + kX] + 0.5F, parameters[row * width + kY] + 0.5F};
   for (int side = -1; side <= 1; side += 2) {
     const Point corner = centre + reach * static_cast<float>(side);
@@ -90,17 +95,20 @@ LIMN_HOST_DEVICE void box_splat(std::int64_t row, const float* parameters, int w
   }
 }
 
-LIMN_HOST_DEVICE void outline_triangle(std::int64_t row, const float* parameters, int width, Pen pen) {
+LIMN_HOST_DEVICE void outline_triangle(std::int64_t row, const float* parameters, int width,
+                                       Pen pen) {
   const Corners corners = corners_of(parameters + row * width);
   LIMN_UNROLL
   for (int i = 0; i < 3; ++i) pen.line(corners[i], corners[(i + 1) % 3]);
 }
 
-LIMN_HOST_DEVICE void tint_weight(std::int64_t pixel, const float* weights, Shape shape, Pen pen) {
+LIMN_HOST_DEVICE void tint_weight(std::int64_t pixel, const float* weights, float usual,
+                                  Shape shape, Pen pen) {
   const Point place = pen.in_picture(pixel);
   const float weight = weights[shape.index(clamp(static_cast<int>(place.x), 0, shape.width - 1),
-                                           clamp(static_cast<int>(place.y), 0, shape.height - 1)) / shape.channels];
-  if (weight > 1) pen.pixels[pixel] = tinted(pen.pixels[pixel], pen.color, 0.25F);
+                                           clamp(static_cast<int>(place.y), 0, shape.height - 1)) /
+                               shape.channels];
+  if (weight > usual) pen.pixels[pixel] = tinted(pen.pixels[pixel], pen.color, 0.25F);
 }
 
 // One level of a grid, laid over the picture.
@@ -116,63 +124,73 @@ struct Lattice {
   // Within the level, of the nearest vertex.
   [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t entry_at(Point place) const {
     const GridCell<2> cell = cell_at(place);
-    return cell.entry((cell.places[0].weight > 0.5F ? 1 : 0) + (cell.places[1].weight > 0.5F ? 2 : 0));
+    return cell.entry((cell.places[0].weight > 0.5F ? 1 : 0) +
+                      (cell.places[1].weight > 0.5F ? 2 : 0));
   }
 };
 
 LIMN_HOST_DEVICE void edge_cell(std::int64_t pixel, Lattice lattice, Pen pen) {
   const Point place = pen.in_picture(pixel);
   const GridCell<2> own = lattice.cell_at(place);
-  const GridCell<2> before = lattice.cell_at(
-      place - Point{static_cast<float>(1 / pen.viewport.zoom_x), static_cast<float>(1 / pen.viewport.zoom_y)});
+  const GridCell<2> before =
+      lattice.cell_at(place - Point{static_cast<float>(1 / pen.viewport.zoom_x),
+                                    static_cast<float>(1 / pen.viewport.zoom_y)});
   if (own.places[0].cell != before.places[0].cell || own.places[1].cell != before.places[1].cell)
     pen.pixels[pixel] = tinted(pen.pixels[pixel], pen.color, 0.6F);
 }
 
-LIMN_HOST_DEVICE void count_vertex(std::int64_t vertex, GridLevel level, std::uint32_t across, float* sharers) {
+LIMN_HOST_DEVICE void count_vertex(std::int64_t vertex, GridLevel level, std::uint32_t across,
+                                   float* sharers) {
   const auto x = static_cast<std::uint32_t>(vertex % across);
   const auto y = static_cast<std::uint32_t>(vertex / across);
   accumulate(sharers + level.wrap(level.combine(x * level.factors[0], y * level.factors[1])), 1);
 }
 
-LIMN_HOST_DEVICE void tint_collision(std::int64_t pixel, Lattice lattice, const float* sharers, bool has_pick,
-                                     Point picked, Pen pen) {
+LIMN_HOST_DEVICE void tint_collision(std::int64_t pixel, Lattice lattice, const float* sharers,
+                                     bool has_pick, Point picked, Pen pen) {
   const std::uint32_t entry = lattice.entry_at(pen.in_picture(pixel));
   const float share = clamp((sharers[entry] - 1) / (kFullCollisions - 1), 0, 1);
-  pen.pixels[pixel] = has_pick && entry == lattice.entry_at(picked) ? kLineColor
-                                                                    : tinted(pen.pixels[pixel], pen.color, 0.8F * share);
+  pen.pixels[pixel] = has_pick && entry == lattice.entry_at(picked)
+                          ? kLineColor
+                          : tinted(pen.pixels[pixel], pen.color, 0.8F * share);
 }
 
 }  // namespace
 
-void Overlays::draw(const Trainer& trainer, const View& view, const Pick& pick, std::uint32_t* pixels) {
+void Overlays::draw(const Trainer& trainer, const View& view, const Pick& pick,
+                    std::uint32_t* pixels) {
   Device& device = trainer.device();
   const Shape shape = trainer.shape();
   const auto pen = [&](std::uint32_t color) { return Pen{view.viewport, pixels, color}; };
   const float* weights = trainer.problem().objective({}).weights;
   if (view.shows_weights && weights != nullptr && !trainer.problem().has_operator()) {
-    for_each<tint_weight>(device, std::int64_t{view.viewport.width} * view.viewport.height, weights, shape, pen(kLineColor));
+    for_each<tint_weight>(device, std::int64_t{view.viewport.width} * view.viewport.height, weights,
+                          trainer.problem().weight_unit(), shape, pen(kLineColor));
   }
   if (trainer.levels() > 0) return draw_grid(trainer, view, pick, pixels);
 
   const Settings& model = trainer.config().model();
   const int width = trainer.model().layout().row_width;
-  const auto outline = [&](std::int64_t first, std::int64_t count, std::uint32_t color, std::uint32_t box_color) {
+  const auto outline = [&](std::int64_t first, std::int64_t count, std::uint32_t color,
+                           std::uint32_t box_color) {
     const float* rows = trainer.parameters().data() + first * width;
     if (model.is("triangles")) for_each<outline_triangle>(device, count, rows, width, pen(color));
     if (!model.is("splats")) return;
     if (view.overlay == Overlay::kBoxes) {
       const Clip clip = gsasr_clip(shape.width, shape.height, model.as<float>("dmax"), 0);
-      for_each<box_splat>(device, count, rows, width, Point{clip.dmax_x, clip.dmax_y}, pen(box_color));
+      for_each<box_splat>(device, count, rows, width, Point{clip.dmax_x, clip.dmax_y},
+                          pen(box_color));
     }
     for_each<outline_splat>(device, count, rows, width, pen(color));
   };
   const std::int64_t count = trainer.parameter_count() / width;
-  if (view.overlay == Overlay::kOutlines || view.overlay == Overlay::kBoxes) outline(0, count, kLineColor, kBoxColor);
+  if (view.overlay == Overlay::kOutlines || view.overlay == Overlay::kBoxes)
+    outline(0, count, kLineColor, kBoxColor);
   if (pick.row >= 0 && pick.row < count) outline(pick.row, 1, kPickColor, kPickColor);
 }
 
-void Overlays::draw_grid(const Trainer& trainer, const View& view, const Pick& pick, std::uint32_t* pixels) {
+void Overlays::draw_grid(const Trainer& trainer, const View& view, const Pick& pick,
+                         std::uint32_t* pixels) {
   if (view.overlay != Overlay::kCells && view.overlay != Overlay::kCollisions) return;
   Device& device = trainer.device();
   const GridPlan plan = GridPlan::of(trainer.config().encoding(), 2);
@@ -182,21 +200,24 @@ void Overlays::draw_grid(const Trainer& trainer, const View& view, const Pick& p
   Lattice lattice{plan.view, InputMap::of(model_settings_of(trainer.config()), trainer.shape())};
   lattice.grid.levels = &level;
   lattice.grid.interpolation = {};
-  const GridCell<2> last = lattice.cell_at({static_cast<float>(trainer.shape().width), static_cast<float>(trainer.shape().height)});
+  const GridCell<2> last = lattice.cell_at(
+      {static_cast<float>(trainer.shape().width), static_cast<float>(trainer.shape().height)});
   lattice.grid.levels = level_.data();
   const std::int64_t shown = std::int64_t{view.viewport.width} * view.viewport.height;
-  if (view.overlay == Overlay::kCells) return for_each<edge_cell>(device, shown, lattice, Pen{view.viewport, pixels, kLineColor});
+  if (view.overlay == Overlay::kCells)
+    return for_each<edge_cell>(device, shown, lattice, Pen{view.viewport, pixels, kLineColor});
 
   // Past this many vertices, every entry has the full tint already.
   const std::uint32_t across = last.places[0].cell + 2;
-  const std::int64_t vertices =
-      min(std::int64_t{across} * (last.places[1].cell + 2), std::int64_t{level.entries} * 4 * kFullCollisions);
+  const std::int64_t vertices = min(std::int64_t{across} * (last.places[1].cell + 2),
+                                    std::int64_t{level.entries} * 4 * kFullCollisions);
   sharers_.resize(level.entries);
   sharers_.zero();
   if (device.is_cuda()) {
     for_each<count_vertex>(device, vertices, level, across, sharers_.data());
   } else {
-    for (std::int64_t vertex = 0; vertex < vertices; ++vertex) count_vertex(vertex, level, across, sharers_.data());
+    for (std::int64_t vertex = 0; vertex < vertices; ++vertex)
+      count_vertex(vertex, level, across, sharers_.data());
   }
   const Spot spot = pick.spot.value_or(Spot());
   for_each<tint_collision>(device, shown, lattice, sharers_.data(), pick.spot.has_value(),

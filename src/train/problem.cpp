@@ -117,8 +117,10 @@ Problem::Problem(Device& device, Image given, const Config& config, std::vector<
                                     : prepare(given_, given_weights_, treatment);
   prepared_ = std::move(prepared.image);
   const Image& image = measured();
-  const std::vector<float>& all_weights =
-      prepared.weights.empty() ? given_weights_ : prepared.weights;
+  std::vector<float> all_weights = prepared.weights.empty() ? given_weights_ : prepared.weights;
+  // The models' steps follow the size of the residual, which a weight over 1 would inflate.
+  if (!all_weights.empty()) weight_unit_ = 1 / std::max(std::ranges::max(all_weights), 1.0F);
+  for (float& weight : all_weights) weight *= weight_unit_;
   weights_ = {device, all_weights};
   weighted_values_ =
       image.shape.values() - image.shape.channels * std::ranges::count(all_weights, 0.0F);

@@ -28,6 +28,7 @@ class Problem {
   }
   // The loss's, or empty for none.
   [[nodiscard]] std::vector<float> weights() const { return weights_.download(); }
+  [[nodiscard]] float weight_unit() const { return weight_unit_; }  // what a given 1 is among those
   [[nodiscard]] ValueRange measured_range() const { return measured_range_; }
   [[nodiscard]] const Shape& picture() const { return picture_; }
   // The picture's shape, depth and profile, with no values.
@@ -72,6 +73,7 @@ class Problem {
   Image given_;
   std::vector<float> given_weights_;
   Image prepared_;  // empty if the given image serves
+  float weight_unit_ = 1;
   std::int64_t weighted_values_ = 0;
   ValueRange measured_range_;
   double measured_noise_ = 0;

@@ -16,7 +16,8 @@ constexpr double kBatchSeconds = 0.004;
 
 }  // namespace
 
-Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news, std::shared_ptr<Turns> turns)
+Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news,
+         std::shared_ptr<Turns> turns)
     : device_(std::move(device)),
       on_news_(std::move(on_news)),
       turns_(std::move(turns)),
@@ -105,7 +106,8 @@ void Run::loop() {
     const bool was_changed = commands.size() > std::exchange(questions_answered_, 0);
     const bool has_trained = wants_to_train() && Clock::now() >= next_step_ && take_turn();
     // While it trains at full speed, it paints only as fast as the window takes frames.
-    const bool frame_is_due = controls_.speed_limit > 0 || !wants_to_train() || (!frames_.unread() && Clock::now() >= next_frame_);
+    const bool frame_is_due = controls_.speed_limit > 0 || !wants_to_train() ||
+                              (!frames_.unread() && Clock::now() >= next_frame_);
     const bool paints = was_changed || (has_trained && frame_is_due);
     if (paints || !commands.empty()) publish(paints);
   }
@@ -116,8 +118,10 @@ bool Run::take_turn() {
   if (!turns_->take(this)) return false;
   const Stopwatch clock;
   failed_ = !attempt([&] {
-    auto steps = static_cast<std::int64_t>(controls_.speed_limit > 0 ? std::ceil(controls_.speed_limit / 60) : 1e9);
-    if (recorder_) steps = std::clamp<std::int64_t>(recorder_->observe(trainer(), painter_), 1, steps);
+    auto steps = static_cast<std::int64_t>(
+        controls_.speed_limit > 0 ? std::ceil(controls_.speed_limit / 60) : 1e9);
+    if (recorder_)
+      steps = std::clamp<std::int64_t>(recorder_->observe(trainer(), painter_), 1, steps);
     train(steps);
   });
   turns_->give_back(this, clock.seconds());
@@ -126,7 +130,8 @@ bool Run::take_turn() {
 
 void Run::train(std::int64_t max_steps) {
   const Clock::time_point began = Clock::now();
-  const std::span<const Measurement> taken = trainer().advance(max_steps, kBatchSeconds / std::max(turns_->waiting() - 1, 1));
+  const std::span<const Measurement> taken =
+      trainer().advance(max_steps, kBatchSeconds / std::max(turns_->waiting() - 1, 1));
   for (const Measurement& measurement : taken) draft_.curve.add(measurement);
   draft_.has_trained = true;
   draft_.latest = taken.back();
@@ -152,7 +157,8 @@ void Run::train(std::int64_t max_steps) {
 void Run::paint() {
   // The steps of a soft model do not measure its result.
   draft_.softness = trainer_->softness();
-  if (!draft_.training || draft_.curve.points().empty() || draft_.softness > 0) draft_.latest = trainer_->measure();
+  if (!draft_.training || draft_.curve.points().empty() || draft_.softness > 0)
+    draft_.latest = trainer_->measure();
   draft_.skipped_steps = trainer_->skipped_steps();
   if (view_.viewport.width == 0) return;
   painter_.paint(*trainer_, view_, frames_.draft(), pick_);
@@ -167,19 +173,21 @@ void Run::score() {
   if (draft_.training || !has_operator || !has_clean_picture) draft_.true_psnr.reset();
   if (!has_clean_picture || !controls_.wants_ssim) draft_.ssim.reset();
   const bool wants_psnr = has_operator && !draft_.training;
-  const bool is_known = scored_seconds_ == trainer_->seconds() && (draft_.ssim || !controls_.wants_ssim) &&
-                        (draft_.true_psnr || !wants_psnr);
+  const bool is_known = scored_seconds_ == trainer_->seconds() &&
+                        (draft_.ssim || !controls_.wants_ssim) && (draft_.true_psnr || !wants_psnr);
   if (!has_clean_picture || (!wants_psnr && !controls_.wants_ssim) || is_known) return;
   const Clock::time_point began = Clock::now();
   if (draft_.training && began < next_score_) return;
   turns_->step_aside(this);
-  const Image clean = has_operator ? subject_.clean_picture(trainer_->config()) : trainer_->target();
+  const Image clean =
+      has_operator ? subject_.clean_picture(trainer_->config()) : trainer_->target();
   Image picture = trainer_->render();
   picture.bit_depth = clean.bit_depth;
   if (wants_psnr) draft_.true_psnr = psnr_against(clean, picture);
   if (controls_.wants_ssim) draft_.ssim = ssim(as_saved(std::move(picture)), clean);
   scored_seconds_ = trainer_->seconds();
-  next_score_ = began + std::max<Clock::duration>(20 * (Clock::now() - began), std::chrono::seconds(1));
+  next_score_ =
+      began + std::max<Clock::duration>(20 * (Clock::now() - began), std::chrono::seconds(1));
 }
 
 void Run::describe() {
@@ -190,7 +198,8 @@ void Run::describe() {
   draft_.can_undo = !past_.empty();
   draft_.can_redo = !future_.empty();
   draft_.has_floats = subject_.image.bit_depth == 32;
-  draft_.has_own_units = !subject_.image.is_linear && (subject_.staging.is_measured || draft_.has_floats);
+  draft_.has_own_units =
+      !subject_.image.is_linear && (subject_.staging.is_measured || draft_.has_floats);
   draft_.has_weights = !trainer_->problem().given_weights().empty();
   draft_.asked = asked_config();
   draft_.config = trainer_->resolved_config();

@@ -45,7 +45,8 @@ FitId new_fit_id() { return std::max(std::random_device()(), 1U); }
 
 FitId Run::open(Path source, Input input, ConfigChanges changes) {
   const FitId id = new_fit_id();
-  send([this, id, source = std::move(source), input = std::move(input), changes = std::move(changes)]() mutable {
+  send([this, id, source = std::move(source), input = std::move(input),
+        changes = std::move(changes)]() mutable {
     RunStatus fresh;
     fresh.id = id;
     fresh.source = source;
@@ -62,7 +63,8 @@ FitId Run::open(Path source, Input input, ConfigChanges changes) {
         opened = stage_either_way(*device_, subject, config);
       } else {
         const auto* checkpoint = std::get_if<Checkpoint>(&input);
-        fresh.saved_config = checkpoint != nullptr ? Config().apply_json(checkpoint->config) : config_of(std::get<Packed>(input));
+        fresh.saved_config = checkpoint != nullptr ? Config().apply_json(checkpoint->config)
+                                                   : config_of(std::get<Packed>(input));
         opened = open_trainer(*device_, std::move(input), changes);
         subject = {opened->problem().given(),
                    {opened->problem().has_operator(), subject.staging.noise},
@@ -85,7 +87,8 @@ void Run::open_copy(std::shared_future<FitCopy> copy, const std::optional<Rival>
     status.has_trained = false;
     auto trainer = std::make_unique<Trainer>(*device_, fit.checkpoint);
     if (rival) {
-      Config config = with_budget(trainer->config(), rival->otype, fit.checkpoint.target.shape, trainer->model().layout().size());
+      Config config = with_budget(trainer->config(), rival->otype, fit.checkpoint.target.shape,
+                                  trainer->model().layout().size());
       config.parse("train.steps", "auto").set("train.seconds", rival->seconds);
       trainer = trainer->afresh(config);
       status.curve = {};
@@ -112,7 +115,8 @@ void Run::undo_open() {
     auto trainer = std::make_unique<Trainer>(*device_, closed_.back().checkpoint);
     FitCopy last = std::move(closed_.back());
     closed_.pop_back();
-    if (last.status.source != draft_.source || last.status.shape != draft_.shape) ++draft_.pictures_opened;
+    if (last.status.source != draft_.source || last.status.shape != draft_.shape)
+      ++draft_.pictures_opened;
     replace_fit(std::move(trainer), std::move(last.status), std::move(last.subject));
     std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
   });
@@ -122,7 +126,8 @@ void Run::replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subjec
   if (trainer_) closed_.push_back({draft_, trainer_->checkpoint(), std::move(subject_)});
   double bytes = 0;
   for (const FitCopy& fit : closed_) bytes += bytes_held_by(fit.checkpoint);
-  for (; closed_.size() > 1 && (bytes > kUndoBytes || closed_.size() > kMostClosedFits); closed_.pop_front())
+  for (; closed_.size() > 1 && (bytes > kUndoBytes || closed_.size() > kMostClosedFits);
+       closed_.pop_front())
     bytes -= bytes_held_by(closed_.front().checkpoint);
   trainer_ = std::move(trainer);
   subject_ = std::move(subject);
@@ -141,7 +146,9 @@ void Run::forget_choices() {
 }
 
 std::future<NamedCheckpoint> Run::ask_for_checkpoint() {
-  return ask([this](Trainer& fit) { return NamedCheckpoint{draft_.id, draft_.name, fit.checkpoint()}; });
+  return ask([this](Trainer& fit) {
+    return NamedCheckpoint{draft_.id, draft_.name, fit.checkpoint()};
+  });
 }
 
 std::future<FitCopy> Run::ask_for_copy() {
@@ -203,13 +210,18 @@ void Run::apply_pending() {
   const Pending pending = std::exchange(pending_, {});
   lock.unlock();
   for (const auto& setting : pending.settings)
-    attempt([&] { change_to(asked_config().set(setting.first, setting.second), subject_.staging); });
+    attempt(
+        [&] { change_to(asked_config().set(setting.first, setting.second), subject_.staging); });
   if (!pending.mask_strokes.empty()) {
-    attempt([&] { change_to(with_strokes(asked_config(), trainer().shape(), pending.mask_strokes), subject_.staging); });
+    attempt([&] {
+      change_to(with_strokes(asked_config(), trainer().shape(), pending.mask_strokes),
+                subject_.staging);
+    });
   }
   if (pending.staging) attempt([&] { change_to(asked_config(), *pending.staging); });
   if (pending.detail_strokes.empty()) return;
-  if (trainer().problem().has_operator()) throw Error("detail can be painted only with no operator");
+  if (trainer().problem().has_operator())
+    throw Error("detail can be painted only with no operator");
   std::vector<float> weights = trainer().problem().given_weights();
   weights.resize(trainer().shape().pixels(), 1);
   draw_strokes(weights, trainer().shape(), pending.detail_strokes, kDetailWeight, 1);
@@ -267,7 +279,8 @@ void Run::change_to(Config config, const Staging& staging) {
 
 void Run::mark_change_from(const Config& before, bool amends) {
   if (draft_.curve.points().empty()) return;
-  draft_.curve.mark({draft_.latest, join(assignments_between(before, asked_config()), " ")}, amends);
+  draft_.curve.mark({draft_.latest, join(assignments_between(before, asked_config()), " ")},
+                    amends);
 }
 
 // A clean image is measured again if its operator changes.

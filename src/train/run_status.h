@@ -12,12 +12,12 @@ using FitId = std::uint32_t;
 // A copy of how a run stands.
 struct RunStatus {
   int pictures_opened = 0;
-  FitId id = 0;  // nothing below means anything while this is 0
+  FitId id = 0;              // nothing below means anything while this is 0
   bool has_trained = false;  // since it was opened
   Path source;
   std::string name;
   std::optional<Config> saved_config;  // if the source is a saved fit
-  Shape shape;  // of the picture
+  Shape shape;                         // of the picture
   Staging staging;
   double added_noise = 0;
   std::string closed_name;  // of the fit that undo_open() would bring back; empty for none

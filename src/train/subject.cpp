@@ -33,7 +33,8 @@ Image Subject::stage(Device& device, Config& config, const Staging& wanted) {
   return measured;
 }
 
-void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes, float added, float taken_back) {
+void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes,
+                  float added, float taken_back) {
   for (const Stroke& stroke : strokes) {
     const auto within = [&](double a, double b, int side) {
       return std::pair(

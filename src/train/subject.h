@@ -37,7 +37,8 @@ struct Subject {
 };
 
 // Sets the value of each pixel under a stroke to one or the other.
-void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes, float added, float taken_back);
+void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes,
+                  float added, float taken_back);
 
 // Throws unless the operator is a mask.
 Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& strokes);

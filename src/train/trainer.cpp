@@ -289,7 +289,8 @@ void Trainer::retarget(Image target, const Config& wanted) {
 }
 
 void Trainer::reweigh(std::vector<float> weights) {
-  change(Config(config_), std::make_shared<Problem>(device_, problem().given(), config_, std::move(weights), problem().scale()));
+  change(Config(config_), std::make_shared<Problem>(device_, problem().given(), config_,
+                                                    std::move(weights), problem().scale()));
 }
 
 void Trainer::change(const Config& config, const std::shared_ptr<Problem>& problem) {

@@ -48,7 +48,8 @@ void Turns::forget(const void* who) {
 
 int Turns::waiting() const {
   const std::lock_guard lock(mutex_);
-  return static_cast<int>(std::ranges::count_if(accounts_, [](const auto& entry) { return entry.second.is_waiting; }));
+  return static_cast<int>(
+      std::ranges::count_if(accounts_, [](const auto& entry) { return entry.second.is_waiting; }));
 }
 
 }  // namespace limn

@@ -26,7 +26,8 @@ void choose_next_overlay(UiState& state) {
 }
 
 void scale_text(Layout& layout, float factor) {
-  layout.text_scale = std::clamp(layout.text_scale * factor, Layout::kLeastScale, Layout::kMostScale);
+  layout.text_scale =
+      std::clamp(layout.text_scale * factor, Layout::kLeastScale, Layout::kMostScale);
 }
 
 }  // namespace
@@ -49,17 +50,34 @@ std::optional<Action> action_for(KeyPress press) {
 bool applies(const UiState& state, Action action) {
   using enum Action;
   const RunStatus& status = state.status();
-  const auto model_is = [&](const char* otype) { return status.has_fit() && status.config.model().is(otype); };
+  const auto model_is = [&](const char* otype) {
+    return status.has_fit() && status.config.model().is(otype);
+  };
   switch (action) {
-    case kOpen: case kQuit: case kShowKeys: case kDismiss: case kLargerText: case kSmallerText: return true;
-    case kRecover: case kDiscardRecovery: case kDiscardAllRecovery: return !state.recoverable.empty();
-    case kNextFile: case kPreviousFile: return state.files.size() > 1;
+    case kOpen:
+    case kQuit:
+    case kShowKeys:
+    case kDismiss:
+    case kLargerText:
+    case kSmallerText: return true;
+    case kRecover:
+    case kDiscardRecovery:
+    case kDiscardAllRecovery: return !state.recoverable.empty();
+    case kNextFile:
+    case kPreviousFile: return state.files.size() > 1;
     case kStopRecording: return state.is_recording;
-    case kRecordWebp: case kRecordFrames: return status.has_fit() && !state.is_recording && state.view.viewport.width > 0;
+    case kRecordWebp:
+    case kRecordFrames:
+      return status.has_fit() && !state.is_recording && state.view.viewport.width > 0;
     case kSaveView: return status.has_fit() && state.view.viewport.width > 0;
-    case kExportPly: case kExportSplatsJson: return model_is("splats");
-    case kExportSvg: case kAnneal: case kSoftEdges: return model_is("triangles");
-    case kCloseRun: case kNextRun: case kPreviousRun: return state.open_slots().size() > 1;
+    case kExportPly:
+    case kExportSplatsJson: return model_is("splats");
+    case kExportSvg:
+    case kAnneal:
+    case kSoftEdges: return model_is("triangles");
+    case kCloseRun:
+    case kNextRun:
+    case kPreviousRun: return state.open_slots().size() > 1;
     default: break;
   }
   if (!status.has_fit()) return false;
@@ -113,7 +131,8 @@ bool perform_on(UiState& state, Action action) {
     case kAskForPresetName: state.dialog = Dialog::kPresetName; break;
     case kShowKeys: toggle(state.dialog, Dialog::kKeys); break;
     case kDismiss:
-      if (std::exchange(state.dialog, {}) == Dialog::kNone && std::exchange(state.brush, {}) == Brush::kNone && state.status().has_fit())
+      if (std::exchange(state.dialog, {}) == Dialog::kNone &&
+          std::exchange(state.brush, {}) == Brush::kNone && state.status().has_fit())
         state.orders.emplace_back([](Run& run) { run.pick({}); });
       break;
     case kAnneal:
@@ -137,7 +156,9 @@ bool perform_on(UiState& state, Action action) {
     case kShowAll: view.mode = ViewMode::kSideBySide; break;
     case kShowWipe: view.mode = ViewMode::kWipe; break;
     case kFlip: toggle(view.mode, ViewMode::kTarget, ViewMode::kFit); break;
-    case kNextChannel: view.channel = view.channel + 1 < state.status().shape.channels ? view.channel + 1 : -1; break;
+    case kNextChannel:
+      view.channel = view.channel + 1 < state.status().shape.channels ? view.channel + 1 : -1;
+      break;
     case kNextOverlay: choose_next_overlay(state); break;
     case kSoftEdges: toggle(view.look.soft_edges, true); break;
     case kZoomToFit: state.camera.show_all(); break;

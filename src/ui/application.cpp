@@ -83,10 +83,12 @@ void Application::draw() {
 
 double Application::idle_seconds() const {
   // Text fields blink, the desktop's dialog is polled, and a long wait gets a sign.
-  const bool polls = chooser_.waits_for_desktop() || ImGui::GetIO().WantTextInput || !state_.status().settled;
+  const bool polls =
+      chooser_.waits_for_desktop() || ImGui::GetIO().WantTextInput || !state_.status().settled;
   double seconds = polls ? 0.1 : 1e6;
   for (const Message& message : state_.messages) {
-    if (!message.is_error) seconds = std::min(seconds, message.posted + Message::kSecondsShown - ImGui::GetTime());
+    if (!message.is_error)
+      seconds = std::min(seconds, message.posted + Message::kSecondsShown - ImGui::GetTime());
   }
   return std::max(std::min(seconds, autosave_.idle_seconds()), 0.01);
 }
@@ -95,7 +97,8 @@ void Application::keep_unsaved_work(bool is_closing) {
   for (int slot = 0; slot < kMostRuns; ++slot) {
     if (!state_.panes[slot].status.has_fit() && slot != state_.selected) continue;
     const RunStatus& status = is_closing ? runs_.at(slot).status() : state_.panes[slot].status;
-    if (status.has_fit() && status.id != untouched_sample_) autosave_.update(runs_.at(slot), status, is_closing);
+    if (status.has_fit() && status.id != untouched_sample_)
+      autosave_.update(runs_.at(slot), status, is_closing);
   }
 }
 
@@ -108,7 +111,8 @@ void Application::receive_news() {
   for (Message& message : opener_.take_messages()) tell(std::move(message));
   for (Message& message : files_.take_messages()) tell(std::move(message));
   for (int slot = 0; slot < kMostRuns; ++slot) {
-    const std::string label = state_.open_slots().size() > 1 ? concat("run ", letter_of(slot), ": ") : "";
+    const std::string label =
+        state_.open_slots().size() > 1 ? concat("run ", letter_of(slot), ": ") : "";
     for (const std::string& error : runs_.at(slot).take_errors()) tell({label + error, true});
   }
 }
@@ -133,8 +137,10 @@ void Application::send_changes() {
     opener_.keep_operator(spec);
     state_.orders.emplace_back([spec](Run& run) { run.choose_operator(spec); });
   }
-  if (state_.status().can_undo || state_.status().has_weights || state_.controls.keep_training) untouched_sample_.reset();
-  if (!applies(state_, state_.brush == Brush::kMask ? Action::kPaintMask : Action::kPaintDetail)) state_.brush = Brush::kNone;
+  if (state_.status().can_undo || state_.status().has_weights || state_.controls.keep_training)
+    untouched_sample_.reset();
+  if (!applies(state_, state_.brush == Brush::kMask ? Action::kPaintMask : Action::kPaintDetail))
+    state_.brush = Brush::kNone;
 
   View& view = state_.view;
   if (view.channel >= state_.status().shape.channels) view.channel = -1;
@@ -147,10 +153,11 @@ void Application::send_changes() {
 
 void Application::save_preferences() {
   if (setup_.preferences_file.empty() || state_.preferences == saved_preferences_) return;
-  files_.add([preferences = saved_preferences_ = state_.preferences, file = setup_.preferences_file] {
-    preferences.save(file);
-    return "";
-  });
+  files_.add(
+      [preferences = saved_preferences_ = state_.preferences, file = setup_.preferences_file] {
+        preferences.save(file);
+        return "";
+      });
 }
 
 void Application::choose_model(const std::string& otype) {
@@ -167,7 +174,8 @@ void Application::copy_command() {
 
 void Application::save_as_preset() {
   const Config config = ConfigChanges{{}, chosen_settings(state_.status())}.applied_to({});
-  const Path file = save_preset(setup_.presets_folder, trimmed(state_.preset_name.data()), config.to_json(2) + "\n");
+  const Path file = save_preset(setup_.presets_folder, trimmed(state_.preset_name.data()),
+                                config.to_json(2) + "\n");
   state_.presets = list_presets(setup_.presets_folder);
   tell({"saved " + file.string()});
 }
@@ -190,7 +198,9 @@ void Application::perform(Action action) {
       [[fallthrough]];
     case kUndoOpen: keep_unsaved_work(true); return selected_run().undo_open();
     case kNextFile:
-    case kPreviousFile: keep_unsaved_work(true); return opener_.step(state_, selected_run(), action == kNextFile ? 1 : -1);
+    case kPreviousFile:
+      keep_unsaved_work(true);
+      return opener_.step(state_, selected_run(), action == kNextFile ? 1 : -1);
     case kRecover:
       keep_unsaved_work(true);
       return autosave_.recover([this, &run = selected_run()](const std::string& name, Input input) {

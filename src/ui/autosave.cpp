@@ -41,7 +41,8 @@ Autosave::Slot& Autosave::slot_of(FitId id) {
 void Autosave::update(Run& run, const RunStatus& status, bool is_closing) {
   if (root_.empty() || !status.has_trained) return;
   if (watches_.size() > 2 * kMostKept)  // forget the one that changed longest ago
-    watches_.erase(std::ranges::min_element(watches_, {}, [](const auto& entry) { return entry.second.changed; }));
+    watches_.erase(std::ranges::min_element(
+        watches_, {}, [](const auto& entry) { return entry.second.changed; }));
   Watch& watch = watches_[status.id];
   if (stamp_of(status) != watch.seen) {
     watch.changed = Clock::now();

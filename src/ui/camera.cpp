@@ -12,7 +12,8 @@ constexpr double kMargin = 16;
 }  // namespace
 
 double Camera::fitting_zoom() const {
-  const glm::dvec2 ratio = glm::max(canvas_ - 2.0 * glm::min(canvas_ / 40.0, kMargin), 1.0) / picture_;
+  const glm::dvec2 ratio =
+      glm::max(canvas_ - 2.0 * glm::min(canvas_ / 40.0, kMargin), 1.0) / picture_;
   return std::min({ratio.x, ratio.y, kMaxZoom});
 }
 

@@ -9,17 +9,23 @@ namespace {
 
 constexpr float kLegendWidth = 210;
 
-void draw_ramp(UiState& state, const std::vector<ImU32>& colors, const std::string& low, const std::string& high) {
+void draw_ramp(UiState& state, const std::vector<ImU32>& colors, const std::string& low,
+               const std::string& high) {
   ImGui::TextDisabled("%s", low.c_str());
   ImGui::SameLine();
-  const float room = ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(high.c_str()).x - ImGui::GetStyle().ItemSpacing.x;
+  const float room = ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(high.c_str()).x -
+                     ImGui::GetStyle().ItemSpacing.x;
   ImGui::Dummy({std::max(room, 1.0F), ImGui::GetItemRectMax().y - ImGui::GetCursorScreenPos().y});
   mark(state, "legend up to " + high);
   const ImVec2 min = ImGui::GetItemRectMin();
   const ImVec2 max = ImGui::GetItemRectMax();
-  const auto stop = [&](std::size_t i) { return std::lerp(min.x, max.x, static_cast<float>(i) / static_cast<float>(colors.size() - 1)); };
+  const auto stop = [&](std::size_t i) {
+    return std::lerp(min.x, max.x, static_cast<float>(i) / static_cast<float>(colors.size() - 1));
+  };
   for (std::size_t i = 1; i < colors.size(); ++i)
-    ImGui::GetWindowDrawList()->AddRectFilledMultiColor({stop(i - 1), max.y - scaled(14)}, {stop(i), max.y - scaled(2)}, colors[i - 1], colors[i], colors[i], colors[i - 1]);
+    ImGui::GetWindowDrawList()->AddRectFilledMultiColor({stop(i - 1), max.y - scaled(14)},
+                                                        {stop(i), max.y - scaled(2)}, colors[i - 1],
+                                                        colors[i], colors[i], colors[i - 1]);
   ImGui::SameLine();
   ImGui::TextDisabled("%s", high.c_str());
 }
@@ -32,12 +38,16 @@ void draw_note(const std::string& text) {
 
 void draw_grid_legend(UiState& state) {
   int levels = 1;
-  for (const int slot : state.open_slots()) levels = std::max(levels, state.panes[slot].status.levels);
+  for (const int slot : state.open_slots())
+    levels = std::max(levels, state.panes[slot].status.levels);
   auto level = static_cast<float>(state.view.overlay_level);
-  draw_track(state, {"grid level", "", 1, static_cast<float>(levels), "%.0f", Slider::kLinear}, level);
-  state.view.overlay_level = level >= 1 ? static_cast<int>(std::min(std::round(level), static_cast<float>(levels))) : 1;
+  draw_track(state, {"grid level", "", 1, static_cast<float>(levels), "%.0f", Slider::kLinear},
+             level);
+  state.view.overlay_level =
+      level >= 1 ? static_cast<int>(std::min(std::round(level), static_cast<float>(levels))) : 1;
   if (state.view.overlay != Overlay::kCollisions) return;
-  draw_ramp(state, {ImGui::GetColorU32(ImGuiCol_FrameBg), kCollisionColor}, "1", concat(kFullCollisions, "+"));
+  draw_ramp(state, {ImGui::GetColorU32(ImGuiCol_FrameBg), kCollisionColor}, "1",
+            concat(kFullCollisions, "+"));
   draw_note("Vertices to an entry. Click one to light those that share it.");
 }
 
@@ -51,7 +61,8 @@ void draw_legend(UiState& state, glm::dvec2 corner) {
   const View& view = state.view;
   const bool has_grid = view.overlay == Overlay::kCells || view.overlay == Overlay::kCollisions;
   const Config& config = state.status().config;
-  const bool hides_boxes = view.overlay == Overlay::kBoxes && config.has("model.dmax") && config.get("model.dmax") >= 2;
+  const bool hides_boxes =
+      view.overlay == Overlay::kBoxes && config.has("model.dmax") && config.get("model.dmax") >= 2;
   if (!has_grid && !hides_boxes && state.brush == Brush::kNone) return;
   ImGui::SetNextWindowSize({scaled(kLegendWidth), 0});
   begin_card("legend", corner, {1, 1});
@@ -83,15 +94,21 @@ void draw_pick(UiState& state, glm::dvec2 corner) {
 void draw_error_legend(UiState& state) {
   float& gain = state.view.error_gain;
   ImGui::SetNextItemWidth(scaled(96));
-  ImGui::DragFloat("##gain", &gain, gain / 50, 1e-3F, 1e6F, "Gain ×%.3g", ImGuiSliderFlags_NoRoundToFormat);
+  ImGui::DragFloat("##gain", &gain, gain / 50, 1e-3F, 1e6F, "Gain ×%.3g",
+                   ImGuiSliderFlags_NoRoundToFormat);
   mark(state, "error gain");
-  gain = gain > 0 && !ImGui::IsItemClicked(ImGuiMouseButton_Right) ? std::clamp(gain, 1e-3F, 1e6F) : 1;
-  tooltip("The colour is the root mean square error over the channels, in levels of 255 or as a share of the range. Drag, or click to type; a right click resets it.");
+  gain =
+      gain > 0 && !ImGui::IsItemClicked(ImGuiMouseButton_Right) ? std::clamp(gain, 1e-3F, 1e6F) : 1;
+  tooltip(
+      "The colour is the root mean square error over the channels, in levels of 255 or as a share "
+      "of the range. Drag, or click to type; a right click resets it.");
   const double full = kFullError / gain;
-  const bool has_levels = !state.status().has_floats && links_of(state.status().config.measurement()).empty();
+  const bool has_levels =
+      !state.status().has_floats && links_of(state.status().config.measurement()).empty();
   ImGui::SameLine();
   draw_ramp(state, {heat_color(0), heat_color(1.0F / 3), heat_color(2.0F / 3), heat_color(1)}, "0",
-            has_levels ? concat(to_digits(255 * full, 3), "/255") : concat(to_digits(100 * full, 3), "%"));
+            has_levels ? concat(to_digits(255 * full, 3), "/255")
+                       : concat(to_digits(100 * full, 3), "%"));
 }
 
 void draw_cards(UiState& state, Rectangle canvas) {

@@ -11,7 +11,10 @@ void draw_keys(UiState& state) {
   for (const ActionInfo& info : kActions) {
     if (info.key.key != 0) rows.emplace_back(info.key.name(), info.label);
   }
-  rows.insert(rows.end(), {{"Wheel", "Zoom"}, {"Drag", "Pan"}, {"Click", "Read a splat or triangle"}, {"Ctrl+click", "Type a slider's value"}});
+  rows.insert(rows.end(), {{"Wheel", "Zoom"},
+                           {"Drag", "Pan"},
+                           {"Click", "Read a splat or triangle"},
+                           {"Ctrl+click", "Type a slider's value"}});
   constexpr std::size_t kColumns = 3;
   const std::size_t height = divide_up(rows.size(), kColumns);
   if (ImGui::BeginTable("keys", 2 * kColumns, ImGuiTableFlags_SizingFixedFit)) {
@@ -24,7 +27,10 @@ void draw_keys(UiState& state) {
     }
     ImGui::EndTable();
   }
-  ImGui::TextDisabled("Drop images, folders, saved fits or JSON configs on the window. %s marks a setting that restarts the fit.", kRestartSign);
+  ImGui::TextDisabled(
+      "Drop images, folders, saved fits or JSON configs on the window. %s marks a setting that "
+      "restarts the fit.",
+      kRestartSign);
   if (ImGui::Button("Close")) state.dialog = Dialog::kNone;
   mark(state, "keys/Close");
 }
@@ -45,7 +51,9 @@ void draw_save_or_cancel(UiState& state, Action save, bool was_entered = false) 
 void draw_picture_size(UiState& state) {
   const glm::dvec2 own(state.status().shape.width, state.status().shape.height);
   const auto scale_by = [&](double factor) {
-    for (int axis = 0; axis < 2; ++axis) state.picture_size[axis] = static_cast<int>(std::clamp<double>(std::round(own[axis] * factor), 1, kMaxSide));
+    for (int axis = 0; axis < 2; ++axis)
+      state.picture_size[axis] =
+          static_cast<int>(std::clamp<double>(std::round(own[axis] * factor), 1, kMaxSide));
   };
   for (const auto& [label, axis] : {std::pair{"width", 0}, {"height", 1}}) {
     int side = state.picture_size[axis];
@@ -72,7 +80,9 @@ void draw_picture_size(UiState& state) {
 void draw_preset_name(UiState& state) {
   ImGui::SetNextItemWidth(scaled(280));
   if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
-  const bool was_entered = ImGui::InputTextWithHint("##name", "its name", state.preset_name.data(), state.preset_name.size(), ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
+  const bool was_entered = ImGui::InputTextWithHint(
+      "##name", "its name", state.preset_name.data(), state.preset_name.size(),
+      ImGuiInputTextFlags_EnterReturnsTrue | ImGuiInputTextFlags_AutoSelectAll);
   mark(state, "preset name");
   state.use_letters_of(state.preset_name.data());
   draw_save_or_cancel(state, Action::kSavePreset, was_entered);
@@ -82,12 +92,15 @@ void draw_preset_name(UiState& state) {
 
 void draw_dialog(UiState& state) {
   if (state.dialog == Dialog::kNone) return;
-  constexpr std::array kTitles{"", "Keys and mouse", "Save the picture", "Save the settings as a preset"};
+  constexpr std::array kTitles{"", "Keys and mouse", "Save the picture",
+                               "Save the settings as a preset"};
   const glm::dvec2 window = to_vector(ImGui::GetIO().DisplaySize);
   ImGui::SetNextWindowPos(to_imgui(window / 2.0), ImGuiCond_Always, {0.5F, 0.5F});
   ImGui::PushStyleVar(ImGuiStyleVar_WindowBorderSize, 1);
   ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, ImGui::GetStyle().PopupRounding);
-  ImGui::Begin(kTitles.at(static_cast<int>(state.dialog)), nullptr, ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoCollapse | ImGuiWindowFlags_NoMove);
+  ImGui::Begin(
+      kTitles.at(static_cast<int>(state.dialog)), nullptr,
+      ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoCollapse | ImGuiWindowFlags_NoMove);
   ImGui::PopStyleVar(2);
   if (state.dialog == Dialog::kKeys) draw_keys(state);
   if (state.dialog == Dialog::kPictureSize) draw_picture_size(state);

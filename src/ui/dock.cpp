@@ -12,11 +12,14 @@ void draw_run_row(UiState& state, int slot) {
   const std::string name = concat(letter_of(slot), "  ", figures.model);
   ImGui::TableNextColumn();
   ImGui::PushStyleColor(ImGuiCol_Text, kRunColors[slot]);
-  if (ImGui::Selectable(name.c_str(), slot == state.selected, ImGuiSelectableFlags_SpanAllColumns)) state.selected = slot;
+  if (ImGui::Selectable(name.c_str(), slot == state.selected, ImGuiSelectableFlags_SpanAllColumns))
+    state.selected = slot;
   ImGui::PopStyleColor();
   mark(state, concat("row ", letter_of(slot)));
-  for (const std::string& cell : {with_commas(figures.parameters), readable_bytes(static_cast<double>(figures.bytes)), decibels_text(figures.psnr),
-                                  figures.ssim ? fixed(*figures.ssim, 4) : "-", readable_seconds(figures.step_seconds)}) {
+  for (const std::string& cell :
+       {with_commas(figures.parameters), readable_bytes(static_cast<double>(figures.bytes)),
+        decibels_text(figures.psnr), figures.ssim ? fixed(*figures.ssim, 4) : "-",
+        readable_seconds(figures.step_seconds)}) {
     ImGui::TableNextColumn();
     ImGui::TextUnformatted(cell.c_str());
   }
@@ -32,7 +35,10 @@ void draw_table(UiState& state) {
     for (const int slot : state.open_slots()) draw_run_row(state, slot);
     ImGui::EndTable();
   }
-  draw_buttons(state, {{"Clone", Action::kClone}, {"Close run", Action::kCloseRun}, {"Plot as CSV", Action::kExportCurves}, {"Table as CSV", Action::kExportTable}});
+  draw_buttons(state, {{"Clone", Action::kClone},
+                       {"Close run", Action::kCloseRun},
+                       {"Plot as CSV", Action::kExportCurves},
+                       {"Table as CSV", Action::kExportTable}});
 }
 
 }  // namespace
@@ -45,7 +51,9 @@ void draw_dock(UiState& state) {
   for (const auto& [label, counts_steps] : {std::pair{"seconds", false}, {"steps", true}}) {
     bool& plots_steps = state.preferences.layout.plots_steps;
     ImGui::SameLine();
-    ImGui::PushStyleColor(ImGuiCol_Text, plots_steps == counts_steps ? kAccentColor : ImGui::GetStyleColorVec4(ImGuiCol_Text));
+    ImGui::PushStyleColor(ImGuiCol_Text, plots_steps == counts_steps
+                                             ? kAccentColor
+                                             : ImGui::GetStyleColorVec4(ImGuiCol_Text));
     if (ImGui::SmallButton(label)) plots_steps = counts_steps;
     ImGui::PopStyleColor();
     mark(state, label);

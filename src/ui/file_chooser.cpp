@@ -52,7 +52,8 @@ Path with_home(const std::string& typed) {
 void FileChooser::begin(const Path& folder) {
   if (dialog_ || browsing_) return;
   std::error_code ignored;
-  folder_ = fs::weakly_canonical(fs::absolute(fs::is_directory(folder, ignored) ? folder : ".", ignored), ignored);
+  folder_ = fs::weakly_canonical(
+      fs::absolute(fs::is_directory(folder, ignored) ? folder : ".", ignored), ignored);
   const std::vector<std::string> command = dialog_command(folder_);
   try {
     if (!command.empty()) dialog_ = std::make_unique<ChildProcess>(command);
@@ -108,7 +109,8 @@ std::optional<Path> FileChooser::draw_browser(UiState& state) {
   state.use_letters_of(folder_.string() + typed_.data());
   ImGui::BeginChild("entries", {0, -ImGui::GetFrameHeightWithSpacing()});
   for (const Entry& entry : entries_) {
-    if (draw_entry(state, entry.name + (entry.is_folder ? "/" : ""), "browser/" + entry.name)) choice = folder_ / entry.name;
+    if (draw_entry(state, entry.name + (entry.is_folder ? "/" : ""), "browser/" + entry.name))
+      choice = folder_ / entry.name;
   }
   ImGui::EndChild();
 

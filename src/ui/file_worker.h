@@ -13,7 +13,8 @@ namespace limn {
 // Empty until the answer has come, and for good if whoever promised it has failed.
 template <typename T>
 std::optional<T> take_if_ready(std::future<T>& answer) {
-  if (!answer.valid() || answer.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return {};
+  if (!answer.valid() || answer.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+    return {};
   try {
     return answer.get();
   } catch (const std::future_error&) {

@@ -31,7 +31,8 @@ bool draw_message(UiState& state, Message& message) {
   const bool is_dismissed = ImGui::SmallButton("×");
   mark(state, "message/Dismiss");
   ImGui::SameLine();
-  ImGui::TextColored(message.is_error ? kErrorColor : ImGui::GetStyleColorVec4(ImGuiCol_Text), "%s", message.text.c_str());
+  ImGui::TextColored(message.is_error ? kErrorColor : ImGui::GetStyleColorVec4(ImGuiCol_Text), "%s",
+                     message.text.c_str());
   ImGui::PopID();
   if (ImGui::IsWindowHovered()) message.posted = ImGui::GetTime();
   return is_dismissed;
@@ -40,11 +41,14 @@ bool draw_message(UiState& state, Message& message) {
 }  // namespace
 
 void draw_notices(UiState& state, Rectangle canvas) {
-  std::erase_if(state.messages, [](const Message& message) { return !message.is_error && ImGui::GetTime() > message.posted + Message::kSecondsShown; });
+  std::erase_if(state.messages, [](const Message& message) {
+    return !message.is_error && ImGui::GetTime() > message.posted + Message::kSecondsShown;
+  });
   const bool offers = !state.recoverable.empty() && !state.defers_recovery;
   if (state.messages.empty() && !offers) return;
   begin_card("notices", {canvas.min.x + scaled(10), canvas.max.y - scaled(10)}, {0, 1});
-  ImGui::PushTextWrapPos(std::max(canvas.max.x - canvas.min.x - scaled(260), scaled(260)));  // clear of the legend
+  ImGui::PushTextWrapPos(
+      std::max(canvas.max.x - canvas.min.x - scaled(260), scaled(260)));  // clear of the legend
   for (auto message = state.messages.begin(); message != state.messages.end();)
     message = draw_message(state, *message) ? state.messages.erase(message) : message + 1;
   if (offers) draw_recovery_offer(state);

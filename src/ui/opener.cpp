@@ -8,13 +8,16 @@ namespace {
 
 std::string apply_config_file(Run& run, const Path& file) {
   const ConfigChanges changes{file, {}};
-  const std::vector<std::string> warnings = run.ask([changes](Trainer& fit) {
-    std::vector<std::string> all = changes.applied_to(fit.config()).warnings();
-    return std::vector(all.begin() + std::ssize(fit.config().warnings()), all.end());
-  }).get();
+  const std::vector<std::string> warnings =
+      run.ask([changes](Trainer& fit) {
+           std::vector<std::string> all = changes.applied_to(fit.config()).warnings();
+           return std::vector(all.begin() + std::ssize(fit.config().warnings()), all.end());
+         })
+          .get();
   run.begin_gesture();
   run.edit([changes](Config& config) { config = changes.applied_to(config); });
-  return concat("applying ", file.filename().string(), warnings.empty() ? "" : ": ", join(warnings, "; "));
+  return concat("applying ", file.filename().string(), warnings.empty() ? "" : ": ",
+                join(warnings, "; "));
 }
 
 void begin_loading(UiState& state, const Path& path) {
@@ -24,19 +27,23 @@ void begin_loading(UiState& state, const Path& path) {
 
 }  // namespace
 
-Opener::Opener(ConfigChanges changes, std::function<void()> on_news) : given_(std::move(changes)), worker_(std::move(on_news)) {
+Opener::Opener(ConfigChanges changes, std::function<void()> on_news)
+    : given_(std::move(changes)), worker_(std::move(on_news)) {
   // Unlike the command line's other settings, its operator outlasts a change of model.
   constexpr std::string_view kOperatorKey = "operator=";
   for (const std::string& assignment : given_.assignments) {
-    if (assignment.starts_with(kOperatorKey)) chosen_operator_ = given_operator_ = assignment.substr(kOperatorKey.size());
+    if (assignment.starts_with(kOperatorKey))
+      chosen_operator_ = given_operator_ = assignment.substr(kOperatorKey.size());
   }
 }
 
 FitId Opener::hand_over(Run& run, const Path& source, Input input, const ConfigChanges& changes) {
   std::vector<std::string> remarks;
   if (const auto* image = std::get_if<Image>(&input)) remarks = remarks_on(*image);
-  if (std::holds_alternative<Packed>(input)) remarks = {"a packed file has no target, so its own picture stands in"};
-  for (const std::string& remark : remarks) worker_.post({concat(source.filename().string(), ": ", remark)});
+  if (std::holds_alternative<Packed>(input))
+    remarks = {"a packed file has no target, so its own picture stands in"};
+  for (const std::string& remark : remarks)
+    worker_.post({concat(source.filename().string(), ": ", remark)});
   return run.open(source, std::move(input), changes);
 }
 
@@ -47,18 +54,22 @@ ConfigChanges Opener::changes_for_image() const {
 }
 
 std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_image) {
-  return [this, &run, for_image = std::move(for_image), spec = chosen_operator_, request = ++latest_request_](const Path& path) {
+  return [this, &run, for_image = std::move(for_image), spec = chosen_operator_,
+          request = ++latest_request_](const Path& path) {
     if (request != latest_request_) return;
     // The run keeps the image, and its fit a copy.
     Input input = load_input(path, [](Shape shape) {
-      require_host_memory("opening " + to_string(shape), 8 * static_cast<double>(shape.values()), "use a smaller picture");
+      require_host_memory("opening " + to_string(shape), 8 * static_cast<double>(shape.values()),
+                          "use a smaller picture");
     });
     ConfigChanges changes;
     if (const auto* image = std::get_if<Image>(&input)) {
       changes = for_image;
       // The window's settings for a clean image need not suit a measurement, which has floats.
       const bool drops_settings = image->bit_depth == 32 && spec != given_operator_;
-      if (!spec.empty()) changes.assignments.push_back("operator=" + spec.substr(0, drops_settings ? spec.find(':') : spec.size()));
+      if (!spec.empty())
+        changes.assignments.push_back(
+            "operator=" + spec.substr(0, drops_settings ? spec.find(':') : spec.size()));
     }
     if (request == latest_request_) hand_over(run, path, std::move(input), changes);
   };
@@ -67,7 +78,8 @@ std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_imag
 void Opener::open(UiState& state, Run& run, const std::vector<Path>& paths) {
   std::vector<Path> pictures;
   std::vector<Path> configs;
-  for (const Path& path : paths) (extension_of(path) == ".json" ? configs : pictures).push_back(path);
+  for (const Path& path : paths)
+    (extension_of(path) == ".json" ? configs : pictures).push_back(path);
   if (!pictures.empty()) {
     begin_loading(state, pictures.front());
     const auto listing = std::make_shared<std::promise<std::vector<Path>>>();
@@ -79,7 +91,8 @@ void Opener::open(UiState& state, Run& run, const std::vector<Path>& paths) {
       return "";
     });
   }
-  for (const Path& file : configs) worker_.add([&run, file] { return apply_config_file(run, file); });
+  for (const Path& file : configs)
+    worker_.add([&run, file] { return apply_config_file(run, file); });
 }
 
 void Opener::step(UiState& state, Run& run, int direction) {
@@ -88,7 +101,8 @@ void Opener::step(UiState& state, Run& run, int direction) {
   begin_loading(state, path);
   const RunStatus& status = state.status();
   const bool keeps_settings = status.has_fit() && !status.saved_config;
-  worker_.add([path, read = reader(run, keeps_settings ? ConfigChanges{{}, chosen_settings(status)} : changes_for_image())] {
+  worker_.add([path, read = reader(run, keeps_settings ? ConfigChanges{{}, chosen_settings(status)}
+                                                       : changes_for_image())] {
     read(path);
     return "";
   });

@@ -5,14 +5,20 @@
 namespace limn {
 namespace {
 
-constexpr ImGuiWindowFlags kNoScroll = ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
+constexpr ImGuiWindowFlags kNoScroll =
+    ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
 
 void draw_status_bar(UiState& state) {
   const RunStatus& status = state.status();
   std::vector<std::string> parts{state.device, state.interop};
   if (const std::string values = hovered_values(state); !values.empty()) parts = {values};
-  if (status.has_fit()) parts.insert(parts.begin(), {status.name, to_string(status.shape), fixed(100 * state.camera.zoom(), 0) + "%"});
-  const std::string news = !state.loading.empty() ? "Opening " + state.loading : state.is_recording ? "Recording" : state.is_busy ? "Working" : "";
+  if (status.has_fit())
+    parts.insert(parts.begin(),
+                 {status.name, to_string(status.shape), fixed(100 * state.camera.zoom(), 0) + "%"});
+  const std::string news = !state.loading.empty() ? "Opening " + state.loading
+                           : state.is_recording   ? "Recording"
+                           : state.is_busy        ? "Working"
+                                                  : "";
   const std::string text = join(parts, "   |   ");
   state.use_letters_of(text + news);
   ImGui::AlignTextToFramePadding();
@@ -33,10 +39,13 @@ void draw_status_bar(UiState& state) {
 }
 
 // Returns the height that its contents took.
-float draw_region(UiState& state, const char* name, Rectangle box, glm::vec2 padding, void (*draw)(UiState&), ImGuiWindowFlags flags = kNoScroll) {
+float draw_region(UiState& state, const char* name, Rectangle box, glm::vec2 padding,
+                  void (*draw)(UiState&), ImGuiWindowFlags flags = kNoScroll) {
   ImGui::SetNextWindowPos(to_imgui(box.min));
-  ImGui::SetNextWindowSize({std::max(box.max.x - box.min.x, 1.0F), std::max(box.max.y - box.min.y, 1.0F)});
-  flags |= ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove | ImGuiWindowFlags_NoBringToFrontOnFocus;
+  ImGui::SetNextWindowSize(
+      {std::max(box.max.x - box.min.x, 1.0F), std::max(box.max.y - box.min.y, 1.0F)});
+  flags |= ImGuiWindowFlags_NoTitleBar | ImGuiWindowFlags_NoResize | ImGuiWindowFlags_NoMove |
+           ImGuiWindowFlags_NoBringToFrontOnFocus;
   ImGui::PushStyleVar(ImGuiStyleVar_WindowPadding, {scaled(padding.x), scaled(padding.y)});
   const bool is_visible = ImGui::Begin(name, nullptr, flags);
   ImGui::PopStyleVar();
@@ -51,9 +60,12 @@ void draw_splitter(UiState& state, const char* name, int axis, float edge, float
   const ImVec2 room = ImGui::GetContentRegionAvail();
   ImGui::InvisibleButton(name, {std::max(room.x, 1.0F), std::max(room.y, 1.0F)});
   mark(state, name);
-  if (ImGui::IsItemHovered() || ImGui::IsItemActive()) ImGui::SetMouseCursor(axis == 0 ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
+  if (ImGui::IsItemHovered() || ImGui::IsItemActive())
+    ImGui::SetMouseCursor(axis == 0 ? ImGuiMouseCursor_ResizeEW : ImGuiMouseCursor_ResizeNS);
   if (ImGui::IsItemActive() && ImGui::IsMouseDragging(ImGuiMouseButton_Left))
-    size = std::clamp((edge - static_cast<float>(to_vector(ImGui::GetMousePos())[axis])) / scaled(1), 0.0F, 4000.0F);
+    size =
+        std::clamp((edge - static_cast<float>(to_vector(ImGui::GetMousePos())[axis])) / scaled(1),
+                   0.0F, 4000.0F);
 }
 
 float status_height() { return std::round(ImGui::GetFrameHeight() + scaled(8)); }
@@ -68,31 +80,41 @@ void draw_panels(UiState& state) {
   state.landmarks.clear();
   if (!std::exchange(state.is_holding, false) && state.status().settled) state.held.clear();
 
-  const auto within = [](float size, float least, float room) { return std::round(std::min(scaled(std::max(size, least)), std::max(0.6F * room, 0.0F))); };
+  const auto within = [](float size, float least, float room) {
+    return std::round(std::min(scaled(std::max(size, least)), std::max(0.6F * room, 0.0F)));
+  };
   const float top = draw_menus(state);
   const float bottom = window.y - status_height();
   const float grip = std::round(scaled(5));
   const float side = window.x - within(layout.side_width, 300, window.x);
-  const float dock = bottom - (layout.shows_dock ? within(layout.dock_height, 150, bottom - top) : 0);
+  const float dock =
+      bottom - (layout.shows_dock ? within(layout.dock_height, 150, bottom - top) : 0);
   const Rectangle canvas{{0, top + state.toolbar_height}, {side, dock}};
 
   ImGui::PushStyleColor(ImGuiCol_WindowBg, kCanvasColor);
   draw_region(state, "canvas", canvas, {0, 0}, draw_canvas);
   ImGui::PopStyleColor();
-  state.toolbar_height = draw_region(state, "toolbar", {{0, top}, {side, canvas.min.y}}, {14, 6}, draw_toolbar);
+  state.toolbar_height =
+      draw_region(state, "toolbar", {{0, top}, {side, canvas.min.y}}, {14, 6}, draw_toolbar);
   if (layout.shows_dock) {
     draw_region(state, "dock grip", {{0, dock}, {side, dock + grip}}, {0, 0}, [](UiState& all) {
-      draw_splitter(all, "dock edge", 1, ImGui::GetIO().DisplaySize.y - status_height(), all.preferences.layout.dock_height);
+      draw_splitter(all, "dock edge", 1, ImGui::GetIO().DisplaySize.y - status_height(),
+                    all.preferences.layout.dock_height);
     });
     draw_region(state, "dock", {{0, dock + grip}, {side, bottom}}, {14, 4}, draw_dock);
   }
   draw_region(state, "side grip", {{side, top}, {side + grip, bottom}}, {0, 0}, [](UiState& all) {
-    draw_splitter(all, "side edge", 0, ImGui::GetIO().DisplaySize.x, all.preferences.layout.side_width);
+    draw_splitter(all, "side edge", 0, ImGui::GetIO().DisplaySize.x,
+                  all.preferences.layout.side_width);
   });
-  draw_region(state, "controls", {{side + grip, top}, {window.x, bottom}}, {11, 10}, draw_controls, 0);
-  const bool shows_error = state.view.mode == ViewMode::kError || state.view.mode == ViewMode::kSideBySide;
-  draw_region(state, "status", {{0, bottom}, {shows_error ? side : window.x, window.y}}, {14, 4}, draw_status_bar);
-  if (shows_error) draw_region(state, "error legend", {{side, bottom}, window}, {14, 4}, draw_error_legend);
+  draw_region(state, "controls", {{side + grip, top}, {window.x, bottom}}, {11, 10}, draw_controls,
+              0);
+  const bool shows_error =
+      state.view.mode == ViewMode::kError || state.view.mode == ViewMode::kSideBySide;
+  draw_region(state, "status", {{0, bottom}, {shows_error ? side : window.x, window.y}}, {14, 4},
+              draw_status_bar);
+  if (shows_error)
+    draw_region(state, "error legend", {{side, bottom}, window}, {14, 4}, draw_error_legend);
   draw_cards(state, canvas);
   draw_notices(state, canvas);
   draw_dialog(state);

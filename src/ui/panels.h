@@ -27,7 +27,8 @@ void draw_dialog(UiState& state);
 
 // Over one panel, whose corner is given, once its pixels are large enough to hold their values.
 bool pixels_hold_values(const UiState& state);
-void draw_pixel_values(const UiState& state, const RunStatus& run, ViewMode mode, glm::dvec2 corner);
+void draw_pixel_values(const UiState& state, const RunStatus& run, ViewMode mode,
+                       glm::dvec2 corner);
 // The values under the mouse; empty for none.
 std::string hovered_values(const UiState& state);
 

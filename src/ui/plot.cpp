@@ -27,23 +27,34 @@ struct Axes {
   double low = INFINITY;
   double high = 0;
 
-  [[nodiscard]] double along(const Measurement& point) const { return counts_steps ? static_cast<double>(point.step) : point.seconds; }
-  // A perfect fit's is infinite.
-  static double height_of(const Measurement& point) { return point.psnr > 0 ? std::min(point.psnr, 99.0) : 0; }
-  [[nodiscard]] ImVec2 at(double x, double psnr) const {
-    return {std::lerp(min.x, max.x, static_cast<float>((x - first) / (last - first))), std::lerp(max.y, min.y, static_cast<float>((psnr - low) / (high - low)))};
+  [[nodiscard]] double along(const Measurement& point) const {
+    return counts_steps ? static_cast<double>(point.step) : point.seconds;
   }
-  [[nodiscard]] ImVec2 at(const Measurement& point) const { return at(along(point), height_of(point)); }
+  // A perfect fit's is infinite.
+  static double height_of(const Measurement& point) {
+    return point.psnr > 0 ? std::min(point.psnr, 99.0) : 0;
+  }
+  [[nodiscard]] ImVec2 at(double x, double psnr) const {
+    return {std::lerp(min.x, max.x, static_cast<float>((x - first) / (last - first))),
+            std::lerp(max.y, min.y, static_cast<float>((psnr - low) / (high - low)))};
+  }
+  [[nodiscard]] ImVec2 at(const Measurement& point) const {
+    return at(along(point), height_of(point));
+  }
   [[nodiscard]] std::string text_of(double x) const {
-    return counts_steps ? with_commas(std::llround(x)) : last < 1 ? concat(to_digits(1e3 * x, 4), " ms") : concat(to_digits(x, 4), " s");
+    return counts_steps ? with_commas(std::llround(x))
+           : last < 1   ? concat(to_digits(1e3 * x, 4), " ms")
+                        : concat(to_digits(x, 4), " s");
   }
 
   // The axis spans the schedule where it can, so that the curve grows across it.
   void include(const Trace& trace) {
     const Schedule& schedule = trace.run.schedule;
-    const double left = counts_steps ? static_cast<double>(schedule.steps - schedule.steps_done) : schedule.seconds - schedule.seconds_done;
+    const double left = counts_steps ? static_cast<double>(schedule.steps - schedule.steps_done)
+                                     : schedule.seconds - schedule.seconds_done;
     first = std::min(first, along(trace.points.front()));
-    last = std::max({last, first + (counts_steps ? 1 : 1e-6), along(trace.points.back()) + (schedule.finished ? 0 : std::max(left, 0.0))});
+    last = std::max({last, first + (counts_steps ? 1 : 1e-6),
+                     along(trace.points.back()) + (schedule.finished ? 0 : std::max(left, 0.0))});
     for (const Measurement& point : trace.points) {
       low = std::min(low, height_of(point));
       high = std::max(high, height_of(point));
@@ -55,7 +66,8 @@ void draw_axes(Axes& axes) {
   ImDrawList& pen = *ImGui::GetWindowDrawList();
   const float line = ImGui::GetTextLineHeight();
   const ImU32 label = ImGui::GetColorU32(ImGuiCol_TextDisabled);
-  const double rise = round_spacing(std::max((axes.high - axes.low) * 1.1 * line / (axes.max.y - axes.min.y), 1.0));
+  const double rise =
+      round_spacing(std::max((axes.high - axes.low) * 1.1 * line / (axes.max.y - axes.min.y), 1.0));
   axes.low = std::floor(axes.low) - 0.5;
   axes.high = std::ceil(axes.high) + 0.5;
   for (int tick = static_cast<int>(std::ceil(axes.low / rise)); tick * rise <= axes.high; ++tick) {
@@ -63,13 +75,18 @@ void draw_axes(Axes& axes) {
     pen.AddLine({axes.min.x, y}, {axes.max.x, y}, ImGui::GetColorU32(ImGuiCol_Separator));
     pen.AddText({axes.min.x - scaled(24), y - line / 2}, label, concat(tick * rise).c_str());
   }
-  const double run = round_spacing(std::max((axes.last - axes.first) * scaled(80) / (axes.max.x - axes.min.x), axes.counts_steps ? 1.0 : 0.0));
-  for (auto tick = static_cast<std::int64_t>(axes.first / run) + 1; static_cast<double>(tick) * run <= axes.last; ++tick) {
+  const double run =
+      round_spacing(std::max((axes.last - axes.first) * scaled(80) / (axes.max.x - axes.min.x),
+                             axes.counts_steps ? 1.0 : 0.0));
+  for (auto tick = static_cast<std::int64_t>(axes.first / run) + 1;
+       static_cast<double>(tick) * run <= axes.last; ++tick) {
     const std::string text = axes.text_of(static_cast<double>(tick) * run);
     const float width = ImGui::CalcTextSize(text.c_str()).x;
     const float x = axes.at(static_cast<double>(tick) * run, 0).x;
-    pen.AddLine({std::round(x), axes.min.y}, {std::round(x), axes.max.y}, ImGui::GetColorU32(ImGuiCol_Separator));
-    pen.AddText({std::min(x - width / 2, axes.max.x + scaled(6) - width), axes.max.y + scaled(2)}, label, text.c_str());
+    pen.AddLine({std::round(x), axes.min.y}, {std::round(x), axes.max.y},
+                ImGui::GetColorU32(ImGuiCol_Separator));
+    pen.AddText({std::min(x - width / 2, axes.max.x + scaled(6) - width), axes.max.y + scaled(2)},
+                label, text.c_str());
   }
 }
 
@@ -85,19 +102,23 @@ void draw_trace(const Axes& axes, const Trace& trace) {
   }
   for (const Curve::Mark& mark : trace.run.curve.marks()) {
     const ImVec2 tip = axes.at(mark.at);
-    pen.AddLine(tip, {tip.x, axes.max.y}, ImGui::GetColorU32({kRunColors[trace.slot].x, kRunColors[trace.slot].y, kRunColors[trace.slot].z, 0.4F}));
+    pen.AddLine(tip, {tip.x, axes.max.y},
+                ImGui::GetColorU32({kRunColors[trace.slot].x, kRunColors[trace.slot].y,
+                                    kRunColors[trace.slot].z, 0.4F}));
     pen.AddCircleFilled(tip, scaled(4), color);
   }
 }
 
 std::string values_under_mouse(const Axes& axes, const std::vector<Trace>& traces) {
   const float x = std::clamp(ImGui::GetMousePos().x, axes.min.x, axes.max.x);
-  ImGui::GetWindowDrawList()->AddLine({x, axes.min.y}, {x, axes.max.y}, ImGui::GetColorU32(ImGuiCol_TextDisabled));
+  ImGui::GetWindowDrawList()->AddLine({x, axes.min.y}, {x, axes.max.y},
+                                      ImGui::GetColorU32(ImGuiCol_TextDisabled));
   const auto distance = [&](const Measurement& point) { return std::abs(axes.at(point).x - x); };
   std::vector<std::string> lines;
   for (const Trace& trace : traces) {
     const Measurement& nearest = *std::ranges::min_element(trace.points, {}, distance);
-    lines.push_back(concat(letter_of(trace.slot), "  ", decibels_text(nearest.psnr), " at step ", with_commas(nearest.step), ", ", readable_seconds(nearest.seconds)));
+    lines.push_back(concat(letter_of(trace.slot), "  ", decibels_text(nearest.psnr), " at step ",
+                           with_commas(nearest.step), ", ", readable_seconds(nearest.seconds)));
     for (const Curve::Mark& mark : trace.run.curve.marks()) {
       if (distance(mark.at) < scaled(6)) lines.push_back("     " + mark.change);
     }
@@ -112,8 +133,11 @@ void draw_plot(UiState& state, ImVec2 size) {
   const ImVec2 far(corner.x + size.x, corner.y + size.y);
   ImGui::Dummy(size);
   mark(state, "plot");
-  ImGui::GetWindowDrawList()->AddRectFilled(corner, far, IM_COL32(0, 0, 0, 90), ImGui::GetStyle().FrameRounding);
-  Axes axes{state.preferences.layout.plots_steps, {corner.x + scaled(30), corner.y + scaled(9)}, {far.x - scaled(10), far.y - scaled(20)}};
+  ImGui::GetWindowDrawList()->AddRectFilled(corner, far, IM_COL32(0, 0, 0, 90),
+                                            ImGui::GetStyle().FrameRounding);
+  Axes axes{state.preferences.layout.plots_steps,
+            {corner.x + scaled(30), corner.y + scaled(9)},
+            {far.x - scaled(10), far.y - scaled(20)}};
   std::vector<Trace> traces;
   for (const int slot : state.open_slots()) {
     const RunStatus& run = state.panes[slot].status;

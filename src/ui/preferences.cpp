@@ -28,9 +28,11 @@ Preferences Preferences::load(const Path& file) {
   Preferences preferences;
   try {
     const nlohmann::json saved = nlohmann::json::parse(read_file(file, 1e6), refuse_deep_json);
-    for_each_member(preferences.layout, [&]<typename T>(const char* key, T& value, double least, double most) {
-      if (saved.contains(key) && saved[key].is_number()) value = static_cast<T>(std::clamp(saved[key].get<double>(), least, most));
-    });
+    for_each_member(preferences.layout,
+                    [&]<typename T>(const char* key, T& value, double least, double most) {
+                      if (saved.contains(key) && saved[key].is_number())
+                        value = static_cast<T>(std::clamp(saved[key].get<double>(), least, most));
+                    });
     preferences.folder = saved.value("folder", ".");
     for (const std::string& path : saved.value("recent", std::vector<std::string>())) {
       if (preferences.recent.size() < kMostRecent) preferences.recent.emplace_back(path);
@@ -42,8 +44,11 @@ Preferences Preferences::load(const Path& file) {
 }
 
 void Preferences::save(const Path& file) const {
-  nlohmann::json saved{{"folder", folder.string()}, {"recent", std::vector<std::string>(recent.begin(), recent.end())}};
-  for_each_member(layout, [&](const char* key, double value, double /*least*/, double /*most*/) { saved[key] = value; });
+  nlohmann::json saved{{"folder", folder.string()},
+                       {"recent", std::vector<std::string>(recent.begin(), recent.end())}};
+  for_each_member(layout, [&](const char* key, double value, double /*least*/, double /*most*/) {
+    saved[key] = value;
+  });
   std::filesystem::create_directories(file.parent_path());
   write_file(file, saved.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
 }

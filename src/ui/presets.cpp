@@ -24,8 +24,10 @@ std::vector<NamedPreset> list_presets(const Path& folder) {
       {"Triangles: a poster of 200", R"({"model": {"otype": "triangles", "count": 200}})"}};
   const auto built_in = std::ssize(presets);
   std::error_code failure;
-  for (std::filesystem::directory_iterator entry(folder, failure), end; entry != end; entry.increment(failure)) {
-    if (extension_of(entry->path()) == ".json") presets.push_back({entry->path().stem(), "", entry->path()});
+  for (std::filesystem::directory_iterator entry(folder, failure), end; entry != end;
+       entry.increment(failure)) {
+    if (extension_of(entry->path()) == ".json")
+      presets.push_back({entry->path().stem(), "", entry->path()});
   }
   std::ranges::sort(presets.begin() + built_in, presets.end(), {}, &NamedPreset::name);
   return presets;
@@ -33,7 +35,8 @@ std::vector<NamedPreset> list_presets(const Path& folder) {
 
 Path save_preset(const Path& folder, const std::string& name, const std::string& json) {
   if (folder.empty()) throw Error("there is no folder for presets; set HOME or XDG_CONFIG_HOME");
-  if (name.empty() || name.find('/') != std::string::npos) throw Error("give the preset a name, with no slash in it");
+  if (name.empty() || name.find('/') != std::string::npos)
+    throw Error("give the preset a name, with no slash in it");
   std::filesystem::create_directories(folder);
   Path file = unused_path(folder / (name + ".json"));
   write_file(file, json);

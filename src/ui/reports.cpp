@@ -18,9 +18,13 @@ std::string enclosed(std::string_view text, char quote, std::string_view escaped
 }
 
 std::string shell_line(std::vector<std::string> words) {
-  const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0 || std::string_view("_-+=.,:/").find(static_cast<char>(letter)) != std::string_view::npos; };
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=.,:/").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
   for (std::string& word : words) {
-    if (word.empty() || !std::ranges::all_of(word, is_plain)) word = enclosed(word, '\'', R"('\'')");
+    if (word.empty() || !std::ranges::all_of(word, is_plain))
+      word = enclosed(word, '\'', R"('\'')");
   }
   return join(words, " ");
 }
@@ -38,49 +42,60 @@ bool measures_first(const RunStatus& status) {
 
 std::string command_for(const RunStatus& status) {
   // With "./", a name that begins with a dash is no flag.
-  const auto output = [&](const char* suffix) { return unused_path("./" + status.source.stem().string() + suffix).string(); };
+  const auto output = [&](const char* suffix) {
+    return unused_path("./" + status.source.stem().string() + suffix).string();
+  };
   const std::string spec = spec_of(status.config.measurement());
   std::string first;
   std::vector<std::string> words{"limn", "fit", status.source};
   if (measures_first(status)) {
     words.back() = output("-measured.npy");
-    first = shell_line({"limn", "apply", status.source, "--operator", spec, "--noise", concat(std::setprecision(17), status.added_noise), "-o", words.back()}) + " && ";
+    first = shell_line({"limn", "apply", status.source, "--operator", spec, "--noise",
+                        concat(std::setprecision(17), status.added_noise), "-o", words.back()}) +
+            " && ";
   }
   const Config start = status.saved_config.value_or(Config());
-  if (spec != spec_of(start.measurement())) words.insert(words.end(), {"--operator", spec.empty() ? "Identity" : spec});
-  for (const std::string& assignment : assignments_between(without_operator(start), without_operator(status.asked))) {
+  if (spec != spec_of(start.measurement()))
+    words.insert(words.end(), {"--operator", spec.empty() ? "Identity" : spec});
+  for (const std::string& assignment :
+       assignments_between(without_operator(start), without_operator(status.asked))) {
     constexpr std::string_view kModel = "model.otype=";
     const bool is_model = assignment.starts_with(kModel);
-    words.insert(words.end(), {is_model ? "--model" : "--set", assignment.substr(is_model ? kModel.size() : 0)});
+    words.insert(words.end(),
+                 {is_model ? "--model" : "--set", assignment.substr(is_model ? kModel.size() : 0)});
   }
   words.insert(words.end(), {"-o", output("-fit.limn")});
   return first + shell_line(words);
 }
 
 std::string caveat_of_command(const RunStatus& status) {
-  if (!status.source.is_absolute()) return concat(status.name, " is not a file; put yours in its place");
+  if (!status.source.is_absolute())
+    return concat(status.name, " is not a file; put yours in its place");
   if (status.has_weights || status.config.measurement().file().name == "painted")
     return "it leaves out what was painted, which a checkpoint keeps";
-  if (measures_first(status) && status.saved_config) return "limn apply needs the image in place of the saved fit";
+  if (measures_first(status) && status.saved_config)
+    return "limn apply needs the image in place of the saved fit";
   return "";
 }
 
 std::vector<std::string> chosen_settings(const RunStatus& status) {
   const std::string_view otype = status.asked.model().component().otype;
   Config usual = Config().parse("model.otype", otype);
-  usual.replace(fit_grid_to_picture(usual.encoding(), status.shape, Advice::on(status.asked).restraint));
+  usual.replace(
+      fit_grid_to_picture(usual.encoding(), status.shape, Advice::on(status.asked).restraint));
   std::vector<std::string> assignments = assignments_between(usual, without_operator(status.asked));
   assignments.insert(assignments.begin(), concat("model.otype=", otype));
   return assignments;
 }
 
 Figures Figures::of(const RunStatus& status) {
-  return {std::string(status.config.model().component().otype),
-          status.parameters,
-          status.parameters * std::int64_t{sizeof(float)},
-          status.latest.psnr,
-          status.ssim,
-          status.latest.seconds / static_cast<double>(std::max<std::int64_t>(status.latest.step, 1))};
+  return {
+      std::string(status.config.model().component().otype),
+      status.parameters,
+      status.parameters * std::int64_t{sizeof(float)},
+      status.latest.psnr,
+      status.ssim,
+      status.latest.seconds / static_cast<double>(std::max<std::int64_t>(status.latest.step, 1))};
 }
 
 std::string table_csv(const UiState& state) {
@@ -88,8 +103,10 @@ std::string table_csv(const UiState& state) {
   for (const int slot : state.open_slots()) {
     const RunStatus& status = state.panes[slot].status;
     const Figures row = Figures::of(status);
-    csv += concat(letter_of(slot), ",", row.model, ",", row.parameters, ",", row.bytes, ",", fixed(row.psnr, 4), ",",
-                  row.ssim ? fixed(*row.ssim, 6) : "", ",", row.step_seconds, ",", status.latest.step, ",", fixed(status.latest.seconds, 6), "\n");
+    csv +=
+        concat(letter_of(slot), ",", row.model, ",", row.parameters, ",", row.bytes, ",",
+               fixed(row.psnr, 4), ",", row.ssim ? fixed(*row.ssim, 6) : "", ",", row.step_seconds,
+               ",", status.latest.step, ",", fixed(status.latest.seconds, 6), "\n");
   }
   return csv;
 }
@@ -103,8 +120,9 @@ std::string curves_csv(const UiState& state) {
     rows.push_back({status.latest, ""});
     std::ranges::stable_sort(rows, {}, [](const Curve::Mark& row) { return row.at.step; });
     for (const auto& [at, change] : rows) {
-      csv += concat(letter_of(slot), ",", status.config.model().component().otype, ",", at.step, ",", fixed(at.seconds, 6), ",", at.loss, ",",
-                    fixed(at.psnr, 4), ",", change.empty() ? "" : enclosed(change, '"', R"("")"), "\n");
+      csv += concat(letter_of(slot), ",", status.config.model().component().otype, ",", at.step,
+                    ",", fixed(at.seconds, 6), ",", at.loss, ",", fixed(at.psnr, 4), ",",
+                    change.empty() ? "" : enclosed(change, '"', R"("")"), "\n");
     }
   }
   return csv;

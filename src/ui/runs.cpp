@@ -10,7 +10,8 @@ namespace {
 // As long as the run's own schedule takes, within what is both fair to a slow model and bearable.
 double seconds_for_a_race(const RunStatus& status) {
   if (status.schedule.seconds > 0) return status.schedule.seconds;
-  const double whole = status.latest.seconds * static_cast<double>(status.schedule.steps) / static_cast<double>(std::max<std::int64_t>(status.latest.step, 1));
+  const double whole = status.latest.seconds * static_cast<double>(status.schedule.steps) /
+                       static_cast<double>(std::max<std::int64_t>(status.latest.step, 1));
   return std::clamp(std::ceil(4 * whole) / 4, 0.25, 10.0);
 }
 
@@ -20,7 +21,9 @@ Runs::Runs(Screen& screen, std::unique_ptr<Device> device, int threads) : screen
   const auto turns = std::make_shared<Turns>();
   const std::string id = device->id();
   for (Slot& slot : slots_) {
-    slot.run = std::make_unique<Run>(device ? std::exchange(device, nullptr) : open_device(id, threads).device, [&screen] { screen.wake(); }, turns);
+    slot.run = std::make_unique<Run>(
+        device ? std::exchange(device, nullptr) : open_device(id, threads).device,
+        [&screen] { screen.wake(); }, turns);
   }
 }
 
@@ -33,18 +36,23 @@ std::optional<int> Runs::receive(UiState& state) {
     if (pane.status.settled) slot.is_closing = slot.is_promised = false;
     if (slot.is_closing) {
       pane.status.id = 0;
-    } else if (std::exchange(slot.pictures_opened, pane.status.pictures_opened) != pane.status.pictures_opened && pane.status.has_fit()) {
+    } else if (std::exchange(slot.pictures_opened, pane.status.pictures_opened) !=
+                   pane.status.pictures_opened &&
+               pane.status.has_fit()) {
       newcomer = index;
     }
     if (const Frame* frame = slot.run->take_frame()) pane.shown = screen_.show(index, *frame);
   }
-  if (next_selected_ && !slots_[*next_selected_].is_promised) state.selected = *std::exchange(next_selected_, {});
+  if (next_selected_ && !slots_[*next_selected_].is_promised)
+    state.selected = *std::exchange(next_selected_, {});
   if (newcomer) state.selected = *newcomer;
-  if (const std::vector<int> open = state.open_slots(); !state.status().has_fit() && !open.empty()) state.selected = open.front();
+  if (const std::vector<int> open = state.open_slots(); !state.status().has_fit() && !open.empty())
+    state.selected = open.front();
 
   if (state.status().settled) since_settled_ = {};
   state.is_busy = since_settled_.seconds() > 0.5;
-  if (state.status().settled || state.selected != staged_slot_) state.staging = sent_staging_ = state.status().staging;
+  if (state.status().settled || state.selected != staged_slot_)
+    state.staging = sent_staging_ = state.status().staging;
   staged_slot_ = state.selected;
   return newcomer;
 }
@@ -64,7 +72,9 @@ void Runs::send(UiState& state) {
 void Runs::send_to_selected(UiState& state) {
   Run& run = at(state.selected);
   const bool restages = state.staging != sent_staging_;
-  if ((restages || !state.settings.empty() || !state.orders.empty()) && !std::exchange(is_in_gesture_, true)) run.begin_gesture();
+  if ((restages || !state.settings.empty() || !state.orders.empty()) &&
+      !std::exchange(is_in_gesture_, true))
+    run.begin_gesture();
   is_in_gesture_ = is_in_gesture_ && ImGui::IsAnyMouseDown();
   for (const auto& [key, value] : std::exchange(state.settings, {})) run.set(key, value);
   for (const auto& order : std::exchange(state.orders, {})) order(run);
@@ -74,7 +84,8 @@ void Runs::send_to_selected(UiState& state) {
 bool Runs::settled(const UiState& state) const {
   for (int index = 0; index < kMostRuns; ++index) {
     const Pane& pane = state.panes[index];
-    const bool awaits_frame = pane.status.has_fit() && sent_view_.viewport.width > 0 && pane.shown.view != sent_view_;
+    const bool awaits_frame =
+        pane.status.has_fit() && sent_view_.viewport.width > 0 && pane.shown.view != sent_view_;
     if (awaits_frame || !pane.status.settled || !slots_[index].run->status().settled) return false;
   }
   return true;

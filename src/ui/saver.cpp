@@ -23,9 +23,11 @@ auto just(T value) {
 
 View within_recorded_size(View view) {
   Viewport& viewport = view.viewport;
-  const double factor = std::min(1.0, 1.0 * kLongestRecordedSide / std::max(view.panels() * viewport.width, viewport.height));
+  const double factor = std::min(
+      1.0, 1.0 * kLongestRecordedSide / std::max(view.panels() * viewport.width, viewport.height));
   const auto shrunk = [&](int pixels) { return std::max(static_cast<int>(pixels * factor), 1); };
-  viewport = {shrunk(viewport.width), shrunk(viewport.height), viewport.left, viewport.top, viewport.zoom_x * factor, viewport.zoom_y * factor};
+  viewport = {shrunk(viewport.width), shrunk(viewport.height),  viewport.left,
+              viewport.top,           viewport.zoom_x * factor, viewport.zoom_y * factor};
   view.wipe = shrunk(view.wipe);
   return view;
 }
@@ -56,15 +58,24 @@ void Saver::save_picture(const UiState& state, glm::ivec2 size, const std::strin
   const bool follows_view = suffix.ends_with(".png");
   const Look look{.stretched = follows_view && state.view.look.stretched};
   const float stops = follows_view ? state.view.exposure : 0;
-  save(path_for(state, suffix), answer_of(runs_.at(state.selected), [=](Trainer& fit) {
-         const Viewport whole{size.x, size.y, 0, 0, 1.0 * size.x / fit.shape().width, 1.0 * size.y / fit.shape().height};
-         return exposed(fit.render(whole, look), stops);
-       }), save_image);
+  save(path_for(state, suffix),
+       answer_of(runs_.at(state.selected),
+                 [=](Trainer& fit) {
+                   const Viewport whole{size.x,
+                                        size.y,
+                                        0,
+                                        0,
+                                        1.0 * size.x / fit.shape().width,
+                                        1.0 * size.y / fit.shape().height};
+                   return exposed(fit.render(whole, look), stops);
+                 }),
+       save_image);
 }
 
 void Saver::save_view(const UiState& state) {
   std::vector<std::shared_future<Bitmap>> answers;
-  for (const int slot : state.open_slots()) answers.push_back(runs_.at(slot).ask_for_view(state.view));
+  for (const int slot : state.open_slots())
+    answers.push_back(runs_.at(slot).ask_for_view(state.view));
   const auto whole = [answers] {
     std::vector<Bitmap> parts(answers.size());
     std::ranges::transform(answers, parts.begin(), [](const auto& answer) { return answer.get(); });
@@ -83,9 +94,11 @@ bool Saver::update() {
   std::optional<std::vector<Bitmap>> frames = take_if_ready(recording_.frames);
   if (frames && !frames->empty()) {
     const auto kept = std::make_shared<std::vector<Bitmap>>(std::move(*frames));
-    save(recording_.path, just(kept), [is_animation = recording_.is_animation](const Path& path, const auto& all) {
-      is_animation ? write_file(path, encode_animation(*all, kFrameMilliseconds)) : write_frames(path, *all);
-    });
+    save(recording_.path, just(kept),
+         [is_animation = recording_.is_animation](const Path& path, const auto& all) {
+           is_animation ? write_file(path, encode_animation(*all, kFrameMilliseconds))
+                        : write_frames(path, *all);
+         });
   }
   return recording_.frames.valid();
 }
@@ -102,22 +115,32 @@ bool Saver::perform(const UiState& state, Action action) {
   const RunStatus& status = state.status();
   Run& run = runs_.at(state.selected);
   const glm::ivec2 own_size(status.shape.width, status.shape.height);
-  const auto save_text = [&](const std::string& suffix, auto get) { save(path_for(state, suffix), get, write_file); };
+  const auto save_text = [&](const std::string& suffix, auto get) {
+    save(path_for(state, suffix), get, write_file);
+  };
   const auto export_as = [&](const std::string& suffix) {
     save_text(suffix, answer_of(run, [suffix](Trainer& fit) { return exported(fit, suffix); }));
   };
   switch (action) {
     case kSavePicture: save_picture(state, own_size, "-fit.png"); break;
     case kSaveSizedPicture:
-      save_picture(state, state.picture_size, concat("-", state.picture_size.x, "x", state.picture_size.y, state.picture_is_exr ? ".exr" : ".png"));
+      save_picture(state, state.picture_size,
+                   concat("-", state.picture_size.x, "x", state.picture_size.y,
+                          state.picture_is_exr ? ".exr" : ".png"));
       break;
-    case kExportValues: save_picture(state, own_size, status.has_floats && !status.has_own_units ? "-fit.exr" : "-fit.tif"); break;
+    case kExportValues:
+      save_picture(state, own_size,
+                   status.has_floats && !status.has_own_units ? "-fit.exr" : "-fit.tif");
+      break;
     case kSaveView: save_view(state); break;
     case kSaveWindow:
-      screen_.capture([this, path = path_for(state, "-window.png")](Image image) { save(path, just(std::move(image)), save_image); });
+      screen_.capture([this, path = path_for(state, "-window.png")](Image image) {
+        save(path, just(std::move(image)), save_image);
+      });
       break;
     case kSaveCheckpoint:
-      save(path_for(state, "-fit.limn"), answer_of(run, [](Trainer& fit) { return fit.checkpoint(); }),
+      save(path_for(state, "-fit.limn"),
+           answer_of(run, [](Trainer& fit) { return fit.checkpoint(); }),
            [this, status](const Path& path, const Checkpoint& checkpoint) {
              save_checkpoint(path, checkpoint);
              autosave_.mark_saved(status);
@@ -132,7 +155,11 @@ bool Saver::perform(const UiState& state, Action action) {
     case kExportPly: export_as("-fit.ply"); break;
     case kExportSplatsJson: export_as("-splats.json"); break;
     case kExportPacked: export_as("-fit.lmz"); break;
-    case kExportConfig: save_text("-fit.json", answer_of(run, [](Trainer& fit) { return fit.resolved_config().to_json(2) + "\n"; })); break;
+    case kExportConfig:
+      save_text("-fit.json", answer_of(run, [](Trainer& fit) {
+                  return fit.resolved_config().to_json(2) + "\n";
+                }));
+      break;
     case kExportCurves: save_text("-plot.csv", just(curves_csv(state))); break;
     case kExportTable: save_text("-table.csv", just(table_csv(state))); break;
     default: return false;

@@ -10,7 +10,11 @@ namespace limn {
 class Saver {
  public:
   Saver(Path folder, Runs& runs, Screen& screen, FileWorker& files, Autosave& autosave)
-      : folder_(std::move(folder)), runs_(runs), screen_(screen), files_(files), autosave_(autosave) {}
+      : folder_(std::move(folder)),
+        runs_(runs),
+        screen_(screen),
+        files_(files),
+        autosave_(autosave) {}
 
   // False for an action that saves nothing.
   bool perform(const UiState& state, Action action);

@@ -65,7 +65,7 @@ struct Drag {
 
 struct UiState {
   std::array<Pane, kMostRuns> panes;
-  int selected = 0;  // the slot that settings act on
+  int selected = 0;      // the slot that settings act on
   bool is_busy = false;  // its run has been at one command for a noticeable time
 
   // These hold for every run.
@@ -73,7 +73,7 @@ struct UiState {
   double slow_motion_speed = 60;
   View view;
   Camera camera;
-  Patch patch;  // whose values are wanted
+  Patch patch;        // whose values are wanted
   float wipe = 0.5F;  // as a share of the viewport's width
 
   std::map<std::string, double> held;  // by key; they lead the run while they are dragged

@@ -25,18 +25,22 @@ bool is_readable(const FcPattern* font) {
     return FcPatternGetBool(font, property, 0, &value) == FcResultMatch && value != FcFalse;
   };
   FcChar8* format = nullptr;
-  if (!is(FC_OUTLINE) || is(FC_COLOR) || is(FC_VARIABLE) || FcPatternGetString(font, FC_FONTFORMAT, 0, &format) != FcResultMatch) return false;
+  if (!is(FC_OUTLINE) || is(FC_COLOR) || is(FC_VARIABLE) ||
+      FcPatternGetString(font, FC_FONTFORMAT, 0, &format) != FcResultMatch)
+    return false;
   const std::string_view name = reinterpret_cast<const char*>(format);
   return name == "TrueType" || name == "CFF";
 }
 
 // The system's best fonts that have these letters between them.
 std::vector<FontFile> fonts_with(std::set<char32_t> letters) {
-  const FontconfigPointer<FcPattern, FcPatternDestroy> wish(FcNameParse(reinterpret_cast<const FcChar8*>("DejaVu Sans,sans-serif")));
+  const FontconfigPointer<FcPattern, FcPatternDestroy> wish(
+      FcNameParse(reinterpret_cast<const FcChar8*>("DejaVu Sans,sans-serif")));
   FcConfigSubstitute(nullptr, wish.get(), FcMatchPattern);
   FcDefaultSubstitute(wish.get());
   FcResult result{};
-  const FontconfigPointer<FcFontSet, FcFontSetDestroy> fonts(FcFontSort(nullptr, wish.get(), FcFalse, nullptr, &result));
+  const FontconfigPointer<FcFontSet, FcFontSetDestroy> fonts(
+      FcFontSort(nullptr, wish.get(), FcFalse, nullptr, &result));
   std::vector<FontFile> files;
   for (int i = 0; fonts && i < fonts->nfont && !letters.empty(); ++i) {
     const FcPattern* font = fonts->fonts[i];
@@ -45,7 +49,8 @@ std::vector<FontFile> fonts_with(std::set<char32_t> letters) {
     int index = 0;
     FcPatternGetInteger(font, FC_INDEX, 0, &index);
     constexpr int kFirstVariation = 1 << 16;
-    if (!is_readable(font) || index >= kFirstVariation || FcPatternGetCharSet(font, FC_CHARSET, 0, &own) != FcResultMatch ||
+    if (!is_readable(font) || index >= kFirstVariation ||
+        FcPatternGetCharSet(font, FC_CHARSET, 0, &own) != FcResultMatch ||
         FcPatternGetString(font, FC_FILE, 0, &path) != FcResultMatch) {
       continue;
     }
@@ -105,7 +110,8 @@ void Theme::load_fonts(const std::set<char32_t>& letters) {
   ImFontAtlas& atlas = *ImGui::GetIO().Fonts;
   atlas.Clear();
   ranges_ = {0x20, 0xff};
-  for (const char32_t letter : wanted) ranges_.insert(ranges_.end(), 2, static_cast<ImWchar>(letter));
+  for (const char32_t letter : wanted)
+    ranges_.insert(ranges_.end(), 2, static_cast<ImWchar>(letter));
   ranges_.push_back(0);
 
   ImFontConfig config;

@@ -11,7 +11,8 @@ namespace limn {
 inline const ImVec4 kAccentColor{0.96F, 0.65F, 0.26F, 1};
 inline const ImVec4 kErrorColor{1, 0.5F, 0.45F, 1};
 inline const ImVec4 kCanvasColor{0.07F, 0.07F, 0.08F, 1};
-inline const std::array<ImVec4, 4> kRunColors{kAccentColor, {0.38F, 0.70F, 0.95F, 1}, {0.45F, 0.82F, 0.58F, 1}, {0.88F, 0.56F, 0.80F, 1}};
+inline const std::array<ImVec4, 4> kRunColors{
+    kAccentColor, {0.38F, 0.70F, 0.95F, 1}, {0.45F, 0.82F, 0.58F, 1}, {0.88F, 0.56F, 0.80F, 1}};
 
 inline constexpr float kFontPixels = 16;
 

@@ -31,7 +31,9 @@ void draw_caption(const std::string& label, const std::string& value, ImGuiCol c
 void draw_excuse(UiState& state, const Slider& slider) {
   draw_caption(slider.label, slider.excuse, ImGuiCol_TextDisabled);
   ImGui::Dummy({ImGui::GetContentRegionAvail().x - 1, ImGui::GetFontSize() + 2});
-  ImGui::GetWindowDrawList()->AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(), ImGui::GetColorU32(ImGuiCol_FrameBg, 0.35F), ImGui::GetStyle().FrameRounding);
+  ImGui::GetWindowDrawList()->AddRectFilled(ImGui::GetItemRectMin(), ImGui::GetItemRectMax(),
+                                            ImGui::GetColorU32(ImGuiCol_FrameBg, 0.35F),
+                                            ImGui::GetStyle().FrameRounding);
   mark(state, concat(slider.label, ": ", slider.excuse));
 }
 
@@ -45,15 +47,19 @@ void draw_slider(UiState& state, Slider slider) {
     value = std::clamp(to_digits(shown, 6), setting.least, setting.most);
     return true;
   };
-  steer(state, slider.key, setting.is_automatic(current) ? slider.automatic : current, id_of(slider), track, [&](double value) {
-    return slider.scale == Slider::kPowersOfTwo ? std::exp2(std::round(std::log2(value))) : to_digits(value, slider.digits);
-  });
+  steer(state, slider.key, setting.is_automatic(current) ? slider.automatic : current,
+        id_of(slider), track, [&](double value) {
+          return slider.scale == Slider::kPowersOfTwo ? std::exp2(std::round(std::log2(value)))
+                                                      : to_digits(value, slider.digits);
+        });
   tooltip(help_for(config, slider.key, setting.help) + " Ctrl+click to type a value.");
 }
 
 }  // namespace
 
-std::string decibels_text(double psnr) { return std::isinf(psnr) && psnr > 0 ? "exact" : fixed(psnr, 2) + " dB"; }
+std::string decibels_text(double psnr) {
+  return std::isinf(psnr) && psnr > 0 ? "exact" : fixed(psnr, 2) + " dB";
+}
 
 bool escape_was_pressed() {
 #if IMGUI_VERSION_NUM < 18700
@@ -64,7 +70,9 @@ bool escape_was_pressed() {
 }
 
 void mark(UiState& state, const std::string& label) {
-  if (ImGui::IsItemVisible()) state.landmarks[label] = {to_vector(ImGui::GetItemRectMin()), to_vector(ImGui::GetItemRectMax())};
+  if (ImGui::IsItemVisible())
+    state.landmarks[label] = {to_vector(ImGui::GetItemRectMin()),
+                              to_vector(ImGui::GetItemRectMax())};
 }
 
 // It stands clear of the control, and of the whole side panel.
@@ -76,9 +84,12 @@ void tooltip(const std::string& text) {
   const float panel = ImGui::GetCurrentWindow()->RootWindow->Pos.x;
   const float width = scaled(350);
   if (panel > width + scaled(40)) {
-    ImGui::SetNextWindowPos({panel - scaled(6), is_low ? ImGui::GetItemRectMax().y : min.y}, ImGuiCond_Always, {1, is_low ? 1.0F : 0.0F});
+    ImGui::SetNextWindowPos({panel - scaled(6), is_low ? ImGui::GetItemRectMax().y : min.y},
+                            ImGuiCond_Always, {1, is_low ? 1.0F : 0.0F});
   } else {
-    ImGui::SetNextWindowPos({min.x, is_low ? min.y - scaled(6) : ImGui::GetItemRectMax().y + scaled(6)}, ImGuiCond_Always, {0, is_low ? 1.0F : 0.0F});
+    ImGui::SetNextWindowPos(
+        {min.x, is_low ? min.y - scaled(6) : ImGui::GetItemRectMax().y + scaled(6)},
+        ImGuiCond_Always, {0, is_low ? 1.0F : 0.0F});
   }
   ImGui::BeginTooltip();
   ImGui::PushTextWrapPos(width);
@@ -94,7 +105,9 @@ void same_line_if_room_for(float width) {
 
 void right_aligned(const std::string& text, ImGuiCol color) {
   ImGui::SameLine();
-  ImGui::SetCursorPosX(ImGui::GetCursorPosX() + std::max(ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(text.c_str()).x, 0.0F));
+  ImGui::SetCursorPosX(
+      ImGui::GetCursorPosX() +
+      std::max(ImGui::GetContentRegionAvail().x - ImGui::CalcTextSize(text.c_str()).x, 0.0F));
   ImGui::TextColored(ImGui::GetStyleColorVec4(color), "%s", text.c_str());
 }
 
@@ -102,7 +115,9 @@ void begin_card(const char* name, glm::dvec2 position, ImVec2 pivot) {
   ImGui::SetNextWindowPos(to_imgui(position), ImGuiCond_Always, pivot);
   ImGui::SetNextWindowBgAlpha(0.94F);
   ImGui::PushStyleVar(ImGuiStyleVar_WindowRounding, ImGui::GetStyle().PopupRounding);
-  ImGui::Begin(name, nullptr, ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize | ImGuiWindowFlags_NoFocusOnAppearing);
+  ImGui::Begin(name, nullptr,
+               ImGuiWindowFlags_NoDecoration | ImGuiWindowFlags_AlwaysAutoResize |
+                   ImGuiWindowFlags_NoFocusOnAppearing);
   ImGui::PopStyleVar();
 }
 
@@ -111,7 +126,8 @@ double to_digits(double value, int digits) {
 }
 
 std::string help_for(const Config& config, const std::string& key, std::string_view help) {
-  return concat(key, ": ", help, restarts_training(config, key) ? " A change restarts the fit." : "");
+  return concat(key, ": ", help,
+                restarts_training(config, key) ? " A change restarts the fit." : "");
 }
 
 void steer(UiState& state, const std::string& key, double current, const std::string& id,
@@ -124,9 +140,11 @@ void steer(UiState& state, const std::string& key, double current, const std::st
   // A typed number acts only once it is entered: a count of 1, on the way to 10000, would prune the
   // fit.
   const bool has_changed = control(value);
-  const bool is_dragged = has_changed && tidy && ImGui::IsMouseDown(ImGuiMouseButton_Left) && !ImGui::GetIO().WantTextInput;
+  const bool is_dragged = has_changed && tidy && ImGui::IsMouseDown(ImGuiMouseButton_Left) &&
+                          !ImGui::GetIO().WantTextInput;
   if (is_dragged) value = std::clamp(tidy(value), setting.least, setting.most);
-  if (is_dragged || ImGui::IsItemDeactivatedAfterEdit()) {
+  const bool has_moved = is_dragged && (held == state.held.end() || held->second != value);
+  if (has_moved || ImGui::IsItemDeactivatedAfterEdit()) {
     const double wanted = setting.type == SettingType::kInteger ? std::round(value) : value;
     if (wanted != status.config.get(key) || !status.settled) state.settings[key] = wanted;
   }
@@ -142,14 +160,17 @@ bool draw_track(UiState& state, const Slider& slider, float& value) {
   ImGui::SetNextItemWidth(-1);
   ImGui::PushStyleVar(ImGuiStyleVar_FramePadding, {scaled(8), 1});
   // The format also sets the resolution of a logarithmic slider. "##" hides the rest of it.
-  const bool changed = ImGui::SliderFloat(id_of(slider).c_str(), &value, slider.least, slider.most, "##%.6g",
-                         (slider.scale == Slider::kLinear ? 0 : ImGuiSliderFlags_Logarithmic) | ImGuiSliderFlags_NoRoundToFormat);
+  const bool changed =
+      ImGui::SliderFloat(id_of(slider).c_str(), &value, slider.least, slider.most, "##%.6g",
+                         (slider.scale == Slider::kLinear ? 0 : ImGuiSliderFlags_Logarithmic) |
+                             ImGuiSliderFlags_NoRoundToFormat);
   ImGui::PopStyleVar();
   mark(state, slider.label);
   return changed;
 }
 
-void draw_sliders(UiState& state, const std::vector<Slider>& sliders, const std::function<void()>& more) {
+void draw_sliders(UiState& state, const std::vector<Slider>& sliders,
+                  const std::function<void()>& more) {
   const Config& config = state.status().config;
   ImGui::PushStyleVar(ImGuiStyleVar_CellPadding, {scaled(6), scaled(3)});
   for (const bool is_narrow : {false, true}) {
@@ -157,7 +178,8 @@ void draw_sliders(UiState& state, const std::vector<Slider>& sliders, const std:
       return slider.is_narrow == is_narrow && (slider.excuse != nullptr || config.has(slider.key));
     };
     if (std::none_of(sliders.begin(), sliders.end(), belongs) ||
-        !ImGui::BeginTable(concat(sliders.front().key, is_narrow).c_str(), is_narrow ? 2 : 1, ImGuiTableFlags_SizingStretchSame)) {
+        !ImGui::BeginTable(concat(sliders.front().key, is_narrow).c_str(), is_narrow ? 2 : 1,
+                           ImGuiTableFlags_SizingStretchSame)) {
       continue;
     }
     for (const Slider& slider : sliders) {
@@ -173,7 +195,9 @@ void draw_sliders(UiState& state, const std::vector<Slider>& sliders, const std:
 
 void draw_button(UiState& state, const char* label, Action action, float width) {
   ImGui::BeginDisabled(!applies(state, action));
-  ImGui::PushStyleColor(ImGuiCol_Text, is_checked(state, action) ? kAccentColor : ImGui::GetStyleColorVec4(ImGuiCol_Text));
+  ImGui::PushStyleColor(ImGuiCol_Text, is_checked(state, action)
+                                           ? kAccentColor
+                                           : ImGui::GetStyleColorVec4(ImGuiCol_Text));
   if (ImGui::Button(label, {width, 0})) state.actions.push_back(action);
   ImGui::PopStyleColor();
   ImGui::EndDisabled();
@@ -197,11 +221,13 @@ void draw_checkbox(UiState& state, const char* label, Action action, const std::
   tooltip(help);
 }
 
-bool draw_choice(UiState& state, const std::string& name, const std::vector<std::string>& labels, int& current, float width) {
+bool draw_choice(UiState& state, const std::string& name, const std::vector<std::string>& labels,
+                 int& current, float width) {
   const int before = current;
   ImGui::SetNextItemWidth(width);
   const bool is_known = current >= 0 && current < std::ssize(labels);
-  if (!ImGui::BeginCombo(concat("##", name).c_str(), is_known ? labels[current].c_str() : "Other", ImGuiComboFlags_HeightLarge)) {
+  if (!ImGui::BeginCombo(concat("##", name).c_str(), is_known ? labels[current].c_str() : "Other",
+                         ImGuiComboFlags_HeightLarge)) {
     mark(state, name);
     return false;
   }

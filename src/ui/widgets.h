@@ -15,16 +15,18 @@ struct Slider {
   float most;
   const char* format;
   enum { kLogarithmic, kLinear, kPowersOfTwo } scale = kLogarithmic;
-  bool is_narrow = false;  // those stand two to a row, under the others
-  int digits = 3;          // that a drag keeps
-  float automatic = 0;     // what it shows while its setting is still automatic
+  bool is_narrow = false;        // those stand two to a row, under the others
+  int digits = 3;                // that a drag keeps
+  float automatic = 0;           // what it shows while its setting is still automatic
   const char* excuse = nullptr;  // where the config lacks its setting, it stays to say this
 };
 
 inline constexpr const char* kRestartSign = "↻";
 
 inline glm::dvec2 to_vector(ImVec2 point) { return {point.x, point.y}; }
-inline ImVec2 to_imgui(glm::dvec2 point) { return {static_cast<float>(point.x), static_cast<float>(point.y)}; }
+inline ImVec2 to_imgui(glm::dvec2 point) {
+  return {static_cast<float>(point.x), static_cast<float>(point.y)};
+}
 
 std::string decibels_text(double psnr);
 bool escape_was_pressed();
@@ -48,15 +50,18 @@ std::string help_for(const Config& config, const std::string& key, std::string_v
 // Whether it changed `value`.
 bool draw_track(UiState& state, const Slider& slider, float& value);
 // `more` may add cells to the table of narrow ones.
-void draw_sliders(UiState& state, const std::vector<Slider>& sliders, const std::function<void()>& more = [] {});
+void draw_sliders(
+    UiState& state, const std::vector<Slider>& sliders, const std::function<void()>& more = [] {});
 
 // It is lit while its action is on. With no width, it fits its label.
 void draw_button(UiState& state, const char* label, Action action, float width = 0);
 // Buttons that fill a row.
 void draw_buttons(UiState& state, std::initializer_list<std::pair<const char*, Action>> buttons);
 void draw_checkbox(UiState& state, const char* label, Action action, const std::string& help);
-// Whether it changed `current`, which is negative for none of them. With no width, it fills the row.
-bool draw_choice(UiState& state, const std::string& name, const std::vector<std::string>& labels, int& current, float width = -1);
+// Whether it changed `current`, which is negative for none of them. With no width, it fills the
+// row.
+bool draw_choice(UiState& state, const std::string& name, const std::vector<std::string>& labels,
+                 int& current, float width = -1);
 // Users' text, of which a label would lose whatever follows "##". Whether it was clicked.
 bool draw_entry(UiState& state, const std::string& text, const std::string& landmark);
 

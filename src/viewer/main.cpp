@@ -9,12 +9,15 @@
 namespace limn {
 namespace {
 
-Path within(const Path& folder, const char* name) { return folder.empty() ? folder : folder / name; }
+Path within(const Path& folder, const char* name) {
+  return folder.empty() ? folder : folder / name;
+}
 
 Window::Setup window_setup(const Options& options, const Layout& last = {}) {
   constexpr int kMaxWindowSide = 16384;
   glm::ivec2 size(0);
-  if (last.window_width >= 640 && last.window_height >= 480) size = {last.window_width, last.window_height};
+  if (last.window_width >= 640 && last.window_height >= 480)
+    size = {last.window_width, last.window_height};
   if (!options.size.empty()) size = {options.size[0], options.size[1]};
   if (std::max(size.x, size.y) > kMaxWindowSide)
     throw UsageError("--size allows a window of ", kMaxWindowSide, " pixels a side");
@@ -65,7 +68,8 @@ int view(const Options& options) {
   };
   Application application(window, std::move(device),
                           {options.changes, options.output, echo, options.threads,
-                           measures ? Path() : Recovery::usual_root(), preferences, within(config_folder(), "presets")});
+                           measures ? Path() : Recovery::usual_root(), preferences,
+                           within(config_folder(), "presets")});
   application.start(files.empty() ? kSampleName : files.front(), std::move(input), files);
   if (options.measure_pace) std::cout << measure_pace(window, application, headless) << '\n';
   if (options.measure_response) std::cout << measure_response(window, application, files) << '\n';

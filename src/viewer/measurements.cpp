@@ -13,7 +13,8 @@ constexpr double kPaceSeconds = 3;
 
 double quantile(std::vector<double> values, double share) {
   std::ranges::sort(values);
-  return values.at(static_cast<std::size_t>(std::ceil(share * static_cast<double>(values.size()))) - 1);
+  return values.at(static_cast<std::size_t>(std::ceil(share * static_cast<double>(values.size()))) -
+                   1);
 }
 
 // Works the viewer as a user would, and times each frame from the end of the one before.
@@ -37,7 +38,9 @@ struct User {
   void wait(double seconds) {
     until([&, clock = Stopwatch()] { return clock.seconds() >= seconds; });
   }
-  void settle() { until([&] { return application.settled(); }); }
+  void settle() {
+    until([&] { return application.settled(); });
+  }
   void act(Action action) {
     state.actions.push_back(action);
     settle();
@@ -53,8 +56,12 @@ struct User {
     work();
     const double most = quantile(frame_seconds, 0.99);
     const double longest = quantile(frame_seconds, 1);
-    return {{"work", "frames while " + name}, {"frames", frame_seconds.size()}, {"p99_seconds", most}, {"longest_seconds", longest},
-            {"text", concat("99% of ", frame_seconds.size(), " within ", readable_seconds(most), ", the longest ", readable_seconds(longest))}};
+    return {{"work", "frames while " + name},
+            {"frames", frame_seconds.size()},
+            {"p99_seconds", most},
+            {"longest_seconds", longest},
+            {"text", concat("99% of ", frame_seconds.size(), " within ", readable_seconds(most),
+                            ", the longest ", readable_seconds(longest))}};
   }
 };
 
@@ -63,14 +70,20 @@ Json time_slider(User& user) {
   std::vector<double> counts;
   for (int move = 0; move < 60; ++move) {
     const bool is_sigma = move % 2 == 0;
-    user.state.settings[is_sigma ? "model.sigma" : "model.dmax"] = is_sigma ? 20 + move : 0.1 + 0.01 * move;
+    user.state.settings[is_sigma ? "model.sigma" : "model.dmax"] =
+        is_sigma ? 20 + move : 0.1 + 0.01 * move;
     user.frame_seconds.clear();
     user.frame();
-    user.until([&, sent = user.application.commands_sent()] { return user.state.shown().commands >= sent; });
+    user.until([&, sent = user.application.commands_sent()] {
+      return user.state.shown().commands >= sent;
+    });
     counts.push_back(static_cast<double>(user.frame_seconds.size()));
   }
-  return {{"work", "a slider shows"}, {"median_frames", quantile(counts, 0.5)}, {"most_frames", quantile(counts, 1)},
-          {"text", concat("in frame ", quantile(counts, 0.5), ", and at the latest in frame ", quantile(counts, 1))}};
+  return {{"work", "a slider shows"},
+          {"median_frames", quantile(counts, 0.5)},
+          {"most_frames", quantile(counts, 1)},
+          {"text", concat("in frame ", quantile(counts, 0.5), ", and at the latest in frame ",
+                          quantile(counts, 1))}};
 }
 
 Json time_drops(User& user, const std::vector<Path>& images) {
@@ -80,13 +93,20 @@ Json time_drops(User& user, const std::vector<Path>& images) {
     const Stopwatch clock;
     user.application.open({image});
     const auto is_good = [&] { return user.state.status().latest.psnr >= 30; };
-    user.until([&] { return user.state.status().id != before && (is_good() || !user.state.status().training); });
+    user.until([&] {
+      return user.state.status().id != before && (is_good() || !user.state.status().training);
+    });
     if (is_good()) times.push_back(clock.seconds());
     user.wait(0.1);
   }
   if (times.empty()) throw Error("no image reached 30 dB");
-  return {{"work", "a drop shows 30 dB"}, {"images", times.size()}, {"median_seconds", quantile(times, 0.5)}, {"longest_seconds", quantile(times, 1)},
-          {"text", concat("in ", readable_seconds(quantile(times, 0.5)), ", at most ", readable_seconds(quantile(times, 1)), "; ", times.size(), " of ", images.size(), " images get there")}};
+  return {{"work", "a drop shows 30 dB"},
+          {"images", times.size()},
+          {"median_seconds", quantile(times, 0.5)},
+          {"longest_seconds", quantile(times, 1)},
+          {"text", concat("in ", readable_seconds(quantile(times, 0.5)), ", at most ",
+                          readable_seconds(quantile(times, 1)), "; ", times.size(), " of ",
+                          images.size(), " images get there")}};
 }
 
 Json time_idling(User& user) {
@@ -98,8 +118,11 @@ Json time_idling(User& user) {
     user.window.wake();
   });
   while (clock.seconds() < kPaceSeconds) user.window.run_frame(user.application);
-  const double share = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / clock.seconds();
-  return {{"work", "idle"}, {"share_of_a_core", share}, {"text", concat(fixed(100 * share, 2), "% of a core")}};
+  const double share =
+      static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / clock.seconds();
+  return {{"work", "idle"},
+          {"share_of_a_core", share},
+          {"text", concat(fixed(100 * share, 2), "% of a core")}};
 }
 
 }  // namespace
@@ -122,14 +145,17 @@ Json measure_pace(Window& window, Application& application, double headless) {
   const std::int64_t first_frame = window.frames_shown();
   const Stopwatch clock;
   user.wait(kPaceSeconds);
-  return {{"headless_steps_per_second", headless},
-          {"steps_per_second", static_cast<double>(status.latest.step - first_step) / clock.seconds()},
-          {"frames_per_second", static_cast<double>(window.frames_shown() - first_frame) / clock.seconds()},
-          {"interop", window.uses_interop()}};
+  return {
+      {"headless_steps_per_second", headless},
+      {"steps_per_second", static_cast<double>(status.latest.step - first_step) / clock.seconds()},
+      {"frames_per_second",
+       static_cast<double>(window.frames_shown() - first_frame) / clock.seconds()},
+      {"interop", window.uses_interop()}};
 }
 
 Json measure_response(Window& window, Application& application, std::vector<Path> images) {
-  if (images.size() < 2) throw UsageError("--measure-response takes some images, and then a large one");
+  if (images.size() < 2)
+    throw UsageError("--measure-response takes some images, and then a large one");
   const Path large = images.back();
   images.pop_back();
   User user{window, application};
@@ -143,7 +169,9 @@ Json measure_response(Window& window, Application& application, std::vector<Path
     for (int round = 0; round < 8; ++round) {
       for (const Action model : {Action::kUseField, Action::kUseTriangles, Action::kUseSplats}) {
         user.act(model);
-        user.state.settings[model == Action::kUseField ? "encoding.log2_hashmap_size" : "model.count"] = model == Action::kUseField ? 12 + round : 2000 * (round + 1);
+        user.state
+            .settings[model == Action::kUseField ? "encoding.log2_hashmap_size" : "model.count"] =
+            model == Action::kUseField ? 12 + round : 2000 * (round + 1);
         user.wait(0.2);
       }
     }

@@ -35,9 +35,11 @@ std::string narration(const Window& window, Application& application) {
                       {"plot", state.plot_reading},
                       {"runs", nlohmann::json::object()},
                       {"messages", nlohmann::json::array()}};
-  for (const int slot : state.open_slots()) line["runs"][std::string(1, letter_of(slot))] = narrate_run(state.panes[slot].status);
+  for (const int slot : state.open_slots())
+    line["runs"][std::string(1, letter_of(slot))] = narrate_run(state.panes[slot].status);
   for (const Message& message : state.messages) line["messages"].push_back(message.text);
-  for (const auto& [label, box] : state.landmarks) line["landmarks"][label] = {box.min.x, box.min.y, box.max.x, box.max.y};
+  for (const auto& [label, box] : state.landmarks)
+    line["landmarks"][label] = {box.min.x, box.min.y, box.max.x, box.max.y};
   return line.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -6,8 +6,8 @@ namespace limn::test {
 
 TEST_CASE("the camera centres the whole picture, and at actual size shows its own pixels") {
   Camera camera;
-  camera.resize({432, 1001}, {200, 100, 3});
-  CHECK(camera.viewport() == Viewport{400, 200, 0, 0, 2, 2});
+  camera.resize({400, 1001}, {190, 100, 3});
+  CHECK(camera.viewport() == Viewport{380, 200, 0, 0, 2, 2});
   camera.zoom_to(1);
   camera.pan({-150.3, 0});
   const Viewport viewport = camera.viewport();

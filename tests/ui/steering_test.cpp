@@ -70,7 +70,7 @@ TEST_CASE("components nest, and a list of them grows and shrinks") {
   viewer.click("Settings");
   find_setting(viewer, "otype");
   viewer.settle();
-  viewer.choose("optimizer.otype", "Ema");
+  viewer.choose("optimizer.otype", "EMA");
   viewer.choose("encoding.otype", "Composite");
   find_setting(viewer, "encoding.nested");
   viewer.application().state().edit([](Config& config) { add_member(config, "encoding."); });

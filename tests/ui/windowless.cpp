@@ -24,7 +24,8 @@ Windowless::Windowless(Setup setup) : setup_(std::move(setup)) {
     own.preferences_file = setup_.home / "viewer.json";
     own.presets_folder = setup_.home / "presets";
   }
-  application_ = std::make_unique<Application>(setup_.window != nullptr ? *setup_.window : *this, open_device(setup_.device).device, own);
+  application_ = std::make_unique<Application>(setup_.window != nullptr ? *setup_.window : *this,
+                                               open_device(setup_.device).device, own);
   application_->start("photo.png", photograph({60, 40, 3}));
   settle();
 }
@@ -62,8 +63,11 @@ void Windowless::run_until(const std::function<bool()>& done) {
 }
 
 void Windowless::settle() {
-  run_until([&] { return application_->settled() && !state().is_recording &&
- std::ranges::none_of(state().panes, [](const Pane& pane) { return pane.status.training; }); });
+  run_until([&] {
+    return application_->settled() && !state().is_recording &&
+           std::ranges::none_of(state().panes,
+                                [](const Pane& pane) { return pane.status.training; });
+  });
   frames(2);
 }
 

@@ -31,7 +31,9 @@ class Windowless final : public Screen {
   Application& application() { return *application_; }
   [[nodiscard]] const UiState& state() const { return application_->state(); }
   [[nodiscard]] const RunStatus& status() const { return state().status(); }
-  [[nodiscard]] const RunStatus& run(char letter) const { return state().panes[letter - 'A'].status; }
+  [[nodiscard]] const RunStatus& run(char letter) const {
+    return state().panes[letter - 'A'].status;
+  }
 
   void frames(int count);
   void run_until(const std::function<bool()>& done);
@@ -54,7 +56,7 @@ class Windowless final : public Screen {
   // Into a control that a click lets one type in. It then settles.
   void enter(const std::string& label, const std::string& text);
 
-  TemporaryFolder folder;  // where it saves
+  TemporaryFolder folder;             // where it saves
   std::vector<std::uint32_t> pixels;  // of the selected run
   int frames_for_input = 2;
 

@@ -12,7 +12,7 @@ from Xlib.protocol import event
 
 
 def wait_for(condition, what):
-    deadline = time.monotonic() + 25
+    deadline = time.monotonic() + 60
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(0.01)
@@ -113,7 +113,7 @@ class Viewer:
 
     def enter(self, label, text):
         self.click(label)
-        self.xdotool("type", text)
+        self.xdotool("type", "--", text)
         self.sync()
         self.hold("Return")
 

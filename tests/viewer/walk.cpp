@@ -1,5 +1,6 @@
 // limn-test-walk ACTIONS SEED DEVICE [window]: works the viewer at random. It fails on a crash, on
-// a hang, or if memory in use grows. With `window` it draws in a real one, through interop on a GPU.
+// a hang, or if memory in use grows. With `window` it draws in a real one, through interop on a
+// GPU.
 #define DOCTEST_CONFIG_IMPLEMENT  // for the support library
 #include <malloc.h>
 
@@ -15,7 +16,8 @@ namespace limn::test {
 namespace {
 
 double heap_bytes() {
-  if (__sanitizer_get_current_allocated_bytes != nullptr) return static_cast<double>(__sanitizer_get_current_allocated_bytes());
+  if (__sanitizer_get_current_allocated_bytes != nullptr)
+    return static_cast<double>(__sanitizer_get_current_allocated_bytes());
   const struct mallinfo2 heap = mallinfo2();
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
@@ -26,19 +28,24 @@ std::vector<Path> make_files(const Path& folder) {
     save_image(folder / "folder" / concat("é写", shape.width, ".png"), photograph(shape));
   save_image(folder / "light.exr", {{16, 16, 3}, 32, Dice(1).uniforms(768, 0, 50), "", true});
   write_file(folder / "bad.png", "not a picture");
-  write_file(folder / "field.json", R"({"encoding": {"otype": "OneBlob", "n_bins": 8}, "network": {"n_neurons": 16}})");
+  write_file(folder / "field.json",
+             R"({"encoding": {"otype": "OneBlob", "n_bins": 8}, "network": {"n_neurons": 16}})");
   write_file(folder / "bad.json", R"({"model": {"cuont": 3}})");
   const std::unique_ptr<Device> cpu = open_device("cpu").device;
-  save_checkpoint(folder / "fit.limn", Trainer(*cpu, photograph({30, 20, 3}), Config().set("train.steps", 20)).checkpoint());
+  save_checkpoint(
+      folder / "fit.limn",
+      Trainer(*cpu, photograph({30, 20, 3}), Config().set("train.steps", 20)).checkpoint());
   std::vector<Path> files{folder / "missing.png"};
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) files.push_back(entry.path());
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+    files.push_back(entry.path());
   std::ranges::sort(files);
   return files;
 }
 
 class Walk {
  public:
-  Walk(Windowless& viewer, unsigned seed) : viewer_(viewer), dice_(seed), files_(make_files(viewer.folder / "in")) {}
+  Walk(Windowless& viewer, unsigned seed)
+      : viewer_(viewer), dice_(seed), files_(make_files(viewer.folder / "in")) {}
 
   void act() {
     const int roll = dice_.between(0, 99);
@@ -57,7 +64,8 @@ class Walk {
       viewer_.move_to(viewer_.point_on(any_control()));
       viewer_.scroll(dice_.uniform(-30, 30));
     } else {
-      const std::array<glm::vec2, 7> sizes{{{0, 0}, {1, 1}, {90, 700}, {700, 60}, {800, 600}, {1280, 720}, {1280, 720}}};
+      const std::array<glm::vec2, 7> sizes{
+          {{0, 0}, {1, 1}, {90, 700}, {700, 60}, {800, 600}, {1280, 720}, {1280, 720}}};
       ImGui::GetIO().DisplaySize = to_imgui(any_of(sizes));
     }
     viewer_.frames(1);
@@ -99,7 +107,8 @@ class Walk {
   void drag_a_control() {
     const std::string label = any_control();
     const glm::vec2 from = viewer_.point_on(label, dice_.uniform(0, 1));
-    const glm::vec2 to = viewer_.point_on(label, any_of(std::array{-0.2F, 1.2F, dice_.uniform(0, 1)}));
+    const glm::vec2 to =
+        viewer_.point_on(label, any_of(std::array{-0.2F, 1.2F, dice_.uniform(0, 1)}));
     const int button = any_of(std::array{0, 0, 0, 1, 2});
     viewer_.move_to(from);
     viewer_.set_button(true, button);
@@ -141,13 +150,17 @@ int walk(int actions, unsigned seed, const std::string& device_name, bool has_wi
     if (done % (actions / 5) != 0) continue;
     steps.come_to_rest();
     in_use.emplace_back(heap_bytes(), device->is_cuda() ? -device->free_bytes() : 0);
-    std::cout << done << " actions: " << readable_bytes(in_use.back().first) << " on the heap, " << fixed((in_use.back().second - in_use.front().second) / 1e6, 1)
+    std::cout << done << " actions: " << readable_bytes(in_use.back().first) << " on the heap, "
+              << fixed((in_use.back().second - in_use.front().second) / 1e6, 1)
               << " MB more on the GPU; " << viewer.state().interop << std::endl;
   }
   // Frames keep the room of their largest size, and a GPU keeps up to 96 MB of spares for a run.
   constexpr double kHostSlack = 30e6;
   constexpr double kGpuSlack = 200e6;
-  return in_use.back().first - in_use.front().first < kHostSlack && in_use.back().second - in_use.front().second < kGpuSlack ? 0 : 1;
+  return in_use.back().first - in_use.front().first < kHostSlack &&
+                 in_use.back().second - in_use.front().second < kGpuSlack
+             ? 0
+             : 1;
 }
 
 }  // namespace

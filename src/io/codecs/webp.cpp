@@ -87,14 +87,17 @@ std::string encode_animation(std::span<const Bitmap> frames, int milliseconds_ea
     picture.use_argb = 1;
     picture.width = frame.width;
     picture.height = frame.height;
-    works = works &&
-            WebPPictureImportRGBX(&picture, reinterpret_cast<const std::uint8_t*>(frame.pixels.data()), 4 * frame.width) != 0 &&
-            WebPAnimEncoderAdd(encoder.get(), &picture, time, &config) != 0;
+    works =
+        works &&
+        WebPPictureImportRGBX(&picture, reinterpret_cast<const std::uint8_t*>(frame.pixels.data()),
+                              4 * frame.width) != 0 &&
+        WebPAnimEncoderAdd(encoder.get(), &picture, time, &config) != 0;
     WebPPictureFree(&picture);
     time += milliseconds_each;
   }
   WebPData whole{};
-  if (!works || WebPAnimEncoderAdd(encoder.get(), nullptr, time + kRestMilliseconds, nullptr) == 0 ||
+  if (!works ||
+      WebPAnimEncoderAdd(encoder.get(), nullptr, time + kRestMilliseconds, nullptr) == 0 ||
       WebPAnimEncoderAssemble(encoder.get(), &whole) == 0) {
     throw Error("cannot encode the animation; record numbered frames");
   }

@@ -118,7 +118,8 @@ class FieldModel final : public Model {
     return {{"params", {{layout().size()}, download(device_, parameters)}},
             {"corners",
              {{2, 2},
-              {at(0, 0), at(0, 0), at(picture_.width, inputs_.pitch_x), at(picture_.height, inputs_.pitch_y)}}},
+              {at(0, 0), at(0, 0), at(picture_.width, inputs_.pitch_x),
+               at(picture_.height, inputs_.pitch_y)}}},
             {"size", size_array(picture_)}};
   }
 
@@ -286,8 +287,8 @@ class FieldModel final : public Model {
                         shape.output_activation);
     };
     if (old_encoding.change_from(settings_.encoding) != Effect::kNone ||
-        layers_of(old.field_.shape()) != layers_of(field_.shape()) || old.inputs_.pitch_x != inputs_.pitch_x ||
-        old.inputs_.pitch_y != inputs_.pitch_y) {
+        layers_of(old.field_.shape()) != layers_of(field_.shape()) ||
+        old.inputs_.pitch_x != inputs_.pitch_x || old.inputs_.pitch_y != inputs_.pitch_y) {
       return {};
     }
     std::vector<int> rows(layout().size(), kNewRow);

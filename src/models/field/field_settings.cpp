@@ -45,11 +45,13 @@ std::vector<Preset> field_presets() {
 }
 
 InputMap InputMap::of(const ModelSettings& settings, Shape picture) {
-  const double bound = settings.encoding.is("TorchNgpGrid") ? settings.encoding.as<float>("bound") : 0;
+  const double bound =
+      settings.encoding.is("TorchNgpGrid") ? settings.encoding.as<float>("bound") : 0;
   const double span = bound > 0 ? 2 * bound : 1;
   const bool is_square = settings.model.as<bool>("keep_aspect");
   const int longer = std::max(picture.width, picture.height);
-  return {-bound, span / (is_square ? longer : picture.width), span / (is_square ? longer : picture.height)};
+  return {-bound, span / (is_square ? longer : picture.width),
+          span / (is_square ? longer : picture.height)};
 }
 
 Footprint field_footprint(const ModelSettings& settings, Shape picture) {

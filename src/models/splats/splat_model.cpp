@@ -86,6 +86,12 @@ LIMN_HOST_DEVICE void precondition_splat(std::int64_t row, const float* paramete
   }
 }
 
+LIMN_HOST_DEVICE void discount_splat(std::int64_t row, const float* parameters,
+                                     const float* weights, Shape picture, float* memories) {
+  const float* splat = parameters + row * (kColor + picture.channels);
+  discount(memories + row * kMemoryFields, weights, picture, splat[kX], splat[kY]);
+}
+
 int splat_count(const Settings& settings, Restraint restraint, Shape picture) {
   return chosen_count(settings, picture, 39.0 / restraint.capacity, 256, 4e6);
 }
@@ -232,7 +238,7 @@ class SplatModel final : public Model {
   std::span<const int> adapt(std::span<float> parameters, const Feedback& feedback,
                              Progress progress) override {
     return renew(population_.plan(progress), {feedback.residual, BlockLayout::plain(picture_)},
-                 parameters);
+                 feedback.weights, parameters);
   }
 
   void backward(std::span<const float> parameters, const Feedback& feedback, Progress progress,
@@ -272,16 +278,20 @@ class SplatModel final : public Model {
 #if LIMN_WITH_CUDA
     if (device_.is_cuda()) make_kernels = make_gpu_kernels;
 #endif
-    return std::make_unique<Fused>(*this, *adam, parameters,
+    return std::make_unique<Fused>(*this, *adam, objective.weights, parameters,
                                    make_kernels(device_, objective, population_.count()));
   }
 
  private:
   class Fused final : public TrainingStep {
    public:
-    Fused(SplatModel& model, Adam& adam, std::span<float> parameters,
+    Fused(SplatModel& model, Adam& adam, const float* weights, std::span<float> parameters,
           std::unique_ptr<FusedSplatKernels> kernels)
-        : model_(model), adam_(adam), parameters_(parameters), kernels_(std::move(kernels)) {}
+        : model_(model),
+          adam_(adam),
+          weights_(weights),
+          parameters_(parameters),
+          kernels_(std::move(kernels)) {}
 
     void invalidate() override { prepared_ = false; }
 
@@ -293,7 +303,7 @@ class SplatModel final : public Model {
       if (!std::exchange(prepared_, true)) kernels_->prepare(fit);
       const Renewal renewal = population.plan(progress);
       const Residual residual = kernels_->render(fit, renewal.any());
-      model_.renew(renewal, residual, parameters_);
+      model_.renew(renewal, residual, weights_, parameters_);
       fit.alive = population.alive();
       kernels_->update(fit, renewal.any());
     }
@@ -301,14 +311,19 @@ class SplatModel final : public Model {
    private:
     SplatModel& model_;
     Adam& adam_;
+    const float* weights_;
     std::span<float> parameters_;
     std::unique_ptr<FusedSplatKernels> kernels_;
     bool prepared_ = false;
   };
 
-  std::span<const int> renew(const Renewal& renewal, const Residual& residual,
+  std::span<const int> renew(const Renewal& renewal, const Residual& residual, const float* weights,
                              std::span<float> parameters) {
     if (!renewal.any()) return {};
+    if (renewal.moves > 0 && weights != nullptr) {
+      for_each<discount_splat>(device_, renewal.alive, parameters.data(), weights, picture_,
+                               population_.memories());
+    }
     const float sigma = 0.136F * spacing_of(picture_, renewal.grown);
     return with_channels(picture_.channels, [&](auto channels) {
       return population_.renew(

@@ -39,6 +39,13 @@ LIMN_HOST_DEVICE void place_triangle(std::int64_t row, const float* parameters, 
   stack.put(row, corners, facet);
 }
 
+LIMN_HOST_DEVICE void discount_triangle(std::int64_t row, const float* parameters, int width,
+                                        const float* weights, Shape picture, float* memories) {
+  const Corners corners = corners_of(parameters + row * width);
+  const Point sum = corners[0] + corners[1] + corners[2];
+  discount(memories + row * kMemoryFields, weights, picture, sum.x / 3 - 0.5F, sum.y / 3 - 0.5F);
+}
+
 template <int kColors>
 LIMN_HOST_DEVICE void differentiate_triangle(std::int64_t row, const float* parameters,
                                              const float* sums, Stride stride,
@@ -268,6 +275,10 @@ class TriangleModel final : public Model {
       // Births come last, because the sums are those of the picture as it was drawn.
       const Renewal renewal = population_.plan(progress);
       if (!renewal.any()) return;
+      if (renewal.moves > 0 && feedback.weights != nullptr) {
+        for_each<discount_triangle>(device_, renewal.alive, parameters.data(), layout().row_width,
+                                    feedback.weights, picture_, population_.memories());
+      }
       const TriangleNursery<colors()> nursery{picture_,
                                               feedback.picture,
                                               feedback.residual,
