@@ -1,7 +1,9 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "io/image_files.h"
+#include "operators/catalog.h"
 #include "train/simulation.h"
+#include "train/subject.h"
 
 namespace limn {
 
@@ -11,9 +13,15 @@ int apply(const Options& options) {
   for (const Path& input : other_files_read(options)) check_output(options.output, input);
   const Config config = options.changes.applied_to({});
   Settings measurement = config.measurement();
-  const Image input = load_image(options.inputs.front());
+  Image input = load_image(options.inputs.front());
   if (count_unknown_pixels(input) == 0) note_remarks(options, options.inputs.front(), input);
   const std::unique_ptr<Device> device = options.open_chosen_device();
+
+  const int channels = channels_taken_by(measurement);
+  if (!options.adjoint && !options.fbp && channels > 0 && channels < input.shape.channels) {
+    input = Subject{std::move(input), {}}.clean_picture(config);
+    options.note(concat("the operator takes the picture in ", channels == 1 ? "grey" : "RGB"));
+  }
 
   const auto run = options.adjoint ? apply_transpose
                    : options.fbp   ? filtered_back_projection

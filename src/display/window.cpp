@@ -43,12 +43,12 @@ char key_character(int key, int scancode) {
   return key >= GLFW_KEY_A && key <= GLFW_KEY_Z ? static_cast<char>(key - GLFW_KEY_A + 'a') : '\0';
 }
 
-Image read_back(glm::ivec2 size) {
+Bitmap read_back(glm::ivec2 size) {
   Bitmap bitmap{size.x, size.y, std::vector<std::uint32_t>(std::size_t{1} * size.x * size.y)};
   glReadPixels(0, 0, size.x, size.y, GL_RGBA, GL_UNSIGNED_BYTE, bitmap.pixels.data());
   const auto row = [&](std::ptrdiff_t y) { return bitmap.pixels.begin() + y * size.x; };
   for (int y = 0; y < size.y / 2; ++y) std::swap_ranges(row(y), row(y + 1), row(size.y - 1 - y));
-  return bitmap.to_image();
+  return bitmap;
 }
 
 // The usual size at the desktop's scale, as far as the screen has room.

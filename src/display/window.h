@@ -35,7 +35,7 @@ class Window final : public Screen {
     return telling_texture().interop_state();
   }
   void wake() override;
-  void capture(std::function<void(Image)> receive) override { on_capture_ = std::move(receive); }
+  void capture(std::function<void(Bitmap)> receive) override { on_capture_ = std::move(receive); }
 
   [[nodiscard]] bool uses_interop() const { return telling_texture().uses_interop(); }
   [[nodiscard]] static std::string opengl();
@@ -62,7 +62,7 @@ class Window final : public Screen {
   std::array<std::unique_ptr<FrameTexture>, kMostRuns> textures_;
   std::vector<KeyPress> keys_;
   std::vector<Path> dropped_;
-  std::function<void(Image)> on_capture_;
+  std::function<void(Bitmap)> on_capture_;
   std::string title_;
   Clock::duration frame_period_{};
   Clock::time_point next_frame_;

@@ -206,7 +206,6 @@ void Run::describe() {
   draft_.parameters = trainer_->parameter_count();
   draft_.levels = trainer_->levels();
   draft_.schedule = trainer_->schedule();
-  draft_.is_recording = recorder_.has_value();
 }
 
 void Run::publish(bool paints) {

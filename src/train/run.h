@@ -67,7 +67,7 @@ class Run {
 
   // Each of these starts a new schedule from the parameters in hand, where the model can keep them.
   void set(const std::string& key, double value);
-  void edit(std::function<void(Config&)> change);
+  void edit(std::function<void(Config&)> edit_config);
   // With the settings that this kind of model last had.
   void choose_model(const std::string& otype);
   void choose_operator(const std::string& spec);
@@ -77,7 +77,7 @@ class Run {
   void clear_detail();
   // The changes from here to the next such call are one step for undo(), and one mark on the curve.
   void begin_gesture();
-  void undo();
+  void undo();  // with no change left, as undo_open()
   void redo();
 
   void control(const RunControls& controls);
@@ -123,6 +123,8 @@ class Run {
   struct Choices {
     Config config;
     Staging staging;
+    std::shared_ptr<const std::vector<float>>
+        detail;  // painted weights, which an operator suspends
   };
 
   // A drag sends more of these than get applied.
@@ -134,8 +136,9 @@ class Run {
   };
 
   void replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject);
+  void reopen_closed();
   void forget_choices();
-  void mark_change_from(const Config& before, bool amends);
+  void mark_change_from(const Choices& before, bool amends);
   void send(std::function<void()> command);
   void loop();
   bool attempt(const std::function<void()>& work);
@@ -145,8 +148,9 @@ class Run {
   void add_pending(Add add);
   void apply_pending();
   [[nodiscard]] Config asked_config();
-  void take(Choices choices);
-  void change_to(Config config, const Staging& staging);
+  [[nodiscard]] Choices choices();
+  void take(Choices next);
+  void change(const std::function<void(Choices&)>& edit_choices);
   void travel(std::deque<Choices>& from, std::deque<Choices>& to);
   void begin_schedule();
   bool take_turn();
@@ -161,6 +165,7 @@ class Run {
   std::function<void()> on_news_;
   std::unique_ptr<Trainer> trainer_;
   Subject subject_;
+  decltype(Choices::detail) detail_;
   std::shared_ptr<Turns> turns_;
   std::deque<FitCopy> closed_;  // in these three, the latest comes last
   std::deque<Choices> past_;

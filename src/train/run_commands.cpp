@@ -11,7 +11,10 @@ namespace limn {
 namespace {
 
 constexpr float kDetailWeight = 16;
-constexpr std::size_t kMostUndoSteps = 100;
+constexpr double kMostUndoSteps = 100;
+constexpr double kMostPaintedBytes = 1e9;  // each step may hold a painted layer of its own
+// Restarted after this long, a fit counts as another, so that its recovery checkpoint stays.
+constexpr double kPreciousSeconds = 30;
 
 // Closed fits are forgotten, the oldest first, once they are more than this or hold more.
 constexpr std::size_t kMostClosedFits = 20;
@@ -110,16 +113,18 @@ void Run::close() {
 }
 
 void Run::undo_open() {
-  send([this] {
-    if (closed_.empty()) return;
-    auto trainer = std::make_unique<Trainer>(*device_, closed_.back().checkpoint);
-    FitCopy last = std::move(closed_.back());
-    closed_.pop_back();
-    if (last.status.source != draft_.source || last.status.shape != draft_.shape)
-      ++draft_.pictures_opened;
-    replace_fit(std::move(trainer), std::move(last.status), std::move(last.subject));
-    std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
-  });
+  send([this] { reopen_closed(); });
+}
+
+void Run::reopen_closed() {
+  if (closed_.empty()) return;
+  auto trainer = std::make_unique<Trainer>(*device_, closed_.back().checkpoint);
+  FitCopy last = std::move(closed_.back());
+  closed_.pop_back();
+  if (last.status.source != draft_.source || last.status.shape != draft_.shape)
+    ++draft_.pictures_opened;
+  replace_fit(std::move(trainer), std::move(last.status), std::move(last.subject));
+  std::rotate(closed_.begin(), closed_.end() - 1, closed_.end());
 }
 
 void Run::replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subject subject) {
@@ -132,12 +137,15 @@ void Run::replace_fit(std::unique_ptr<Trainer> trainer, RunStatus status, Subjec
   trainer_ = std::move(trainer);
   subject_ = std::move(subject);
   forget_choices();
+  if (const std::vector<float>& weights = trainer_->problem().given_weights(); !weights.empty())
+    detail_ = std::make_shared<std::vector<float>>(weights);
   status.pictures_opened = draft_.pictures_opened;
   draft_ = std::move(status);
 }
 
 void Run::forget_choices() {
   configs_by_model_.clear();
+  detail_ = nullptr;
   past_.clear();
   future_.clear();
   recorder_.reset();
@@ -165,6 +173,7 @@ std::future<Bitmap> Run::ask_for_view(const View& view) {
 
 std::future<std::vector<Bitmap>> Run::record(const View& view) {
   const auto result = std::make_shared<std::promise<std::vector<Bitmap>>>();
+  auto frames = result->get_future();
   send([this, view, result] {
     auto fresh = trainer().afresh(trainer().config());
     RunStatus status = draft_;
@@ -173,7 +182,7 @@ std::future<std::vector<Bitmap>> Run::record(const View& view) {
     replace_fit(std::move(fresh), status, subject_);
     recorder_.emplace(view, std::move(*result));
   });
-  return result->get_future();
+  return frames;
 }
 
 void Run::stop_recording() {
@@ -211,38 +220,30 @@ void Run::apply_pending() {
   lock.unlock();
   for (const auto& setting : pending.settings)
     attempt(
-        [&] { change_to(asked_config().set(setting.first, setting.second), subject_.staging); });
-  if (!pending.mask_strokes.empty()) {
-    attempt([&] {
-      change_to(with_strokes(asked_config(), trainer().shape(), pending.mask_strokes),
-                subject_.staging);
-    });
-  }
-  if (pending.staging) attempt([&] { change_to(asked_config(), *pending.staging); });
-  if (pending.detail_strokes.empty()) return;
-  if (trainer().problem().has_operator())
-    throw Error("detail can be painted only with no operator");
-  std::vector<float> weights = trainer().problem().given_weights();
-  weights.resize(trainer().shape().pixels(), 1);
-  draw_strokes(weights, trainer().shape(), pending.detail_strokes, kDetailWeight, 1);
-  trainer().reweigh(std::move(weights));
-  begin_schedule();
-  draft_.curve.mark({draft_.latest, "painted detail"}, !std::exchange(gesture_is_new_, false));
-}
-
-void Run::clear_detail() {
-  send([this] {
-    trainer().reweigh({});
-    begin_schedule();
-    draft_.curve.mark({draft_.latest, "cleared detail"}, false);
+        [&] { change([&](Choices& next) { next.config.set(setting.first, setting.second); }); });
+  if (pending.staging)
+    attempt([&] { change([&](Choices& next) { next.staging = *pending.staging; }); });
+  if (pending.mask_strokes.empty() && pending.detail_strokes.empty()) return;
+  change([&](Choices& next) {
+    const Shape shape = trainer().shape();
+    if (!pending.mask_strokes.empty())
+      next.config = with_strokes(next.config, shape, pending.mask_strokes);
+    if (pending.detail_strokes.empty()) return;
+    if (trainer().problem().has_operator())
+      throw Error("detail can be painted only with no operator");
+    std::vector<float> weights = detail_ ? *detail_ : std::vector<float>(shape.pixels(), 1);
+    draw_strokes(weights, shape, pending.detail_strokes, kDetailWeight, 1);
+    next.detail = std::make_shared<std::vector<float>>(std::move(weights));
   });
 }
 
-void Run::edit(std::function<void(Config&)> change) {
-  send([this, change = std::move(change)] {
-    Config config = asked_config();
-    change(config);
-    change_to(config, subject_.staging);
+void Run::clear_detail() {
+  send([this] { change([](Choices& next) { next.detail = nullptr; }); });
+}
+
+void Run::edit(std::function<void(Config&)> edit_config) {
+  send([this, edit_config = std::move(edit_config)] {
+    change([&](Choices& next) { edit_config(next.config); });
   });
 }
 
@@ -266,37 +267,54 @@ Config Run::asked_config() {
   return config;
 }
 
-void Run::change_to(Config config, const Staging& staging) {
-  Choices before{asked_config(), subject_.staging};
-  if (staging == before.staging && config.change_from(before.config) == Effect::kNone) return;
-  take({std::move(config), staging});
+Run::Choices Run::choices() { return {asked_config(), subject_.staging, detail_}; }
+
+void Run::change(const std::function<void(Choices&)>& edit_choices) {
+  Choices before = choices();
+  Choices next = before;
+  edit_choices(next);
+  if (next.staging == before.staging && next.detail == before.detail &&
+      next.config.change_from(before.config) == Effect::kNone)
+    return;
+  const bool is_painted = next.detail || next.config.measurement().file().content;
+  take(std::move(next));
   const bool is_new = std::exchange(gesture_is_new_, false) || past_.empty();
   if (is_new) past_.push_back(std::move(before));
-  if (past_.size() > kMostUndoSteps) past_.pop_front();
+  const double layer_bytes =
+      is_painted ? sizeof(float) * static_cast<double>(trainer_->shape().pixels()) : 1;
+  const auto most =
+      static_cast<std::size_t>(std::clamp(kMostPaintedBytes / layer_bytes, 1.0, kMostUndoSteps));
+  while (past_.size() > most) past_.pop_front();
   future_.clear();
-  mark_change_from(past_.back().config, !is_new);
+  mark_change_from(past_.back(), !is_new);
 }
 
-void Run::mark_change_from(const Config& before, bool amends) {
+void Run::mark_change_from(const Choices& before, bool amends) {
   if (draft_.curve.points().empty()) return;
-  draft_.curve.mark({draft_.latest, join(assignments_between(before, asked_config()), " ")},
-                    amends);
+  std::vector<std::string> changes = assignments_between(before.config, asked_config());
+  if (before.detail != detail_) changes.emplace_back(detail_ ? "painted detail" : "cleared detail");
+  draft_.curve.mark({draft_.latest, join(changes, " ")}, amends);
 }
 
 // A clean image is measured again if its operator changes.
-void Run::take(Choices choices) {
-  Config& config = choices.config;
+void Run::take(Choices next) {
+  Config& config = next.config;
   const Settings asked = config.measurement();
-  if (choices.staging == subject_.staging && asked.change_from(subject_.asked) == Effect::kNone) {
+  const bool keeps_target =
+      next.staging == subject_.staging && asked.change_from(subject_.asked) == Effect::kNone;
+  if (keeps_target) {
     config.replace(trainer().config().measurement());
     trainer().reconfigure(config);
   } else {
-    Image target = subject_.stage(*device_, config, choices.staging);
+    Image target = subject_.stage(*device_, config, next.staging);
     trainer().retarget(std::move(target), config);
-    subject_.staging = choices.staging;
+    subject_.staging = next.staging;
     subject_.asked = asked;
     draft_.curve = {};  // its PSNR was of another measurement
   }
+  if (next.detail != (keeps_target ? detail_ : nullptr) && !trainer_->problem().has_operator())
+    trainer_->reweigh(next.detail ? *next.detail : std::vector<float>());
+  detail_ = next.detail;
   begin_schedule();
 }
 
@@ -304,6 +322,7 @@ void Run::begin_schedule() {
   trainer().begin_schedule();
   scored_seconds_ = -1;
   if (trainer().steps() > 0) return;
+  if (std::exchange(draft_.latest.seconds, 0) > kPreciousSeconds) draft_.id = new_fit_id();
   draft_.curve = {};
   draft_.steps_per_second = 0;
   pick_ = {};
@@ -314,7 +333,7 @@ void Run::begin_gesture() {
 }
 
 void Run::undo() {
-  send([this] { travel(past_, future_); });
+  send([this] { past_.empty() ? reopen_closed() : travel(past_, future_); });
 }
 
 void Run::redo() {
@@ -323,12 +342,12 @@ void Run::redo() {
 
 void Run::travel(std::deque<Choices>& from, std::deque<Choices>& to) {
   if (from.empty()) return;
-  Choices present{asked_config(), subject_.staging};
+  Choices present = choices();
   Choices next = std::move(from.back());
   from.pop_back();
   take(std::move(next));
   gesture_is_new_ = true;
-  mark_change_from(present.config, false);
+  mark_change_from(present, false);
   to.push_back(std::move(present));
 }
 

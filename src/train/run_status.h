@@ -41,7 +41,6 @@ struct RunStatus {
   std::vector<std::string> picked;  // as describe_pick() gives it
   double steps_per_second = 0;      // by the clock, while it trains
   bool training = false;
-  bool is_recording = false;
   bool settled = true;  // every command so far has been applied, and shows in a frame
 
   [[nodiscard]] bool has_fit() const { return id != 0; }

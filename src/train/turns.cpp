@@ -19,8 +19,9 @@ bool Turns::take(const void* who) {
   if (!account.is_waiting) {
     // Time spent idle earns nothing, and a long run alone owes nothing.
     const double least = least_seconds(account.seconds);
-    const bool is_far_ahead = account.seconds > least + 0.25;
-    account = {is_far_ahead ? least : std::max(account.seconds, least), true};
+    const bool is_far_ahead = account.seconds > least + account.last_turn + 0.25;
+    account.seconds = is_far_ahead ? least : std::max(account.seconds, least);
+    account.is_waiting = true;
   }
   const auto has_come = [&] { return !is_taken_ && account.seconds <= least_seconds(0); };
   if (!changed_.wait_for(lock, std::chrono::milliseconds(1), has_come)) return false;
@@ -30,6 +31,7 @@ bool Turns::take(const void* who) {
 void Turns::give_back(const void* who, double seconds) {
   const std::lock_guard lock(mutex_);
   accounts_[who].seconds += seconds;
+  accounts_[who].last_turn = seconds;
   is_taken_ = false;
   changed_.notify_all();
 }

@@ -21,6 +21,7 @@ class Turns {
   struct Account {
     double seconds = 0;
     bool is_waiting = false;
+    double last_turn = 0;
   };
 
   [[nodiscard]] double least_seconds(double otherwise) const;

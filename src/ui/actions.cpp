@@ -83,7 +83,8 @@ bool applies(const UiState& state, Action action) {
   if (!status.has_fit()) return false;
   switch (action) {
     case kUndoOpen: return !status.closed_name.empty();
-    case kUndo: return status.can_undo || !status.closed_name.empty();
+    case kUndo: return status.can_undo || !status.settled || !status.closed_name.empty();
+    case kExportTable: return state.preferences.layout.shows_dock;  // which has SSIM measured
     case kRedo: return status.can_redo;
     case kPaintMask: return status.config.measurement().is("mask");
     case kPaintDetail: return links_of(status.config.measurement()).empty();

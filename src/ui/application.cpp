@@ -76,6 +76,7 @@ void Application::draw() {
     tell({explain(failure), true});
   }
   send_changes();
+  state_.selected = std::exchange(state_.clicked, {}).value_or(state_.selected);
   keep_unsaved_work(false);
   if (state_.preferences.recent != saved_preferences_.recent) save_preferences();
   settled_ = settled_ && !was_asked && files_.idle() && runs_.settled(state_);
@@ -193,9 +194,7 @@ void Application::perform(Action action) {
   };
   switch (action) {
     case kOpen: return chooser_.begin(state_.preferences.folder);
-    case kUndo:
-      if (state_.status().can_undo) return selected_run().undo();
-      [[fallthrough]];
+    case kUndo: keep_unsaved_work(!state_.status().can_undo); return selected_run().undo();
     case kUndoOpen: keep_unsaved_work(true); return selected_run().undo_open();
     case kNextFile:
     case kPreviousFile:

@@ -95,8 +95,8 @@ void follow_drag(UiState& state, const PanelGrid& grid) {
                                      : state.brush != Brush::kNone ? Drag::kPaint
                                                                    : Drag::kClick};
     // The first click on another run only selects it.
-    if (std::exchange(state.selected, grid.slot_of(cell)) != grid.slot_of(cell) && !is_at_wipe)
-      state.drag.kind = Drag::kPan;
+    state.clicked = grid.slot_of(cell);
+    if (state.clicked != state.selected && !is_at_wipe) state.drag.kind = Drag::kPan;
   }
   Drag& drag = state.drag;
   const glm::dvec2 position = mouse - drag.corner;

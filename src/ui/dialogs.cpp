@@ -105,7 +105,8 @@ void draw_dialog(UiState& state) {
   if (state.dialog == Dialog::kKeys) draw_keys(state);
   if (state.dialog == Dialog::kPictureSize) draw_picture_size(state);
   if (state.dialog == Dialog::kPresetName) draw_preset_name(state);
-  if (escape_was_pressed()) state.dialog = Dialog::kNone;
+  // While text is typed, keys make no actions.
+  if (ImGui::GetIO().WantTextInput && escape_was_pressed()) state.dialog = Dialog::kNone;
   ImGui::End();
 }
 

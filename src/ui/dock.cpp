@@ -9,6 +9,7 @@ namespace {
 
 void draw_run_row(UiState& state, int slot) {
   const Figures figures = Figures::of(state.panes[slot].status);
+  const std::optional<double> clean = state.panes[slot].status.true_psnr;
   const std::string name = concat(letter_of(slot), "  ", figures.model);
   ImGui::TableNextColumn();
   ImGui::PushStyleColor(ImGuiCol_Text, kRunColors[slot]);
@@ -18,8 +19,9 @@ void draw_run_row(UiState& state, int slot) {
   mark(state, concat("row ", letter_of(slot)));
   for (const std::string& cell :
        {with_commas(figures.parameters), readable_bytes(static_cast<double>(figures.bytes)),
-        decibels_text(figures.psnr), figures.ssim ? fixed(*figures.ssim, 4) : "-",
-        readable_seconds(figures.step_seconds)}) {
+        clean ? concat(fixed(figures.psnr, 1), ", clean ", fixed(*clean, 1))
+              : decibels_text(figures.psnr),
+        figures.ssim ? fixed(*figures.ssim, 4) : "-", readable_seconds(figures.step_seconds)}) {
     ImGui::TableNextColumn();
     ImGui::TextUnformatted(cell.c_str());
   }

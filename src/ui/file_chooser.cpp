@@ -84,11 +84,12 @@ void FileChooser::browse(const Path& folder) {
   browsing_ = true;
   typed_ = {};
   entries_ = {{"..", true}};
+  const auto extensions = known_extensions();
   for (fs::directory_iterator entry(folder_, failure); entry != fs::directory_iterator();
        entry.increment(failure)) {
     const std::string name = entry->path().filename().string();
     const bool is_folder = entry->is_directory(failure);
-    const bool opens = std::ranges::count(known_extensions(), extension_of(name)) > 0;
+    const bool opens = std::ranges::count(extensions, extension_of(name)) > 0;
     if (!name.starts_with('.') && (is_folder || opens)) entries_.push_back({name, is_folder});
   }
   std::sort(entries_.begin() + 1, entries_.end(), [](const Entry& a, const Entry& b) {
@@ -108,9 +109,13 @@ std::optional<Path> FileChooser::draw_browser(UiState& state) {
   ImGui::TextDisabled("%s", folder_.c_str());
   state.use_letters_of(folder_.string() + typed_.data());
   ImGui::BeginChild("entries", {0, -ImGui::GetFrameHeightWithSpacing()});
-  for (const Entry& entry : entries_) {
-    if (draw_entry(state, entry.name + (entry.is_folder ? "/" : ""), "browser/" + entry.name))
-      choice = folder_ / entry.name;
+  ImGuiListClipper rows;
+  for (rows.Begin(static_cast<int>(entries_.size())); rows.Step();) {
+    for (const Entry& entry :
+         std::span(entries_).subspan(rows.DisplayStart, rows.DisplayEnd - rows.DisplayStart)) {
+      if (draw_entry(state, entry.name + (entry.is_folder ? "/" : ""), "browser/" + entry.name))
+        choice = folder_ / entry.name;
+    }
   }
   ImGui::EndChild();
 

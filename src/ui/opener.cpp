@@ -1,6 +1,7 @@
 #include "ui/opener.h"
 
 #include "core/memory.h"
+#include "train/config_changes.h"
 #include "ui/reports.h"
 
 namespace limn {
@@ -53,8 +54,9 @@ ConfigChanges Opener::changes_for_image() const {
   return still_apply ? given_ : ConfigChanges{{}, {"model.otype=" + chosen_model_}};
 }
 
-std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_image) {
-  return [this, &run, for_image = std::move(for_image), spec = chosen_operator_,
+std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_image, std::string spec,
+                                                bool suits_measurement) {
+  return [this, &run, for_image = std::move(for_image), spec = std::move(spec), suits_measurement,
           request = ++latest_request_](const Path& path) {
     if (request != latest_request_) return;
     // The run keeps the image, and its fit a copy.
@@ -66,13 +68,17 @@ std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_imag
     if (const auto* image = std::get_if<Image>(&input)) {
       changes = for_image;
       // The window's settings for a clean image need not suit a measurement, which has floats.
-      const bool drops_settings = image->bit_depth == 32 && spec != given_operator_;
+      const bool drops_settings = image->bit_depth == 32 && !suits_measurement;
       if (!spec.empty())
         changes.assignments.push_back(
             "operator=" + spec.substr(0, drops_settings ? spec.find(':') : spec.size()));
     }
     if (request == latest_request_) hand_over(run, path, std::move(input), changes);
   };
+}
+
+std::function<void(const Path&)> Opener::reader(Run& run) {
+  return reader(run, changes_for_image(), chosen_operator_, chosen_operator_ == given_operator_);
 }
 
 void Opener::open(UiState& state, Run& run, const std::vector<Path>& paths) {
@@ -84,7 +90,7 @@ void Opener::open(UiState& state, Run& run, const std::vector<Path>& paths) {
     begin_loading(state, pictures.front());
     const auto listing = std::make_shared<std::promise<std::vector<Path>>>();
     listing_ = listing->get_future();
-    worker_.add([pictures, listing, read = reader(run, changes_for_image())] {
+    worker_.add([pictures, listing, read = reader(run)] {
       const std::vector<Path> files = files_among(pictures);
       listing->set_value(files);
       read(files.front());
@@ -100,9 +106,13 @@ void Opener::step(UiState& state, Run& run, int direction) {
   const Path& path = state.files[state.file];
   begin_loading(state, path);
   const RunStatus& status = state.status();
+  Settings measurement = status.asked.measurement();
+  if (measurement.file().name == "painted") measurement.file() = {};
   const bool keeps_settings = status.has_fit() && !status.saved_config;
-  worker_.add([path, read = reader(run, keeps_settings ? ConfigChanges{{}, chosen_settings(status)}
-                                                       : changes_for_image())] {
+  worker_.add([path, read = keeps_settings
+                                ? reader(run, {{}, chosen_settings(status)}, spec_of(measurement),
+                                         status.staging.is_measured)
+                                : reader(run)] {
     read(path);
     return "";
   });
@@ -114,6 +124,8 @@ bool Opener::update(UiState& state) {
   if (std::optional<std::vector<Path>> files = take_if_ready(listing_)) {
     state.files = std::move(*files);
     state.file = 0;
+    // So that the font is made once for them all.
+    for (const Path& file : state.files) state.use_letters_of(file.filename().native());
   }
   return is_idle;
 }

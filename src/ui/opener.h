@@ -30,7 +30,9 @@ class Opener {
 
  private:
   // A job that reads a file, unless a later one has been asked for by then.
-  std::function<void(const Path&)> reader(Run& run, ConfigChanges for_image);
+  std::function<void(const Path&)> reader(Run& run, ConfigChanges for_image, std::string spec,
+                                          bool suits_measurement);
+  std::function<void(const Path&)> reader(Run& run);  // with the settings for a newly opened image
   [[nodiscard]] ConfigChanges changes_for_image() const;
 
   ConfigChanges given_;

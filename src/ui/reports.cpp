@@ -99,14 +99,15 @@ Figures Figures::of(const RunStatus& status) {
 }
 
 std::string table_csv(const UiState& state) {
-  std::string csv = "run,model,parameters,bytes,psnr,ssim,step_seconds,steps,seconds\n";
+  std::string csv =
+      "run,model,parameters,bytes,psnr,ssim,step_seconds,steps,seconds,reference_psnr\n";
   for (const int slot : state.open_slots()) {
     const RunStatus& status = state.panes[slot].status;
     const Figures row = Figures::of(status);
-    csv +=
-        concat(letter_of(slot), ",", row.model, ",", row.parameters, ",", row.bytes, ",",
-               fixed(row.psnr, 4), ",", row.ssim ? fixed(*row.ssim, 6) : "", ",", row.step_seconds,
-               ",", status.latest.step, ",", fixed(status.latest.seconds, 6), "\n");
+    csv += concat(letter_of(slot), ",", row.model, ",", row.parameters, ",", row.bytes, ",",
+                  fixed(row.psnr, 4), ",", row.ssim ? fixed(*row.ssim, 6) : "", ",",
+                  row.step_seconds, ",", status.latest.step, ",", fixed(status.latest.seconds, 6),
+                  ",", status.true_psnr ? fixed(*status.true_psnr, 4) : "", "\n");
   }
   return csv;
 }

@@ -134,8 +134,10 @@ bool Saver::perform(const UiState& state, Action action) {
       break;
     case kSaveView: save_view(state); break;
     case kSaveWindow:
-      screen_.capture([this, path = path_for(state, "-window.png")](Image image) {
-        save(path, just(std::move(image)), save_image);
+      screen_.capture([this, path = path_for(state, "-window.png")](Bitmap bitmap) {
+        save(
+            path, [kept = std::make_shared<Bitmap>(std::move(bitmap))] { return kept->to_image(); },
+            save_image);
       });
       break;
     case kSaveCheckpoint:

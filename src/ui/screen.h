@@ -17,7 +17,7 @@ class Screen {
   // Asks for another frame. Any thread may call it.
   virtual void wake() = 0;
   // Hands the window's pixels to `receive` once this frame is drawn.
-  virtual void capture(std::function<void(Image)> receive) = 0;
+  virtual void capture(std::function<void(Bitmap)> receive) = 0;
 };
 
 }  // namespace limn

@@ -106,7 +106,8 @@ struct UiState {
   std::vector<Message> messages;
   std::set<char32_t> letters;  // beyond ASCII, which the font must have
 
-  // What the user asked for in this frame. All but the first two go to the selected run.
+  // What the user asked for in this frame. All but the first three go to the selected run.
+  std::optional<int> clicked;  // selected only once the run in hand has what was being typed
   std::vector<Action> actions;
   std::vector<Path> to_open;
   std::map<std::string, double> settings;

@@ -110,6 +110,53 @@ TEST_CASE("a drag is one step of undo and one mark, whatever it passed through")
   CHECK(after('y') == -1);
 }
 
+TEST_CASE("a stroke is a step of undo, and painted detail outlasts an operator") {
+  Windowless viewer;
+  const auto has_weights_after = [&](char key) {
+    viewer.press(key, true);
+    viewer.settle();
+    return viewer.status().has_weights;
+  };
+  viewer.click("Paint detail");
+  viewer.drag(viewer.point_on("picture", 0.4F), viewer.point_on("picture", 0.6F));
+  CHECK(!has_weights_after('z'));
+  CHECK(has_weights_after('y'));
+  viewer.application().state().operator_spec = "blur";
+  viewer.settle();
+  CHECK(!viewer.status().has_weights);
+  CHECK(has_weights_after('z'));
+}
+
+TEST_CASE("a value being typed stays with its run when another is clicked") {
+  Windowless viewer;
+  viewer.press('d', true);
+  viewer.settle();
+  viewer.click("Settings");
+  find_setting(viewer, "beta1");
+  viewer.click("optimizer.beta1");
+  viewer.type("0.5");
+  const Rectangle picture = viewer.state().landmarks.at("picture");
+  viewer.drag(picture.min + 60.0F, picture.min + 60.0F);
+  viewer.settle();
+  CHECK(viewer.state().selected == 0);
+  CHECK(viewer.run('A').config.get("optimizer.beta1") == Config().get("optimizer.beta1"));
+}
+
+TEST_CASE("the next file keeps the operator's settings") {
+  Windowless viewer;
+  for (const char* name : {"a.png", "b.png"})
+    save_image(viewer.folder / name, photograph({20, 20, 3}));
+  viewer.application().open({viewer.folder / "a.png", viewer.folder / "b.png"});
+  viewer.settle();
+  viewer.application().state().edit(
+      [](Config& config) { config.parse("operator", "blur:sigma=1.25"); });
+  viewer.settle();
+  viewer.press(KeyPress::kRight);
+  viewer.settle();
+  CHECK(viewer.status().name == "b.png");
+  CHECK(viewer.status().config.get("operator.sigma") == 1.25);
+}
+
 TEST_CASE("a comparison outlasts a bad file, and ends with a good one") {
   Windowless viewer;
   for (int i = 0; i < 5; ++i) viewer.press('d', true);

@@ -26,7 +26,9 @@ class Windowless final : public Screen {
   ShownFrame show(int slot, const Frame& frame) override;
   [[nodiscard]] std::string interop_state() const override { return "no window"; }
   void wake() override {}
-  void capture(std::function<void(Image)> receive) override { receive(photograph({4, 3, 3})); }
+  void capture(std::function<void(Bitmap)> receive) override {
+    receive({4, 3, std::vector<std::uint32_t>(12)});
+  }
 
   Application& application() { return *application_; }
   [[nodiscard]] const UiState& state() const { return application_->state(); }

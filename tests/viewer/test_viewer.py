@@ -124,7 +124,12 @@ def test_inspect(open_viewer, photo):
     assert (viewer.view() != fit).any(axis=2).mean() > 0.01
     viewer.click("picture")
     assert viewer.settle()["picked"][0].startswith("Splat ")
-    x, y, *values = map(int, re.fullmatch(r"x (\d+), y (\d+) .* target (\d+)  (\d+)  (\d+)", viewer.state["values"]).groups())
+    x, y, *values = map(
+        int,
+        re.fullmatch(
+            r"x (\d+), y (\d+) .* target (\d+)  (\d+)  (\d+)", viewer.state["values"]
+        ).groups(),
+    )
     assert Image.open(photo).getpixel((x, y)) == tuple(values)
 
     viewer.click("pick/Close", "Field")
@@ -165,9 +170,11 @@ def test_steer(open_viewer, limn, photo):
     assert error_under_the_brush() < 0.7 * before
 
 
-@pytest.mark.parametrize("operator", [[], ["--operator", "radon:angles=9"]])
+@pytest.mark.parametrize(
+    "operator", [[], ["--operator", "radon:angles=9"], ["--operator", "fourier"]]
+)
 def test_copy_as_command_repeats_the_fit(open_viewer, limn, photo, operator):
-    odd = photo.rename(limn.folder / "it's $(a) \"photo\" 写真.png")
+    odd = photo.rename(limn.folder / 'it\'s $(a) "photo" 写真.png')
     viewer = open_viewer(odd, "--model", "field", "--set", "train.deterministic=true", *operator)
     viewer.drag("levels", 0.5, 0.15)
     viewer.key("r")
