@@ -55,7 +55,7 @@ struct ErrorSums {
 
 template <typename Real>
 struct Mismatch {
-  Real residual;  // weight * (prediction - target)
+  Real residual;  // sqrt(weight) * (prediction - target), whose square counts as the loss does
   Real gradient;  // of the weighted loss
   ErrorSums<Real> sums;
 };
@@ -67,6 +67,7 @@ LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, const LossInput<Real>& 
   const Real prediction = input.prediction;
   const Real target = input.target;
   const auto counts = weight > 0.0F;
+  Real residual = sqrt(weight) * (prediction - target);
   Real saved_error = prediction - target;
   if (levels > 0) {
     saved_error = (to_level(prediction, levels) - rint(target * levels)) * (1.0F / levels);
@@ -74,10 +75,10 @@ LIMN_HOST_DEVICE Mismatch<Real> compare(Formula formula, const LossInput<Real>& 
     const auto beyond =
         (target <= 0.0F && prediction <= 0.0F) || (target >= 1.0F && prediction >= 1.0F);
     weight = select(beyond, Real(0.0F), weight);
+    residual = select(beyond, Real(0.0F), residual);
   }
   saved_error = select(counts, saved_error, Real(0.0F));
   const LossSample<Real> sample = formula(input);
-  const Real residual = weight * (prediction - target);
   const Real gradient = weight * sample.gradient;
   return {
       residual,

@@ -16,7 +16,7 @@ LIMN_HOST_DEVICE void remember(Real* memory, Real usefulness) {
 }
 
 // What a member draws is worth less where the loss weighs less. One centred on a pixel of no weight
-// may still reach others. The running mean has forgotten this by the next moves.
+// may still reach others. The running mean mostly forgets this by the next moves.
 LIMN_HOST_DEVICE void discount(float* memory, const float* weights, Shape picture, float x,
                                float y) {
   const auto column = static_cast<int>(clamp(x + 0.5F, 0, static_cast<float>(picture.width - 1)));

@@ -118,8 +118,10 @@ Problem::Problem(Device& device, Image given, const Config& config, std::vector<
   prepared_ = std::move(prepared.image);
   const Image& image = measured();
   std::vector<float> all_weights = prepared.weights.empty() ? given_weights_ : prepared.weights;
-  // The models' steps follow the size of the residual, which a weight over 1 would inflate.
-  if (!all_weights.empty()) weight_unit_ = 1 / std::max(std::ranges::max(all_weights), 1.0F);
+  // The models' steps follow the size of the residual, which large weights would inflate.
+  const double total = std::accumulate(all_weights.begin(), all_weights.end(), 0.0);
+  if (const auto count = static_cast<double>(all_weights.size()); total > count)
+    weight_unit_ = static_cast<float>(count / total);
   for (float& weight : all_weights) weight *= weight_unit_;
   weights_ = {device, all_weights};
   weighted_values_ =

@@ -111,15 +111,18 @@ Json time_drops(User& user, const std::vector<Path>& images) {
 
 Json time_idling(User& user) {
   user.until([&] { return user.application.settled() && !user.state.status().training; });
-  const Stopwatch clock;
-  const std::clock_t before = std::clock();
-  const std::jthread alarm([&] {
-    std::this_thread::sleep_for(std::chrono::duration<double>(kPaceSeconds));
-    user.window.wake();
-  });
-  while (clock.seconds() < kPaceSeconds) user.window.run_frame(user.application);
-  const double share =
-      static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / clock.seconds();
+  const auto leave_alone = [&] {
+    const Stopwatch clock;
+    const std::clock_t before = std::clock();
+    const std::jthread alarm([&] {
+      std::this_thread::sleep_for(std::chrono::duration<double>(kPaceSeconds));
+      user.window.wake();
+    });
+    while (clock.seconds() < kPaceSeconds) user.window.run_frame(user.application);
+    return static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / clock.seconds();
+  };
+  leave_alone();  // in which the last frames are drawn
+  const double share = leave_alone();
   return {{"work", "idle"},
           {"share_of_a_core", share},
           {"text", concat(fixed(100 * share, 2), "% of a core")}};

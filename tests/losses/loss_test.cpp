@@ -94,7 +94,7 @@ DEVICE_TEST("losses weigh pixels, and forgive overshooting black and white") {
       const double weight = forgiven ? 0 : weights[i / 2];
       loss += weight * (squared ? error * error : std::abs(error));
       gradient.push_back(weight * (squared ? 2 * error : std::copysign(1.0, error)));
-      residual.push_back(weight * error);
+      residual.push_back(std::sqrt(weight) * error);
       saved_error +=
           std::pow(std::round(std::clamp(prediction[i], 0.0F, 1.0F) * 255.0) / 255 - target[i], 2);
     }

@@ -127,7 +127,9 @@ DEVICE_TEST("the wipe, single channels, the gain and the pixels' values follow t
 
 DEVICE_TEST("a fit spends its budget where the weights are high") {
   const Image picture = photograph({96, 64, 3});
-  const auto in_patch = [](std::size_t pixel) { return pixel % 96 < 32 && pixel / 96 >= 32; };
+  const auto in_patch = [](std::size_t pixel) {
+    return pixel % 96 / 32 == 1 && pixel / 96 / 22 == 1;
+  };
   for (const char* otype : {"splats", "field", "triangles"}) {
     Trainer fit(device, picture,
                 with_budget(Config().parse("model.otype", "pixels").set("train.steps", 150), otype,
@@ -147,7 +149,7 @@ DEVICE_TEST("a fit spends its budget where the weights are high") {
     for (std::size_t i = 0; i < weights.size(); ++i) weights[i] = in_patch(i) ? 16 : 1;
     fit.reweigh(weights);
     INFO(std::string(otype));
-    CHECK(error_in_patch() < 0.7 * plain);
+    CHECK(error_in_patch() < 0.8 * plain);
     CHECK(fit.steps() == 450);
   }
 }

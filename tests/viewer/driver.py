@@ -87,6 +87,9 @@ class Viewer:
         point = [round(left + along * (right - left)), round(top + down * (bottom - top))]
         self.xdotool("mousemove", "--window", self.window, *point)
         self.until(lambda: self.state["mouse"] == point, "the mouse")
+        self.sync()
+        if self.box(label) != [left, top, right, bottom]:  # a new window takes a frame to settle
+            self.point_at(label, along, down)
 
     def button(self, is_down, number=1):
         self.xdotool("mousedown" if is_down else "mouseup", number)
