@@ -96,7 +96,6 @@ Window::Window(const Device& device, const Setup& setup) {
                 "); install the GPU's driver or Mesa (libgl1-mesa-dri), or use `limn fit`");
   }
   glfwSwapInterval(1);
-  // Virtual and remote displays do not wait for a refresh, so frames are paced here too.
   const GLFWvidmode* mode = monitor != nullptr ? glfwGetVideoMode(monitor) : nullptr;
   frame_period_ = Clock::duration(std::chrono::seconds(1)) /
                   std::max(mode != nullptr ? mode->refreshRate : 0, 60);
@@ -188,9 +187,16 @@ std::string Window::opengl() {
 void Window::wait_for_events(const Application& application) {
   if (frames_owed_ <= 0) glfwWaitEventsTimeout(application.idle_seconds());
   --frames_owed_;
-  std::this_thread::sleep_until(next_frame_);
-  next_frame_ = std::max(next_frame_ + frame_period_, Clock::now());
   glfwPollEvents();
+}
+
+// Virtual and remote displays do not wait for a refresh. As on a real one, the wait comes after the
+// drawing, so that frames appear evenly however long each took.
+void Window::present() {
+  glFlush();
+  std::this_thread::sleep_until(next_frame_);
+  next_frame_ = std::max(next_frame_, Clock::now() - frame_period_ / 4) + frame_period_;
+  glfwSwapBuffers(window_);
 }
 
 void Window::draw_frame(Application& application, bool takes_input) {
@@ -215,12 +221,12 @@ void Window::draw_frame(Application& application, bool takes_input) {
   glClear(GL_COLOR_BUFFER_BIT);
   ImGui_ImplOpenGL3_RenderDrawData(ImGui::GetDrawData());
   if (on_capture_) std::exchange(on_capture_, nullptr)(read_back(size));
-  glfwSwapBuffers(window_);
 }
 
 bool Window::run_frame(Application& application) {
   wait_for_events(application);
   draw_frame(application, true);
+  present();
   const RunStatus& status = application.state().status();
   const std::string title = status.has_fit() ? concat(status.name, " - limn") : "limn";
   if (title != title_) glfwSetWindowTitle(window_, (title_ = title).c_str());

@@ -27,7 +27,7 @@ class Window final : public Screen {
   // false once the user has quit.
   bool run_frame(Application& application);
 
-  // One frame of the input that ImGui holds, with no waiting.
+  // One frame of the input that ImGui holds, drawn but not presented.
   void draw(Application& application) { draw_frame(application, false); }
 
   ShownFrame show(int slot, const Frame& frame) override;
@@ -52,6 +52,7 @@ class Window final : public Screen {
 
   void listen();
   void draw_frame(Application& application, bool takes_input);
+  void present();
   void wait_for_events(const Application& application);
   [[nodiscard]] glm::ivec2 pixels() const;
   [[nodiscard]] float desktop_scale() const;

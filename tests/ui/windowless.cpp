@@ -118,7 +118,7 @@ void Windowless::press_enter() {
 #if HAS_INPUT_QUEUE
     ImGui::GetIO().AddKeyEvent(ImGuiKey_Enter, down);
 #else
-    ImGui::GetIO().KeysDown['\n'] = down;
+    ImGui::GetIO().KeysDown[ImGui::GetIO().KeyMap[ImGuiKey_Enter]] = down;
 #endif
     frames(frames_for_input);
   }

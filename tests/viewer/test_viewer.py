@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import numpy as np
@@ -107,7 +108,7 @@ def test_inspect(open_viewer, photo):
     viewer.drag("picture", 0.5, 0.25)
     wiped, third = viewer.view(), fit.shape[1] // 3
     assert (wiped[:, : third // 2] == target[:, : third // 2]).all()
-    assert (wiped[:, third:] == fit[:, third:]).all()
+    assert abs(wiped - fit)[:, third:].max() <= 1  # a GPU adds splats in any order
 
     viewer.click("Target", "channel", "channel/Green")
     assert (viewer.view() == target[..., [1]]).all()
@@ -121,7 +122,7 @@ def test_inspect(open_viewer, photo):
     assert viewer.view().mean() > 2 * error.mean()
 
     viewer.click("Fit", "channel", "channel/All channels", "overlay", "overlay/Outlines")
-    assert (viewer.view() != fit).any(axis=2).mean() > 0.01
+    assert (abs(viewer.view() - fit) > 1).any(axis=2).mean() > 0.01
     viewer.click("picture")
     assert viewer.settle()["picked"][0].startswith("Splat ")
     x, y, *values = map(
@@ -231,7 +232,8 @@ def test_step_through_files_and_remember_them(open_viewer, limn, photo):
 
     viewer = open_viewer(limn.folder / "set/b.png")
     assert (viewer.state["window"], viewer.box("picture")) == ([1300, 740], picture)
-    viewer.click("Discard all 6", "File", "File/Open recent", "recent/photo.png")
+    discard = next(label for label in viewer.state["landmarks"] if label.startswith("Discard all"))
+    viewer.click(discard, "File", "File/Open recent", "recent/photo.png")
     assert viewer.settle()["name"] == "photo.png"
     viewer.quit()
     assert json.loads((limn.state / "limn/viewer.json").read_text())["folder"] == str(limn.folder)
@@ -239,7 +241,7 @@ def test_step_through_files_and_remember_them(open_viewer, limn, photo):
 
 def test_names_show_in_their_own_letters(open_viewer, limn, photo):
     """Letters that the font lacks would all look alike."""
-    if not subprocess.check_output(["fc-list", ":charset=5199 771f"]):
+    if shutil.which("fc-list") and not subprocess.check_output(["fc-list", ":charset=5199 771f"]):
         pytest.skip("there is no CJK font")
     viewer = open_viewer(photo)
     bars = []
