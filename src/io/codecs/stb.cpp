@@ -141,7 +141,7 @@ Image decode_gif(const Encoded& file) {
 bool looks_like_tga(std::string_view start) {
   if (start.size() < 18) return false;
   const int kind = static_cast<unsigned char>(start[2]) & ~8;  // without the flag for run lengths
-  const int bits = start[16];
+  const int bits = static_cast<unsigned char>(start[16]);
   return (start[1] == 1 ? kind == 1 : start[1] == 0 && (kind == 2 || kind == 3)) &&
          (bits == 8 || bits == 15 || bits == 16 || bits == 24 || bits == 32);
 }
