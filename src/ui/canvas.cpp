@@ -215,7 +215,7 @@ void draw_panel(UiState& state, const PanelGrid& grid, int cell) {
   pen.AddText(to_imgui(min + glm::dvec2(2, scaled(3) - grid.title)), color,
               title_of(state, grid, cell).c_str());
   if (compares && slot == state.selected)
-    pen.AddRect(to_imgui(min - 1.0), to_imgui(max + 1.0), color, 0, 0, 2);
+    pen.AddRect(to_imgui(min - 1.0), to_imgui(max + 1.0), color, 0.0F, 0, 2.0F);
   if (shown.view.mode == ViewMode::kWipe)
     draw_wipe(grid, to_imgui({on_screen(shown.view.wipe, 0).x, min.y}), static_cast<float>(max.y));
   pen.PopClipRect();

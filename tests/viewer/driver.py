@@ -88,7 +88,8 @@ class Viewer:
         self.xdotool("mousemove", "--window", self.window, *point)
         self.until(lambda: self.state["mouse"] == point, "the mouse")
         self.sync()
-        if self.box(label) != [left, top, right, bottom]:  # a new window takes a frame to settle
+        # A new window takes a frame to find its place.
+        if self.state["landmarks"].get(label) not in (None, [left, top, right, bottom]):
             self.point_at(label, along, down)
 
     def button(self, is_down, number=1):
