@@ -49,6 +49,7 @@ std::string readable_bytes(double bytes) {
 }
 
 std::string readable_seconds(double seconds) {
+  if (seconds < 1e-3) return fixed(seconds * 1e6, 0) + " µs";
   return seconds < 1 ? fixed(seconds * 1e3, 1) + " ms" : fixed(seconds, 2) + " s";
 }
 

@@ -11,6 +11,7 @@ TEST_CASE("numbers read well") {
   CHECK(with_commas(1'234'567) == "1,234,567");
   CHECK(readable_bytes(1.5e6) == "1.5 MB");
   CHECK(readable_seconds(0.0112) == "11.2 ms");
+  CHECK(readable_seconds(26.2e-6) == "26 µs");
 }
 
 TEST_CASE("only a whole, finite number parses") {

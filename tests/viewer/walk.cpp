@@ -133,6 +133,13 @@ class Walk {
 
 int walk(int actions, unsigned seed, const std::string& device_name, bool has_window) {
   const std::unique_ptr<Device> device = open_device(device_name).device;
+  // On a GPU, Shampoo loads cuBLAS for good, which would pass for growth.
+  Trainer(*device, photograph({8, 8, 3}),
+          Config()
+              .parse("model.otype", "field")
+              .parse("optimizer.otype", "Shampoo")
+              .set("train.steps", 20))
+      .finish();
   const TemporaryFolder home;
   Windowless::Setup setup{.home = home.path(), .device = device_name};
   std::optional<Window> window;
