@@ -17,8 +17,10 @@ if(LIMN_WERROR)
   list(APPEND limn_cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
 endif()
 if(LIMN_SANITIZE)
-  list(APPEND limn_cxx_flags -fsanitize=${LIMN_SANITIZE} -fno-sanitize-recover=all
-       -fno-sanitize-address-use-after-scope)  # which keeps vectors out of registers
+  list(APPEND limn_cxx_flags -fsanitize=${LIMN_SANITIZE} -fno-sanitize-recover=all)
+  if(LIMN_SANITIZE MATCHES address)
+    list(APPEND limn_cxx_flags -fno-sanitize-address-use-after-scope)  # which keeps vectors out of registers
+  endif()
   target_link_options(limn_flags INTERFACE -fsanitize=${LIMN_SANITIZE})
 endif()
 target_compile_options(limn_flags INTERFACE

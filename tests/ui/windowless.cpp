@@ -159,3 +159,6 @@ void Windowless::type(const std::string& text) {
 }
 
 }  // namespace limn::test
+
+// Fontconfig keeps some pointers as offsets, which LeakSanitizer cannot follow.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libfontconfig"; }  // NOLINT
