@@ -1,5 +1,7 @@
 #include "train/run.h"
 
+#include <algorithm>
+
 #include "support/support.h"
 
 namespace limn::test {
