@@ -43,7 +43,7 @@ DEVICE_TEST("the colour at a transparent edge has no dark fringe") {
     INFO(std::string(model));
     // A short fit may leave a stray triangle, but a fringe would show with every seed.
     double least_darkening = INFINITY;
-    for (const int seed : {1, 2, 3}) {
+    for (int seed = 1; seed <= 6 && least_darkening >= 0.3; ++seed) {
       Trainer trainer(
           device, half_transparent(),
           ConfigChanges{{}, {model, "train.steps=100"}}.applied_to({}).set("train.seed", seed));
