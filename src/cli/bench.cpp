@@ -128,6 +128,7 @@ int bench(const Options& options) {
       {"rays", bench_rays, ""},
       {"recovery", bench_recovery, no_gpu},
       {"packed", bench_packed, ""},
+      {"drawing", bench_drawing, no_gpu},
       {"large", bench_large, no_gpu.empty() ? lacks_large : no_gpu},
       {"deterministic", bench_deterministic, no_gpu},
       {"folder", bench_folder, ""},

@@ -1,6 +1,4 @@
 #include "cli/benchmarks.h"
-#include "io/image_files.h"
-#include "io/system.h"
 #include "train/neural_field.h"
 
 namespace limn {
@@ -123,26 +121,6 @@ void bench_grid(const Bench& bench) {
   time_grid(bench, 2, 2);
   time_grid(bench, 3, 2);
   time_grid(bench, 5, 8);
-}
-
-// A whole process that fits one step. It also draws and scores the picture, so this errs high.
-void bench_launch(const Bench& bench) {
-  const Path folder = std::filesystem::temp_directory_path();
-  const Path sample = unused_path(folder / "limn-bench.png");
-  if (bench.paths.empty()) save_image(sample, bench.images.front());
-  const double seconds = bench.median_seconds(
-      [&] {
-        const auto [status, output] =
-            ChildProcess({executable_folder() / "limn", "fit",
-                          bench.paths.empty() ? sample : bench.paths.front(), "--model", "field",
-                          "--steps", "1", "--device", bench.device.id(), "--quiet"})
-                .wait();
-        if (status != 0) throw Error("limn fit failed with status ", status);
-      },
-      2);
-  if (bench.paths.empty()) std::filesystem::remove(sample);
-  bench.report("launch, one step of the field, and exit", bench.device, {{"seconds", seconds}},
-               readable_seconds(seconds));
 }
 
 void bench_field_on_cpu(const Bench& bench) {

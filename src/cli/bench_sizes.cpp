@@ -48,14 +48,20 @@ void time_packing(const Bench& bench, double bits_per_pixel) {
                       readable_seconds(encoding), ", decoded in ", readable_seconds(decoding)));
 }
 
-Image tiled(const Image& image, int across, int down) {
-  Image whole{{across * image.shape.width, down * image.shape.height, image.shape.channels},
-              image.bit_depth,
-              {}};
-  for (int y = 0; y < whole.shape.height; ++y) {
-    const auto row = image.values.begin() + image.shape.index(0, y % image.shape.height);
-    for (int copy = 0; copy < across; ++copy)
-      whole.values.insert(whole.values.end(), row, row + image.shape.index(0, 1));
+// Fills a picture with the images that are shaped like the first, in turn.
+Image mosaic(std::span<const Image> images, int width, int height) {
+  const Shape tile = images.front().shape;
+  std::vector<const Image*> alike;
+  for (const Image& image : images) {
+    if (image.shape == tile) alike.push_back(&image);
+  }
+  Image whole{{width, height, tile.channels}, images.front().bit_depth, {}};
+  for (int y = 0; y < height; ++y) {
+    std::size_t number = static_cast<std::size_t>(y / tile.height) * divide_up(width, tile.width);
+    for (int x = 0; x < width; x += tile.width) {
+      const auto row = alike[number++ % alike.size()]->values.begin() + tile.index(0, y % tile.height);
+      whole.values.insert(whole.values.end(), row, row + tile.index(min(tile.width, width - x), 0));
+    }
   }
   return whole;
 }
@@ -75,6 +81,22 @@ void bench_packed(const Bench& bench) {
     time_packing(bench, bits);
 }
 
+void bench_drawing(const Bench& bench) {
+  const Image image = mosaic(bench.images, 3840, 2160);
+  const auto time_drawing = [&](const char* name, const Config& config) {
+    Trainer trainer(bench.device, image, bench.options.changes.applied_to(config));
+    trainer.finish();
+    const double seconds = bench.median_seconds([&] { trainer.draw(Viewport::whole(image.shape)); }, 10);
+    const double decibels = trainer.measure().psnr;
+    bench.report(concat("drawing 3840x2160 from ", name), bench.device,
+                 {{"seconds", seconds}, {"psnr", decibels}, {"parameters", trainer.parameter_count()}},
+                 concat(fixed(seconds * 1e3, 3), " ms; ", fixed(decibels, 2), " dB, ",
+                        with_commas(trainer.parameter_count()), " parameters"));
+  };
+  time_drawing("500,000 splats", splat_config(500'000, 1000));
+  time_drawing("the default field", Config().parse("model.otype", "field"));
+}
+
 void bench_large(const Bench& bench) {
   const MemoryGauge gauge(bench.device);
   const auto fit = [&](const Image& image, int count) {
@@ -91,8 +113,9 @@ void bench_large(const Bench& bench) {
                  concat(fixed(decibels, 2), " dB in ", readable_seconds(seconds), ", ",
                         readable_bytes(gauge.bytes())));
   };
-  fit(bench.images.front(), 10'000);
-  fit(tiled(bench.images.front(), 2, 5), 100'000);
+  const Image& first = bench.images.front();
+  fit(first, 10'000);
+  fit(mosaic({&first, 1}, 2 * first.shape.width, 5 * first.shape.height), 100'000);
   fit(load_image(large_path(bench.options)), 500'000);
   if (has_display()) time_viewer(bench, large_path(bench.options), 500'000);
 }
@@ -100,11 +123,8 @@ void bench_large(const Bench& bench) {
 // The whole process counts, from its start to its last file.
 void bench_folder(const Bench& bench) {
   namespace fs = std::filesystem;
-  const Path work = unused_path(fs::temp_directory_path() / "limn-bench");
-  const std::shared_ptr<void> cleaner(nullptr, [&](void*) {
-    std::error_code ignored;
-    fs::remove_all(work, ignored);
-  });
+  const ScratchFolder scratch;
+  const Path& work = scratch.path;
   fs::create_directories(work / "in");
   std::vector<Path> sources = bench.paths;
   if (sources.empty()) save_image(sources.emplace_back(work / kSampleName), bench.images.front());

@@ -48,6 +48,16 @@ class MemoryGauge {
   double free_at_first_;
 };
 
+// A temporary folder, which is removed with all in it.
+struct ScratchFolder {
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  Path path;
+};
+
 // All cores, one core, and two with each set of vectors.
 void for_each_cpu(const std::function<void(Device&)>& body);
 
@@ -82,6 +92,7 @@ void bench_rays(const Bench& bench);
 void bench_recovery(const Bench& bench);
 
 void bench_packed(const Bench& bench);
+void bench_drawing(const Bench& bench);
 void bench_large(const Bench& bench);
 void bench_deterministic(const Bench& bench);
 void bench_folder(const Bench& bench);

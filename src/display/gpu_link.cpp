@@ -5,6 +5,8 @@
 
 #include <cuda_gl_interop.h>
 
+#include <map>
+
 #include "compute/cuda_device.h"
 #endif
 
@@ -19,12 +21,11 @@ class CudaLink final : public GpuLink {
   CudaLink(const CudaLink&) = delete;
   CudaLink& operator=(const CudaLink&) = delete;
   ~CudaLink() override {
-    CudaLink::detach();
+    while (!resources_.empty()) CudaLink::detach(resources_.begin()->first);
     cudaFreeHost(pinned_);
   }
 
   void attach(unsigned texture) override {
-    detach();
     check_cuda(cudaSetDevice(gpu_.ordinal()));
     // Left to itself, CUDA may accept a texture of another GPU and copy it slowly.
     unsigned count = 0;
@@ -36,27 +37,25 @@ class CudaLink final : public GpuLink {
           "OpenGL does not run on the training GPU; on a hybrid laptop, set "
           "__NV_PRIME_RENDER_OFFLOAD=1 and __GLX_VENDOR_LIBRARY_NAME=nvidia");
     }
-    check_cuda(cudaGraphicsGLRegisterImage(&resource_, texture, GL_TEXTURE_2D,
+    cudaGraphicsResource_t resource = nullptr;
+    check_cuda(cudaGraphicsGLRegisterImage(&resource, texture, GL_TEXTURE_2D,
                                            cudaGraphicsRegisterFlagsWriteDiscard));
+    resources_[texture] = resource;
   }
 
-  void detach() override {
-    if (resource_ == nullptr) return;
-    cudaGraphicsUnregisterResource(std::exchange(resource_, nullptr));
+  void detach(unsigned texture) override {
+    if (const auto entry = resources_.extract(texture)) cudaGraphicsUnregisterResource(entry.mapped());
     cudaGetLastError();
   }
 
-  void write_to_texture(const Frame& frame) override {
-    const std::size_t row_bytes = frame.view.viewport.width * sizeof(std::uint32_t);
-    cudaArray_t texels = nullptr;
-    check_cuda(cudaGraphicsMapResources(1, &resource_, gpu_.stream()));
-    cudaError_t status = cudaGraphicsSubResourceGetMappedArray(&texels, resource_, 0, 0);
-    if (status == cudaSuccess) {
-      status = cudaMemcpy2DToArrayAsync(texels, 0, 0, frame.pixels.data(), row_bytes, row_bytes,
-                                        frame.view.frame_height(), cudaMemcpyDeviceToDevice,
-                                        gpu_.stream());
-    }
-    check_cuda(cudaGraphicsUnmapResources(1, &resource_, gpu_.stream()));
+  void write_to_textures(std::span<const Delivery> deliveries) override {
+    std::vector<cudaGraphicsResource_t> mapped;
+    for (const Delivery& delivery : deliveries) mapped.push_back(resources_.at(delivery.texture));
+    const auto count = static_cast<int>(mapped.size());
+    check_cuda(cudaGraphicsMapResources(count, mapped.data(), gpu_.stream()));
+    cudaError_t status = cudaSuccess;
+    for (int i = 0; i < count && status == cudaSuccess; ++i) status = copy(*deliveries[i].frame, mapped[i]);
+    check_cuda(cudaGraphicsUnmapResources(count, mapped.data(), gpu_.stream()));
     check_cuda(status);
     gpu_.finish();
   }
@@ -74,8 +73,17 @@ class CudaLink final : public GpuLink {
   }
 
  private:
+  cudaError_t copy(const Frame& frame, cudaGraphicsResource_t mapped) {
+    const std::size_t row_bytes = frame.view.viewport.width * sizeof(std::uint32_t);
+    cudaArray_t texels = nullptr;
+    const cudaError_t status = cudaGraphicsSubResourceGetMappedArray(&texels, mapped, 0, 0);
+    if (status != cudaSuccess) return status;
+    return cudaMemcpy2DToArrayAsync(texels, 0, 0, frame.pixels.data(), row_bytes, row_bytes,
+                                    frame.view.frame_height(), cudaMemcpyDeviceToDevice, gpu_.stream());
+  }
+
   CudaDevice gpu_;
-  cudaGraphicsResource_t resource_ = nullptr;
+  std::map<unsigned, cudaGraphicsResource_t> resources_;  // by texture
   void* pinned_ = nullptr;
   std::size_t pinned_bytes_ = 0;
 };

@@ -99,8 +99,7 @@ Window::Window(const Device& device, const Setup& setup) {
   const GLFWvidmode* mode = monitor != nullptr ? glfwGetVideoMode(monitor) : nullptr;
   frame_period_ = Clock::duration(std::chrono::seconds(1)) /
                   std::max(mode != nullptr ? mode->refreshRate : 0, 60);
-  for (auto& texture : textures_)
-    texture = std::make_unique<FrameTexture>(device, setup.wants_interop, size);
+  textures_ = std::make_unique<FrameTextures>(device, setup.wants_interop, size);
 
   listen();  // first, because ImGui passes events on to the callbacks that it finds
   ImGui::CreateContext();
@@ -169,15 +168,9 @@ float Window::desktop_scale() const {
   return std::clamp(std::round(8 * scale.x / applied) / 8, 1.0F, 4.0F);
 }
 
-// One that has lost interop, if any has.
-const FrameTexture& Window::telling_texture() const {
-  return **std::ranges::min_element(textures_, {},
-                                    [](const auto& texture) { return texture->uses_interop(); });
-}
-
 ShownFrame Window::show(int slot, const Frame& frame) {
   ++frames_shown_;
-  return textures_[slot]->show(frame, pixels());
+  return textures_->show(slot, frame, pixels());
 }
 
 std::string Window::opengl() {

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "display/frame_texture.h"
+#include "display/frame_textures.h"
 #include "ui/application.h"
 
 struct GLFWwindow;
@@ -31,13 +31,14 @@ class Window final : public Screen {
   void draw(Application& application) { draw_frame(application, false); }
 
   ShownFrame show(int slot, const Frame& frame) override;
+  void flush() override { textures_->flush(); }
   [[nodiscard]] std::string interop_state() const override {
-    return telling_texture().interop_state();
+    return textures_->interop_state();
   }
   void wake() override;
   void capture(std::function<void(Bitmap)> receive) override { on_capture_ = std::move(receive); }
 
-  [[nodiscard]] bool uses_interop() const { return telling_texture().uses_interop(); }
+  [[nodiscard]] bool uses_interop() const { return textures_->uses_interop(); }
   [[nodiscard]] static std::string opengl();
   [[nodiscard]] std::int64_t frames_shown() const { return frames_shown_; }
   [[nodiscard]] std::int64_t keys_pressed() const { return keys_pressed_; }
@@ -56,11 +57,10 @@ class Window final : public Screen {
   void wait_for_events(const Application& application);
   [[nodiscard]] glm::ivec2 pixels() const;
   [[nodiscard]] float desktop_scale() const;
-  [[nodiscard]] const FrameTexture& telling_texture() const;
 
   Glfw glfw_;
   GLFWwindow* window_ = nullptr;  // ending GLFW destroys it
-  std::array<std::unique_ptr<FrameTexture>, kMostRuns> textures_;
+  std::unique_ptr<FrameTextures> textures_;
   std::vector<KeyPress> keys_;
   std::vector<Path> dropped_;
   std::function<void(Bitmap)> on_capture_;

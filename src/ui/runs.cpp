@@ -43,6 +43,7 @@ std::optional<int> Runs::receive(UiState& state) {
     }
     if (const Frame* frame = slot.run->take_frame()) pane.shown = screen_.show(index, *frame);
   }
+  screen_.flush();
   if (next_selected_ && !slots_[*next_selected_].is_promised)
     state.selected = *std::exchange(next_selected_, {});
   if (newcomer) state.selected = *newcomer;

@@ -11,8 +11,9 @@ class Screen {
  public:
   virtual ~Screen() = default;
 
-  // Each of the kMostRuns slots has a texture of its own.
+  // Each of the kMostRuns slots has a texture of its own. The frame must last until flush().
   virtual ShownFrame show(int slot, const Frame& frame) = 0;
+  virtual void flush() {}
   [[nodiscard]] virtual std::string interop_state() const = 0;
   // Asks for another frame. Any thread may call it.
   virtual void wake() = 0;
