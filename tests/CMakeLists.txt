@@ -30,6 +30,7 @@ limn_join(sources "" 8
   models/splat_math_test.cpp
   models/splat_model_test.cpp
   models/triangle_renderer_test.cpp
+  models/wave_test.cpp
   operators/operator_test.cpp
   optimizers/adam_test.cpp
   optimizers/optimizer_test.cpp

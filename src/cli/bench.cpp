@@ -74,8 +74,7 @@ double Bench::median_seconds(const std::function<void()>& work, int repeats) con
     device.finish();
     time = clock.seconds() / repeats;
   }
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
+  return median_of(times);
 }
 
 void Bench::time_both_ways(const std::string& work, const std::function<void()>& forward,
@@ -98,6 +97,21 @@ Buffer<float> Bench::random_buffer(std::size_t size, float low, float high,
   return {device, values};
 }
 
+ScratchFolder::ScratchFolder()
+    : path(unused_path(std::filesystem::temp_directory_path() / "limn-bench")) {
+  std::filesystem::create_directories(path);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path, ignored);
+}
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
 void for_each_cpu(const std::function<void(Device&)>& body) {
   const auto on = [&](int threads, VectorSet vectors) {
     CpuDevice cpu(threads, vectors);
@@ -117,6 +131,8 @@ int bench(const Options& options) {
   const std::vector<Benchmark> all{
       {"memory", bench_memory, no_gpu},
       {"splats", bench_splats, ""},
+      {"waves", bench_waves, ""},
+      {"curves", bench_curves, no_gpu},
       {"renderer", bench_renderer, ""},
       {"field", bench_field, no_gpu},
       {"points", bench_points, ""},

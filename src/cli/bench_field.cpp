@@ -6,8 +6,6 @@ namespace {
 
 std::string microseconds(double seconds) { return fixed(seconds * 1e6, 1) + " us"; }
 
-Config default_field() { return Config().parse("model.otype", "field"); }
-
 // tiny-cuda-nn's sample settings for a deep network.
 Config one_blob_config(int width) {
   return Config::of_tiny_cuda_nn(R"({"encoding": {"otype": "OneBlob", "n_bins": 64},
@@ -73,6 +71,8 @@ void time_grid(const Bench& bench, int dims, int features) {
 }
 
 }  // namespace
+
+Config default_field() { return Config().parse("model.otype", "field"); }
 
 Config hash_config() {
   return Config::of_tiny_cuda_nn(R"({

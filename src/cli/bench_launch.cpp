@@ -1,6 +1,4 @@
 // Whole processes, from their start to their exit.
-#include <algorithm>
-
 #include "cli/benchmarks.h"
 #include "core/stopwatch.h"
 #include "io/image_files.h"
@@ -18,21 +16,13 @@ double process_seconds(const std::vector<std::string>& command) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder() : path(unused_path(std::filesystem::temp_directory_path() / "limn-bench")) {
-  std::filesystem::create_directories(path);
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
 void bench_launch(const Bench& bench) {
   const ScratchFolder work;
   const Path image = bench.paths.empty() ? work.path / kSampleName : bench.paths.front();
   if (bench.paths.empty()) save_image(image, bench.images.front());
   const auto fit = [&](std::vector<std::string> words) {
-    words.insert(words.begin(), {executable_folder() / "limn", "fit", image, "--quiet", "--device", bench.device.id()});
+    words.insert(words.begin(), {executable_folder() / "limn", "fit", image, "--quiet", "--device",
+                                 bench.device.id()});
     return words;
   };
   struct Process {
@@ -44,15 +34,15 @@ void bench_launch(const Bench& bench) {
       {"the whole of limn fit, to a checkpoint", fit({"-o", work.path / "fit.limn", "--force"})},
       {"launch, one step of the field, and exit", fit({"--model", "field", "--steps", "1"})}};
   // It lies in the build's folder, and is not installed.
-  if (const Path empty = executable_folder() / "limn-empty-cuda"; bench.device.is_cuda() && identity_of(empty))
+  if (const Path empty = executable_folder() / "limn-empty-cuda";
+      bench.device.is_cuda() && identity_of(empty))
     processes.push_back({"an empty CUDA program", {empty}});
   // In turns, since the driver's start-up time drifts.
   for (int round = 0; round < (bench.device.is_cuda() ? 9 : 1); ++round) {
     for (Process& process : processes) process.seconds.push_back(process_seconds(process.command));
   }
-  for (Process& process : processes) {
-    std::ranges::sort(process.seconds);
-    const double median = process.seconds[process.seconds.size() / 2];
+  for (const Process& process : processes) {
+    const double median = median_of(process.seconds);
     bench.report(process.work, bench.device, {{"seconds", median}}, readable_seconds(median));
   }
 }

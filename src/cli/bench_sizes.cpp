@@ -59,7 +59,8 @@ Image mosaic(std::span<const Image> images, int width, int height) {
   for (int y = 0; y < height; ++y) {
     std::size_t number = static_cast<std::size_t>(y / tile.height) * divide_up(width, tile.width);
     for (int x = 0; x < width; x += tile.width) {
-      const auto row = alike[number++ % alike.size()]->values.begin() + tile.index(0, y % tile.height);
+      const auto row =
+          alike[number++ % alike.size()]->values.begin() + tile.index(0, y % tile.height);
       whole.values.insert(whole.values.end(), row, row + tile.index(min(tile.width, width - x), 0));
     }
   }
@@ -86,15 +87,17 @@ void bench_drawing(const Bench& bench) {
   const auto time_drawing = [&](const char* name, const Config& config) {
     Trainer trainer(bench.device, image, bench.options.changes.applied_to(config));
     trainer.finish();
-    const double seconds = bench.median_seconds([&] { trainer.draw(Viewport::whole(image.shape)); }, 10);
+    const double seconds =
+        bench.median_seconds([&] { trainer.draw(Viewport::whole(image.shape)); }, 10);
     const double decibels = trainer.measure().psnr;
-    bench.report(concat("drawing 3840x2160 from ", name), bench.device,
-                 {{"seconds", seconds}, {"psnr", decibels}, {"parameters", trainer.parameter_count()}},
-                 concat(fixed(seconds * 1e3, 3), " ms; ", fixed(decibels, 2), " dB, ",
-                        with_commas(trainer.parameter_count()), " parameters"));
+    bench.report(
+        concat("drawing 3840x2160 from ", name), bench.device,
+        {{"seconds", seconds}, {"psnr", decibels}, {"parameters", trainer.parameter_count()}},
+        concat(fixed(seconds * 1e3, 3), " ms; ", fixed(decibels, 2), " dB, ",
+               with_commas(trainer.parameter_count()), " parameters"));
   };
   time_drawing("500,000 splats", splat_config(500'000, 1000));
-  time_drawing("the default field", Config().parse("model.otype", "field"));
+  time_drawing("the default field", default_field());
 }
 
 void bench_large(const Bench& bench) {

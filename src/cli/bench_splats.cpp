@@ -6,9 +6,10 @@
 namespace limn {
 namespace {
 
-void time_splats(const Bench& bench, Device& device, int count, int steps) {
-  bench.time_fits(concat(with_commas(count), " splats, ", with_commas(steps), " steps"), device,
-                  splat_config(count, steps));
+void time_splats(const Bench& bench, Device& device, int count, int steps, bool waves = false) {
+  bench.time_fits(concat(with_commas(count), waves ? " wave splats, " : " splats, ",
+                         with_commas(steps), " steps"),
+                  device, splat_config(count, steps).set("model.kernel", waves ? 1 : 0));
 }
 
 // Splats at random places, each sigma from `least` to `most` and rho within 0.5 of zero.
@@ -47,13 +48,29 @@ Config splat_config(int count, int steps) {
 }
 
 void bench_splats(const Bench& bench) {
-  time_splats(bench, bench.device, 10'000, 300);
+  time_splats(bench, bench.device, 10'000, 550);
   time_splats(bench, bench.device, 10'000, 1000);
   time_splats(bench, bench.device, 50'000, 1000);
 }
 
+void bench_waves(const Bench& bench) {
+  time_splats(bench, bench.device, 10'000, 1100, true);
+  time_splats(bench, bench.device, 50'000, 1250, true);
+}
+
+// Each point is a whole fit with a schedule of its own length.
+void bench_curves(const Bench& bench) {
+  for (const int steps : {30, 100, 300, 1000, 3000}) {
+    for (const int count : {10'000, 50'000}) {
+      for (const bool waves : {false, true}) time_splats(bench, bench.device, count, steps, waves);
+    }
+    bench.time_fits(concat("default field, ", with_commas(steps), " steps"), bench.device,
+                    default_field().set("train.steps", steps));
+  }
+}
+
 void bench_splats_on_cpu(const Bench& bench) {
-  for_each_cpu([&](Device& cpu) { time_splats(bench, cpu, 10'000, 300); });
+  for_each_cpu([&](Device& cpu) { time_splats(bench, cpu, 10'000, 160); });
 }
 
 void bench_renderer(const Bench& bench) {

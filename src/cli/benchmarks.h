@@ -58,6 +58,8 @@ struct ScratchFolder {
   Path path;
 };
 
+double median_of(std::vector<double> values);
+
 // All cores, one core, and two with each set of vectors.
 void for_each_cpu(const std::function<void(Device&)>& body);
 
@@ -66,10 +68,13 @@ Path mesh_path(const Options& options);
 Path large_path(const Options& options);
 
 Config splat_config(int count, int steps);
+Config default_field();
 // tiny-cuda-nn's sample settings for a hash grid.
 Config hash_config();
 
 void bench_splats(const Bench& bench);
+void bench_waves(const Bench& bench);
+void bench_curves(const Bench& bench);
 void bench_renderer(const Bench& bench);
 void time_viewer(const Bench& bench, const Path& image, int count);  // the sample for no image
 void bench_viewer(const Bench& bench);

@@ -82,6 +82,8 @@ int export_parameters(const Options& options) {
 
   Json json{{"output", options.output.string()}};
   const Arrays arrays = trainer->export_arrays();
+  if (arrays.contains("waves") && extension != ".lmz")
+    options.note("GSASR cannot draw wave splats; docs/formats.md gives their formula");
   const auto rows_of = [&](const char* name) { return with_commas(arrays.at(name).shape.front()); };
   std::string text;
   if (extension == ".lmz") {

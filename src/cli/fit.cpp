@@ -135,12 +135,19 @@ class Crew {
 
 // Returns whether it was cut short.
 bool fit_alone(const Options& options, const Plan& plan, std::optional<Image> sample = {}) {
-  std::unique_ptr<Device> device;
+  // CUDA takes a fifth of a second to start, so it does that while the picture is decoded. It waits
+  // for a good header, so that a wrong file fails at once.
+  std::shared_future<std::unique_ptr<Device>> device;
+  const auto begin_opening = [&](Shape /*picture*/) {
+    if (!device.valid())
+      device = std::async(std::launch::async, &Options::open_chosen_device, &options);
+  };
   const auto open = [&]() -> Device& {
-    return *(device ? device : device = options.open_chosen_device());
+    begin_opening({});
+    return *device.get();
   };
   const Finish finish =
-      run_job(options, plan, plan.jobs.front(), {open, [](Shape) {}}, std::move(sample));
+      run_job(options, plan, plan.jobs.front(), {open, begin_opening}, std::move(sample));
   print_result(options, finish.report.json, finish.report.text);
   return finish.was_cut_short;
 }

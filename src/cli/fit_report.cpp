@@ -5,14 +5,11 @@
 #include "metrics/metrics.h"
 
 namespace limn {
-namespace {
 
-// PSNR and SSIM of the picture as it would be saved against the input, or else of the predicted
-// against the given measurement, with the span of that as 0 to 1.
-std::pair<double, double> score(Trainer& trainer, Image picture) {
+Scores Scores::of(Trainer& trainer, Image picture) {
   const Problem& problem = trainer.problem();
   const auto both = [](const Image& ours, const Image& given) {
-    return std::pair(psnr(ours, given), ssim(ours, given));
+    return Scores{limn::psnr(ours, given), limn::ssim(ours, given)};
   };
   if (problem.has_operator()) {
     Image predicted{trainer.target().shape, 32, download(trainer.device(), trainer.predict())};
@@ -20,6 +17,7 @@ std::pair<double, double> score(Trainer& trainer, Image picture) {
     return both(stretched(std::move(predicted), problem.measured_range()),
                 stretched(trainer.target(), problem.measured_range()));
   }
+  picture = as_saved(std::move(picture));
   const std::vector<float> weights = problem.weights();
   for (std::size_t i = 0; !weights.empty() && i < picture.values.size(); ++i) {
     if (weights[i / picture.shape.channels] == 0) picture.values[i] = NAN;
@@ -27,13 +25,12 @@ std::pair<double, double> score(Trainer& trainer, Image picture) {
   return both(picture, trainer.target());
 }
 
-}  // namespace
-
 Report report_fit(const Options& options, const Job& job, Trainer& trainer, Outcome outcome) {
   const Shape shape = trainer.shape();
   const double to_reference =
       outcome.reference.values.empty() ? 0 : psnr_against(outcome.reference, outcome.picture);
-  const auto [decibels, similarity] = score(trainer, as_saved(std::move(outcome.picture)));
+  const auto [decibels, similarity] =
+      outcome.scores ? *outcome.scores : Scores::of(trainer, std::move(outcome.picture));
   const std::int64_t skipped = trainer.skipped_steps();
   const std::string_view model = trainer.config().model().component().otype;
   Json json{{"input", job.input.string()},

@@ -1,5 +1,6 @@
 #include "cli/fitter.h"
 
+#include <future>
 #include <iomanip>
 
 #include "cli/fit_report.h"
@@ -37,6 +38,9 @@ Image load_reference(const Options& options, Shape picture) {
   }
   return reference;
 }
+
+// Its copies take too little memory to matter.
+bool is_small(Shape picture) { return picture.pixels() <= 1 << 22; }
 
 class Fitter {
  public:
@@ -86,11 +90,14 @@ class Fitter {
   Device& device() { return place_.device(); }
 
   Input load() {
+    // A small picture need not wait for the device.
+    const auto admit = [&](Shape shape) { admit_fit(device(), config_for(shape, {}), shape); };
     Input input = load_input(job_.input, [&](Shape shape) {
       place_.make_room(shape);
-      admit_fit(device(), config_for(shape, {}), shape);
+      if (!is_small(shape)) admit(shape);
     });
     if (const auto* image = std::get_if<Image>(&input)) {
+      if (is_small(image->shape)) admit(image->shape);
       if (!job_.output.empty()) check_output(job_.output, job_.input);
       note_remarks(options_, job_.input, *image);
     } else if (const auto* checkpoint = std::get_if<Checkpoint>(&input)) {
@@ -150,8 +157,8 @@ class Fitter {
       save_packed(outcome);
     } else {
       trainer_->rest();
-      save_unpacked();
-      outcome.picture = trainer_->render();
+      save_unpacked([&] { try_to_score(outcome); });
+      if (!outcome.scores) outcome.picture = trainer_->render();
     }
     if (!job_.log.empty()) {
       write_file(job_.log, log_);
@@ -169,6 +176,16 @@ class Fitter {
     Report report = report_fit(options_, job_, *trainer_, std::move(outcome));
     if (job_.is_in_batch) report.json["recipe"] = recipe_.whole;
     return {std::move(report), was_cut_short_};
+  }
+
+  // A failure shows later, when it is tried again with the fit safe.
+  void try_to_score(Outcome& outcome) {
+    if (!is_small(trainer_->shape())) return;
+    try {
+      outcome.picture = trainer_->render();
+      outcome.scores = Scores::of(*trainer_, outcome.picture);
+    } catch (const Error&) {
+    }
   }
 
   void train() {
@@ -224,14 +241,17 @@ class Fitter {
   }
 
   // What cannot go where it was meant to goes to a recovery checkpoint, and so does a part of a fit
-  // that would replace another.
-  void save_unpacked() {
+  // that would replace another. `meanwhile` may run while the disk is busy.
+  void save_unpacked(const std::function<void()>& meanwhile = [] {}) {
     const bool would_replace = identity_of(job_.output) && !continues_output_;
     const bool has_recovery = job_.output.empty() && !recovery_news_.empty();
     if (job_.packs() || (was_cut_short_ && (would_replace || has_recovery))) return save_recovery();
     if (job_.output.empty()) return;
     try {
-      save_checkpoint(job_.output, output_recipe_.marked(trainer_->checkpoint()));
+      std::future<void> saving = std::async(std::launch::async, save_checkpoint, job_.output,
+                                            output_recipe_.marked(trainer_->checkpoint()));
+      meanwhile();
+      saving.get();
     } catch (const Error&) {
       save_recovery();
       throw;

@@ -5,8 +5,8 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
-#include <new>
 
 #include "core/error.h"
 #include "core/memory.h"
@@ -18,8 +18,6 @@
 
 namespace limn {
 namespace {
-
-constexpr std::align_val_t kVectorAlignment{64};
 
 // A Gaussian's far tail is denormal, and some processors take a hundred cycles over each such
 // value.
@@ -61,7 +59,7 @@ std::string CpuDevice::name() const {
 double CpuDevice::free_bytes() const { return free_host_bytes(); }
 
 void* CpuDevice::allocate(std::size_t bytes) {
-  void* memory = ::operator new(bytes, kVectorAlignment, std::nothrow);
+  void* memory = allocate_for_vectors(bytes);
   if (memory == nullptr) {
     throw Error("out of memory: ", readable_bytes(static_cast<double>(bytes)),
                 " more were needed; use a smaller picture or a smaller model");
@@ -73,7 +71,7 @@ std::shared_ptr<void> CpuDevice::allocate_on_host(std::size_t bytes) {
   return {allocate(bytes), [this](void* memory) { release(memory); }};
 }
 
-void CpuDevice::release(void* memory) noexcept { ::operator delete(memory, kVectorAlignment); }
+void CpuDevice::release(void* memory) noexcept { std::free(memory); }
 
 void CpuDevice::zero(void* memory, std::size_t bytes) {
   if (bytes > 0) std::memset(memory, 0, bytes);

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -62,6 +63,17 @@ void require_memory(std::string_view work, double needed, double free, std::stri
 
 void require_host_memory(std::string_view work, double needed, std::string_view cure) {
   if (needed > 32e6) require_memory(work, needed, free_host_bytes(), cure);
+}
+
+void* allocate_for_vectors(std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : 64,
+                     std::max<std::size_t>(bytes, 1)) != 0)
+    return nullptr;
+  // Scattered reads of a picture otherwise spend much of their time on page tables.
+  if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
+  return memory;
 }
 
 }  // namespace limn

@@ -14,4 +14,7 @@ void require_memory(std::string_view work, double needed, double free, std::stri
 // Likewise for the host. Small amounts pass without a look.
 void require_host_memory(std::string_view work, double needed, std::string_view cure);
 
+// Aligned for any vector, or null. std::free() takes it back.
+void* allocate_for_vectors(std::size_t bytes);
+
 }  // namespace limn

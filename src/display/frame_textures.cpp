@@ -7,7 +7,9 @@
 namespace limn {
 namespace {
 
-glm::ivec2 size_of(const Frame& frame) { return {frame.view.viewport.width, frame.view.frame_height()}; }
+glm::ivec2 size_of(const Frame& frame) {
+  return {frame.view.viewport.width, frame.view.frame_height()};
+}
 
 }  // namespace
 
@@ -53,7 +55,8 @@ ShownFrame FrameTextures::show(int slot, const Frame& frame, glm::ivec2 window) 
   Texture& texture = textures_[slot];
   grow(texture, glm::max(size_of(frame), window));
   due_.push_back({texture.name, &frame});
-  return {texture.name, glm::vec2(size_of(frame)) / glm::vec2(texture.size), frame.view, frame.commands};
+  return {texture.name, glm::vec2(size_of(frame)) / glm::vec2(texture.size), frame.view,
+          frame.commands};
 }
 
 void FrameTextures::flush() {
@@ -62,8 +65,8 @@ void FrameTextures::flush() {
   if (uses_interop()) return;
   for (const auto& [texture, frame] : deliveries) {
     glBindTexture(GL_TEXTURE_2D, texture);
-    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_of(*frame).x, size_of(*frame).y, GL_RGBA, GL_UNSIGNED_BYTE,
-                    link_ ? link_->download(*frame) : frame->pixels.data());
+    glTexSubImage2D(GL_TEXTURE_2D, 0, 0, 0, size_of(*frame).x, size_of(*frame).y, GL_RGBA,
+                    GL_UNSIGNED_BYTE, link_ ? link_->download(*frame) : frame->pixels.data());
   }
 }
 

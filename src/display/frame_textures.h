@@ -6,7 +6,8 @@
 namespace limn {
 
 // The OpenGL textures that hold each run's latest frame. GPU frames reach them by CUDA-OpenGL
-// interop, or through the host where that fails. It needs a current OpenGL context for all its life.
+// interop, or through the host where that fails. It needs a current OpenGL context for all its
+// life.
 class FrameTextures {
  public:
   FrameTextures(const Device& device, bool wants_interop, glm::ivec2 window);

@@ -44,7 +44,8 @@ class CudaLink final : public GpuLink {
   }
 
   void detach(unsigned texture) override {
-    if (const auto entry = resources_.extract(texture)) cudaGraphicsUnregisterResource(entry.mapped());
+    if (const auto entry = resources_.extract(texture))
+      cudaGraphicsUnregisterResource(entry.mapped());
     cudaGetLastError();
   }
 
@@ -54,7 +55,8 @@ class CudaLink final : public GpuLink {
     const auto count = static_cast<int>(mapped.size());
     check_cuda(cudaGraphicsMapResources(count, mapped.data(), gpu_.stream()));
     cudaError_t status = cudaSuccess;
-    for (int i = 0; i < count && status == cudaSuccess; ++i) status = copy(*deliveries[i].frame, mapped[i]);
+    for (int i = 0; i < count && status == cudaSuccess; ++i)
+      status = copy(*deliveries[i].frame, mapped[i]);
     check_cuda(cudaGraphicsUnmapResources(count, mapped.data(), gpu_.stream()));
     check_cuda(status);
     gpu_.finish();
@@ -79,7 +81,8 @@ class CudaLink final : public GpuLink {
     const cudaError_t status = cudaGraphicsSubResourceGetMappedArray(&texels, mapped, 0, 0);
     if (status != cudaSuccess) return status;
     return cudaMemcpy2DToArrayAsync(texels, 0, 0, frame.pixels.data(), row_bytes, row_bytes,
-                                    frame.view.frame_height(), cudaMemcpyDeviceToDevice, gpu_.stream());
+                                    frame.view.frame_height(), cudaMemcpyDeviceToDevice,
+                                    gpu_.stream());
   }
 
   CudaDevice gpu_;

@@ -184,9 +184,9 @@ void Window::wait_for_events(const Application& application) {
 }
 
 // Virtual and remote displays do not wait for a refresh. As on a real one, the wait comes after the
-// drawing, so that frames appear evenly however long each took.
+// drawing, so that frames appear evenly however long each took. A flush before it
+// would cost the training one more switch of the GPU.
 void Window::present() {
-  glFlush();
   std::this_thread::sleep_until(next_frame_);
   next_frame_ = std::max(next_frame_, Clock::now() - frame_period_ / 4) + frame_period_;
   glfwSwapBuffers(window_);

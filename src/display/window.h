@@ -32,9 +32,7 @@ class Window final : public Screen {
 
   ShownFrame show(int slot, const Frame& frame) override;
   void flush() override { textures_->flush(); }
-  [[nodiscard]] std::string interop_state() const override {
-    return textures_->interop_state();
-  }
+  [[nodiscard]] std::string interop_state() const override { return textures_->interop_state(); }
   void wake() override;
   void capture(std::function<void(Bitmap)> receive) override { on_capture_ = std::move(receive); }
 

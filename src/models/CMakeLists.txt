@@ -14,7 +14,9 @@ limn_module(models
     splats/rasterizer_cpu.cpp
     splats/splat_codec.cpp
     splats/splat_lattice.cpp
+    splats/splat_rows.cpp
     splats/splat_settings.cpp
+    splats/tuning.cpp
     triangles/blend.cpp
     triangles/compositor.cpp
     triangles/triangle_codec.cpp

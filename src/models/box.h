@@ -39,6 +39,11 @@ struct Tiling {
   [[nodiscard]] LIMN_HOST_DEVICE static Box box(int column, int row) {
     return {column * kWidth, row * kHeight, (column + 1) * kWidth - 1, (row + 1) * kHeight - 1};
   }
+  // The columns and rows of those that some pixels lie in.
+  [[nodiscard]] LIMN_HOST_DEVICE static Box tiles_of(const Box& pixels) {
+    return {pixels.left / kWidth, pixels.top / kHeight, pixels.right / kWidth,
+            pixels.bottom / kHeight};
+  }
 };
 
 using GpuTiling = Tiling<16, 8>;   // a warp's, four pixels to a lane

@@ -31,7 +31,7 @@ class Codec {
 };
 
 // `rows` is model.count.
-std::unique_ptr<Codec> make_splat_codec(Shape picture, int rows);
+std::unique_ptr<Codec> make_splat_codec(Shape picture, int rows, bool waves);
 std::unique_ptr<Codec> make_triangle_codec(Shape picture, int rows);
 std::unique_ptr<Codec> make_field_codec(std::int64_t weights, std::int64_t parameters);
 std::unique_ptr<Codec> make_pixel_codec(Shape picture);

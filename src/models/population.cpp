@@ -70,11 +70,15 @@ Renewal Population::plan(Progress progress) const {
   const float rounds =
       std::floor(std::min(progress.fraction / rules.growth_ends, 1.0F) * kGrowthRounds);
   const double share = std::pow(rounds / kGrowthRounds, rules.growth_curve);
-  const int grown =
+  int grown =
       std::max(alive_, grown_from_ + static_cast<int>(std::lround(share * (count_ - grown_from_))));
   const Random random = Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step));
+  const bool is_time_to_move = progress.step % rules.steps_between_moves == 1;
+  if (!is_time_to_move && grown < count_ &&
+      static_cast<float>(grown - alive_) < rules.patience * static_cast<float>(count_))
+    grown = alive_;
   int moves = 0;
-  if (progress.step % rules.steps_between_moves == 1 && progress.fraction < rules.moves_end) {
+  if (is_time_to_move && progress.fraction < rules.moves_end) {
     const float easing =
         std::min(1.0F, 3 * (rules.moves_end - progress.fraction) / rules.moves_end);
     const float due = rules.move_share * easing * static_cast<float>(alive_);

@@ -10,16 +10,6 @@
 
 namespace limn {
 
-// When a population grows and moves, in fractions of the schedule.
-struct Demography {
-  float growth_ends;
-  double growth_curve;  // the share alive is this power of the way there
-  float moves_end;
-  float move_share;  // of the living, each time
-  int steps_between_moves;
-  float least_age;
-};
-
 // The living splats or triangles of a fit: it starts with a few, adds the rest where the error is,
 // and moves those that have become useless. The living are the leading rows of the parameters.
 class Population {

@@ -6,6 +6,17 @@
 
 namespace limn {
 
+// When a population grows and moves, in fractions of the schedule.
+struct Demography {
+  float growth_ends;
+  double growth_curve;  // the share alive is this power of the way there
+  float moves_end;
+  float move_share;  // of the living, each time
+  int steps_between_moves;
+  float least_age;
+  float patience = 0;  // births of a smaller share of the count wait for the next moves
+};
+
 // What the fit remembers of a member. An age of 0 marks one born in this step.
 enum MemoryField { kUsefulness, kAge, kMemoryFields };
 

@@ -37,6 +37,50 @@ LIMN_HOST_DEVICE void step_either(std::int64_t i, AdamGroup matrices, AdamGroup 
                            : step_parameter(i - matrices.update.size, others);
 }
 
+template <typename T>
+struct alignas(4 * sizeof(T)) Four {
+  T values[4];
+
+  LIMN_HOST_DEVICE static Four& at(T* array, std::int64_t index) {
+    return reinterpret_cast<Four*>(array)[index];
+  }
+};
+
+// Wide accesses bring a large table nearer to the speed of the GPU's memory.
+LIMN_HOST_DEVICE void step_four(std::int64_t i, AdamGroup group) {
+  const Four<float> gradients = Four<float>::at(group.update.gradients, i);
+  float largest = 0;
+  LIMN_UNROLL
+  for (const float gradient : gradients.values) largest += abs(gradient);
+  if (largest != 0) Four<float>::at(group.update.gradients, i) = {};
+  if (group.update.is_vetoed() || largest < group.rule.least_gradient) return;
+  Four<float> weights = Four<float>::at(group.update.parameters, i);
+  Four<float> means = Four<float>::at(group.means, i);
+  Four<float> squares = Four<float>::at(group.squares, i);
+  Four<std::uint16_t> ages = Four<std::uint16_t>::at(group.ages, i);
+  LIMN_UNROLL
+  for (int k = 0; k < 4; ++k) {
+    if (abs(gradients.values[k]) < group.rule.least_gradient) continue;
+    float age = ages.values[k];
+    group.rule.update(gradients.values[k], weights.values[k], means.values[k], squares.values[k],
+                      age);
+    ages.values[k] = static_cast<std::uint16_t>(age);
+  }
+  Four<float>::at(group.update.parameters, i) = weights;
+  Four<float>::at(group.means, i) = means;
+  Four<float>::at(group.squares, i) = squares;
+  Four<std::uint16_t>::at(group.ages, i) = ages;
+}
+
+bool suits_fours(const AdamGroup& group) {
+  const auto is_aligned = [](const float* values) {
+    return reinterpret_cast<std::uintptr_t>(values) % sizeof(Four<float>) == 0;
+  };
+  return group.update.size >= 1 << 21 && group.update.size % 4 == 0 &&
+         is_aligned(group.update.parameters) && is_aligned(group.update.gradients) &&
+         is_aligned(group.means);
+}
+
 Setting flag(std::string_view key, bool initial, std::string_view help) {
   return {.key = key, .type = SettingType::kFlag, .initial = initial ? 1.0 : 0.0, .help = help};
 }
@@ -129,6 +173,10 @@ void Adam::move(const Update& update) {
                               update);
   }
   const std::array groups{group(update, true), group(update, false)};
+  if (device_.is_cuda() && suits_fours(groups[1])) {
+    for_each<step_either>(device_, groups[0].update.size, groups[0], groups[1]);
+    return for_each<step_four>(device_, groups[1].update.size / 4, groups[1]);
+  }
   if (device_.is_cuda()) return for_each<step_either>(device_, update.size, groups[0], groups[1]);
   if (update.is_vetoed()) return discard(update);
   CpuDevice& cpu = CpuDevice::of(device_);

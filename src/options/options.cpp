@@ -66,11 +66,12 @@ class Parser {
         ->required()
         ->expected(1);
     CLI::App& bench = add(Command::kBench, "bench", "The benchmarks behind docs/performance.md");
-    bench.add_option("NAME", options_.benchmarks,
-                     "memory, splats, renderer, field, points, networks, grid, triangles, blend, "
-                     "silhouette, rays, recovery, packed, large, deterministic, folder, launch, "
-                     "viewer, response, "
-                     "cpu, field-cpu, triangles-cpu; by default all that apply");
+    bench.add_option(
+        "NAME", options_.benchmarks,
+        "memory, splats, waves, curves, renderer, field, points, networks, grid, triangles, blend, "
+        "silhouette, rays, recovery, packed, drawing, large, deterministic, folder, launch, "
+        "viewer, response, "
+        "cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");

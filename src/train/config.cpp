@@ -308,8 +308,8 @@ void Config::apply(std::string_view json, bool is_tiny_cuda_nn) {
     throw UsageError(R"(a config must be an object, such as {"model": {"count": 5000}})");
   }
   if (root.contains("coords")) {  // exported splats follow their config
-    for (const char* array :
-         {"background", "colors", "coords", "cutoff", "dmax", "knee", "range", "sigmas", "size"})
+    for (const char* array : {"background", "colors", "amplitudes", "floor", "waves", "coords",
+                              "cutoff", "dmax", "knee", "range", "sigmas", "size"})
       root.erase(array);
   }
   Editor editor{{}, warnings_, "model.otype"};

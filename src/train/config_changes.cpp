@@ -112,7 +112,8 @@ bool restarts_training(const Config& config, std::string_view key) {
   if (key == "encoding.n_levels" && config.encoding().is("Grid")) return false;
   if (key == "network.otype") return false;
   return key.starts_with("encoding.") || key.starts_with("network.") || key == "model.otype" ||
-         key == "model.keep_aspect" || key == "train.alpha" || key == "train.tone";
+         key == "model.kernel" || key == "model.keep_aspect" || key == "train.alpha" ||
+         key == "train.tone";
 }
 
 double usual_value(const Config& config, const Settings& holder, const Setting& setting) {

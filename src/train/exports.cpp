@@ -44,6 +44,11 @@ std::string exported(Trainer& trainer, const Path& path, std::int64_t packed_byt
   }
   if (extension != ".ply") return encode_arrays(path, trainer.export_arrays());
   if (!has_splats) throw UsageError("only splats export as .ply; choose .npz or .safetensors");
+  if (trainer.config().get("model.kernel") != 0) {
+    throw UsageError(
+        ".ply cannot hold wave splats; choose .npz, .safetensors or .json, or fit with "
+        "model.kernel=gaussian");
+  }
   // Viewers show values from 0 to 1, which are those that the model itself draws.
   const Buffer<float> parameters(trainer.device(),
                                  trainer.model_state().at("splats.parameters").values);

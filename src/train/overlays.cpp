@@ -74,7 +74,7 @@ LIMN_HOST_DEVICE void outline_splat(std::int64_t row, const float* parameters, i
   const Point centre{splat[kX] + 0.5F, splat[kY] + 0.5F};
   const Point a = Point{cos(splat[kAngle]), sin(splat[kAngle])} * splat[kA];
   const Point b = Point{-sin(splat[kAngle]), cos(splat[kAngle])} * splat[kB];
-  const float radius = max(splat[kA], splat[kB]) * static_cast<float>(pen.viewport.zoom_x);
+  const float radius = max(splat[kA], abs(splat[kB])) * static_cast<float>(pen.viewport.zoom_x);
   const auto sides = static_cast<int>(clamp(4 * sqrt(radius), 4, 96));
   Point from = centre + a;
   for (int i = 1; i <= sides; ++i) {

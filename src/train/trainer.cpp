@@ -8,34 +8,13 @@
 #include "models/field/field_model.h"
 #include "train/advice.h"
 #include "train/alpha.h"
-#include "train/general_step.h"
 #include "train/held_rows.h"
+#include "train/learner.h"
 #include "train/memory_needs.h"
 #include "train/operator_files.h"
-#include "train/unpacking.h"
 
 namespace limn {
 namespace {
-
-// Steps are queued in batches, and the host waits for the device once a batch.
-constexpr std::int64_t kMaxBatch = 512;
-
-constexpr std::string_view kPreviousPrefix = "previous.";
-
-std::vector<float> saved_weights(const Checkpoint& checkpoint) {
-  const auto found = checkpoint.state.find("weights");
-  return found != checkpoint.state.end() ? found->second.values : std::vector<float>();
-}
-
-Scale saved_scale(const Checkpoint& checkpoint) {
-  if (!checkpoint.state.contains("range")) return {};
-  const std::vector<float>& ends = require_array(checkpoint.state, "range", {2}).values;
-  const float knee = checkpoint.state.contains("knee")
-                         ? require_array(checkpoint.state, "knee", {1}).values[0]
-                         : 0;
-  if (knee > 0 && ends[0] <= 0 && ends[1] > 0) return {{ends[0], ends[1]}, knee};
-  return {ValueRange::between(ends[0], ends[1])};
-}
 
 bool differ(const Settings& a, const Settings& b) { return a.change_from(b) != Effect::kNone; }
 
@@ -45,33 +24,6 @@ bool models_differ(const Config& a, const Config& b) {
 }
 
 Config settled(const Config& config, Shape given) { return settle(config, given).first; }
-
-Config saved_config(const Checkpoint& checkpoint) {
-  Config config = Config().apply_json(checkpoint.config);
-  Settings measurement = config.measurement();
-  restore_operator_files(measurement, checkpoint.state);
-  config.replace(measurement);
-  const auto [exact, picture] = settle(config, checkpoint.target.shape);
-  std::size_t largest = 0;
-  for (const auto& entry : checkpoint.state)
-    largest = std::max(largest, entry.second.values.size());
-  if (footprint_of(model_settings_of(exact), picture).parameters > static_cast<double>(largest)) {
-    throw Error("the saved fit holds fewer parameters than its settings call for");
-  }
-  return exact;
-}
-
-Prior prior_of(const Config& config, Problem& problem) {
-  const Advice advice = Advice::on(config);
-  double tv = config.get("train.tv");
-  if (config.describe("train.tv").is_automatic(tv)) {
-    tv = advice.tv_at(advice.tv_of_noise > 0 ? problem.noise() : 0);
-  }
-  return {
-      static_cast<float>(tv), static_cast<float>(advice.smoothing),
-      static_cast<float>(advice.first_boost),
-      problem.has_operator() && problem.is_positive() && config.train().as<bool>("nonnegative")};
-}
 
 double learning_rate(const Config& config) { return config.get("optimizer.learning_rate"); }
 
@@ -88,55 +40,6 @@ double flat_psnr(Problem& problem) {
 
 }  // namespace
 
-// What a change of Effect::kRebuild replaces.
-struct Trainer::Learner {
-  std::shared_ptr<Problem> problem;
-  std::unique_ptr<Model> model;
-  Buffer<float> parameters;
-  std::unique_ptr<Optimizer> optimizer;
-  Buffer<float> premultiplied_target;            // if the model needs it
-  std::unique_ptr<TrainingStep> step = nullptr;  // until one is needed
-
-  [[nodiscard]] Objective objective_for(const Config& config) const {
-    Objective objective = problem->objective(make_loss(config.loss()));
-    if (model->premultiplies()) objective.target = premultiplied_target.data();
-    return objective;
-  }
-
-  void make_step(Device& device, const Config& config) {
-    require_training_memory(device, config, problem->picture());
-    const Objective objective = objective_for(config);
-    const Prior prior = prior_of(config, *problem);
-    if (config.train().as<bool>("fused") && problem->is_direct() && prior.tv == 0) {
-      step = model->fuse(objective, *optimizer, parameters.span());
-    }
-    if (step) return;
-    step = std::make_unique<GeneralStep>(device, *model, *problem, objective, prior, *optimizer,
-                                         parameters.span());
-  }
-
-  [[nodiscard]] std::span<const float> shown_parameters() const {
-    return optimizer->result(parameters.span());
-  }
-
-  [[nodiscard]] Arrays save() const {
-    Arrays state;
-    model->save(parameters.span(), state);
-    optimizer->save(state);
-    return state;
-  }
-
-  void load(const Arrays& state) {
-    model->load(state, parameters.span());
-    optimizer->load(state);
-    invalidate();
-  }
-
-  void invalidate() const {
-    if (step) step->invalidate();
-  }
-};
-
 Trainer::Trainer(Device& device, Image target, const Config& config,
                  const std::vector<float>& weights)
     : device_(device),
@@ -146,92 +49,7 @@ Trainer::Trainer(Device& device, Image target, const Config& config,
   start(config_, std::make_shared<Problem>(device, std::move(target), config_, weights));
 }
 
-Trainer::Trainer(Device& device, Checkpoint checkpoint)
-    : device_(device),
-      config_(saved_config(checkpoint)),
-      picture_(device),
-      sums_(device, kMaxBatch) {
-  const auto saved = [&](const std::string& key, double most = 1e15) {
-    const auto found = checkpoint.progress.find(key);
-    if (found == checkpoint.progress.end() || !(found->second >= 0 && found->second <= most)) {
-      throw Error("the saved fit lacks a usable ", key);
-    }
-    return found->second;
-  };
-  steps_ = static_cast<std::int64_t>(saved("steps"));
-  seconds_ = saved("seconds");
-  schedule_ = Schedule::of(config_.train(), saved("schedule_start", 1));
-  schedule_.record(static_cast<std::int64_t>(saved("schedule_steps")), saved("schedule_seconds"),
-                   saved("schedule_finished") != 0);
-  learner_ = make_learner(
-      config_, std::make_shared<Problem>(device, std::move(checkpoint.target), config_,
-                                         saved_weights(checkpoint), saved_scale(checkpoint)));
-  for (const auto& [name, array] : checkpoint.state) {
-    if (name.starts_with(kPreviousPrefix))
-      previous_.state[name.substr(kPreviousPrefix.size())] = array;
-  }
-  if (!previous_.state.empty()) {
-    learner_->load(previous_.state);
-    previous_.psnr = measure().psnr;
-  }
-  learner_->load(checkpoint.state);
-}
-
-Trainer::Trainer(Device& device, const Packed& packed)
-    : device_(device), config_(config_of(packed)), picture_(device), sums_(device, kMaxBatch) {
-  learner_ = make_learner(
-      config_, std::make_shared<Problem>(device, as_saved(unpack(device, packed)), config_,
-                                         std::vector<float>(), Scale{packed.range, packed.knee}));
-  load_packed(*learner_->model, packed, learner_->parameters.span());
-  learner_->optimizer->adopt(learner_->parameters.data());
-  schedule_ = Schedule::of(config_.train());
-  schedule_.finished = true;
-}
-
 Trainer::~Trainer() = default;
-
-Checkpoint Trainer::checkpoint() const {
-  Checkpoint checkpoint{config_.to_json(),
-                        {{"steps", steps_},
-                         {"seconds", seconds_},
-                         {"schedule_start", schedule_.start},
-                         {"schedule_steps", schedule_.steps_done},
-                         {"schedule_seconds", schedule_.seconds_done},
-                         {"schedule_finished", schedule_.finished}},
-                        problem().given(),
-                        learner_->save()};
-  if (const std::vector<float>& weights = problem().given_weights(); !weights.empty()) {
-    checkpoint.state["weights"] = {{target().shape.height, target().shape.width}, weights};
-  }
-  const Scale scale = problem().scale();
-  if (scale != Scale()) checkpoint.state["range"] = {{2}, {scale.range.low, scale.range.high}};
-  if (scale.knee > 0) checkpoint.state["knee"] = {{1}, {scale.knee}};
-  save_operator_files(config_.measurement(), checkpoint.state);
-  for (const auto& [name, array] : previous_.state)
-    checkpoint.state[concat(kPreviousPrefix, name)] = array;
-  return checkpoint;
-}
-
-std::unique_ptr<Trainer::Learner> Trainer::make_learner(const Config& config,
-                                                        std::shared_ptr<Problem> problem) {
-  require_model_memory(device_, config, problem->picture());
-  std::unique_ptr<Model> model = make_model(device_, model_settings_of(config), problem->picture());
-  model->check_optimizer(config.optimizer());
-  const ParameterLayout layout = model->layout();
-  auto learner = std::make_unique<Learner>(
-      Learner{std::move(problem), std::move(model), Buffer<float>(device_, layout.size()),
-              make_optimizer(device_, config.optimizer(), layout), Buffer<float>(device_)});
-  if (learner->model->premultiplies()) {
-    if (!learner->problem->is_direct()) {
-      throw UsageError(
-          "triangles fit a picture with alpha only from 0 to 1 and with no operator; remove the "
-          "alpha channel, or choose another model");
-    }
-    learner->premultiplied_target = {device_, learner->problem->guess().values};
-    premultiply(device_, learner->problem->picture(), learner->premultiplied_target.data());
-  }
-  return learner;
-}
 
 // Fits may share a device, so each sets its mode before it works.
 TrainingStep& Trainer::step() {
@@ -249,7 +67,7 @@ std::unique_ptr<Trainer> Trainer::afresh(const Config& config) const {
 }
 
 void Trainer::start(const Config& config, const std::shared_ptr<Problem>& problem) {
-  std::unique_ptr<Learner> fresh = make_learner(config, problem);
+  std::unique_ptr<Learner> fresh = std::make_unique<Learner>(device_, config, problem);
   fresh->model->initialize(problem->guess(), config.train().as<std::uint32_t>("seed"),
                            fresh->parameters.span());
   start(config, std::move(fresh));
@@ -301,7 +119,7 @@ void Trainer::change(const Config& config, const std::shared_ptr<Problem>& probl
   }
   const Effect effect = is_new_problem ? Effect::kRebuild : config.change_from(config_);
   if (effect == Effect::kRebuild) {
-    std::unique_ptr<Learner> next = make_learner(config, problem);
+    std::unique_ptr<Learner> next = std::make_unique<Learner>(device_, config, problem);
     const Buffer<int> rows(
         device_,
         next->model->inherit(*learner_->model, learner_->parameters.span(),
@@ -524,23 +342,6 @@ std::int64_t Trainer::skipped_steps() const { return learner_->model->skipped_st
 
 std::span<const float> Trainer::parameters() const {
   return learner_->shown_parameters().first(parameter_count());
-}
-
-Arrays Trainer::model_state() const {
-  Arrays state;
-  learner_->model->save(learner_->shown_parameters(), state);
-  return state;
-}
-
-Arrays Trainer::export_arrays() const {
-  Arrays arrays = learner_->model->export_arrays(learner_->shown_parameters());
-  if (const Scale scale = problem().scale(); scale.knee > 0) {
-    arrays["range"] = {{2}, {scale.range.low, scale.range.high}};
-    arrays["knee"] = {{1}, {scale.knee}};
-  } else if (scale != Scale()) {
-    learner_->model->stretch_export(arrays, scale.range);
-  }
-  return arrays;
 }
 
 std::pair<Config, Shape> settle(Config config, Shape given) {

@@ -12,6 +12,8 @@
 
 namespace limn {
 
+struct Learner;
+
 // How the fit stood after `step` steps and `seconds` of training.
 struct Measurement {
   std::int64_t step = 0;
@@ -109,14 +111,14 @@ class Trainer {
   [[nodiscard]] Arrays export_arrays() const;
 
  private:
-  struct Learner;
+  // Steps are queued in batches, and the host waits for the device once a batch.
+  static constexpr std::int64_t kMaxBatch = 512;
+
   struct Snapshot {
     Arrays state;  // empty for none
     double psnr = 0;
   };
 
-  [[nodiscard]] std::unique_ptr<Learner> make_learner(const Config& config,
-                                                      std::shared_ptr<Problem> problem);
   [[nodiscard]] Measurement summarize(const ErrorSums<float>& sums, std::int64_t step,
                                       double seconds) const;
   void change(const Config& config, const std::shared_ptr<Problem>& problem);

@@ -70,7 +70,7 @@ bool applies(const UiState& state, Action action) {
     case kRecordFrames:
       return status.has_fit() && !state.is_recording && state.view.viewport.width > 0;
     case kSaveView: return status.has_fit() && state.view.viewport.width > 0;
-    case kExportPly:
+    case kExportPly: return model_is("splats") && status.config.get("model.kernel") == 0;
     case kExportSplatsJson: return model_is("splats");
     case kExportSvg:
     case kAnneal:

@@ -60,17 +60,22 @@ class Decoder:
         w = self.tally(26, *context)
         return w if w < 2 else 1 << w - 1 | self.tree(1, w - 1, min(w - 2, 5), *context)
 
+    def signed(self, *context):
+        size = self.magnitude(*context)
+        return -size if size and self.bits(1) else size
+
     def size(self, b, *context):
         whole = self.tally(17, min(b, 3), *context)
         return whole << b | self.tree(2, b, min(whole, 2), min(b, 3), *context)
 
 
-def read_splat(coder, near, c, step):
-    """An RGB splat's place in its cell, sigmas, angle and colour; and its contexts for the next."""
-    t = [coder.magnitude("luma", near["S"])]
-    t[0] *= -1 if t[0] and coder.bits(1) else 1
-    h = [0]
-    for i in (1, 2):
+def read_splat(coder, near, c, step, waves):
+    """An RGB splat's place in its cell, shape, colour and wave; and its contexts for the next."""
+    is_wave = waves and coder.flag("wave", near["V"])
+    t, h = [coder.signed("luma", near["S"])], [0]
+    if is_wave:
+        t, h = [*t, 0, 0], [0, 0, 0]
+    for i in () if is_wave else (1, 2):
         before = min(near["h"][1], 1) if i == 1 else min(abs(t[i - 1]), 2)
         size = coder.magnitude("chroma", i, min(lg(abs(t[0]) + 1) // 16, 5), before)
         h.append(size and 1 + coder.flag("sign", i, near["h"][i], h[i - 1]))
@@ -79,32 +84,38 @@ def read_splat(coder, near, c, step):
     b = bits_for(s - 8)
     w = coder.size(b, "width", near["W"])
     lw = 16 * w >> b
-    own = {"S": min(s // 16, 5), "W": min(lw // 12, 3), "h": h}
+    own = {"S": min(s // 16, 5), "W": min(lw // 12, 3), "h": h, "V": int(is_wave)}
     e = coder.size(b, "stretch", own["W"])
     le = 16 * e >> b
     k = e and bits_for(s + 18 + min(le, 2 * le - 24))
     a = coder.tree(4, k, "angle", k > 3, near["A"])
     own["A"] = near["A"] if k < 3 else ((16 * a >> k) + 1) // 2 % 8
+    across = is_wave and coder.magnitude("across", min(b, 5), own["W"])
+    along = is_wave and coder.signed("along", min(b, 5), min(le // 12, 3))
+    large = lw - 21 + le - (lg(4**b + along**2) // 2 - 16 * b)
+    small = min(lw - 21 - (lg(4**b + across**2) // 2 - 16 * b), large)
     u = 2**14 * a >> k
-    d = max(lw - 21, lw - 21 + le + min(lg(min(u, 2**14 - u) + 1) - 200, 0))
-    counts = bits_for(s + 16 * c - (2 * lw - 42 + le - d)), bits_for(s + 16 * c - d)
+    d = max(small, large + min(lg(min(u, 2**14 - u) + 1) - 200, 0))
+    counts = bits_for(s + 16 * c - (small + large - d)), bits_for(s + 16 * c - d)
     place = [(coder.bits(n) + 0.5) / 2**n for n in counts]
     sigmas = [0.4 * 2 ** min(size / 2**b, 17) for size in (w + e, w)]
     basis = np.array([[1, 1, 1], [1, 0, -1], [1, -2, 1]]) / np.sqrt([[3], [2], [6]])
-    color = t @ basis * step / math.sqrt(math.pi * sigmas[0] * sigmas[1])
-    return [*place, *sigmas, math.pi * a / 2**k, *color], own
+    color = t @ basis * step / math.sqrt(math.pi * sigmas[0] * sigmas[1]) / (0.75 if is_wave else 1)
+    angle = math.pi * a / 2**k
+    wave = complex(along / sigmas[0], across / sigmas[1]) / 2**b * np.exp(1j * angle)
+    return [*place, *sigmas, angle, *color, wave.real, wave.imag], own
 
 
-def read_band(coder, count, across, c, step):
+def read_band(coder, count, across, c, step, waves):
     splats, cell = [], coder.bits(30)
     crowding = defaultdict(int)
-    nearby = defaultdict(lambda: {"S": 0, "W": 0, "A": 0, "h": [0, 0, 0]})
+    nearby = defaultdict(lambda: {"S": 0, "W": 0, "A": 0, "h": [0, 0, 0], "V": 0})
     while len(splats) < count:
         row, column = divmod(cell, across)
         around = (column - 1, column, column + 1)
         crowd, here = min(lg(sum(crowding[i] for i in around) + 1) // 8, 19), 0
         while len(splats) < count and coder.flag("another", min(here, 3), crowd):
-            (x, y, *rest), own = read_splat(coder, nearby[column], c, step)
+            (x, y, *rest), own = read_splat(coder, nearby[column], c, step, waves)
             nearby.update(dict.fromkeys(around, own))
             splats.append([(column + x) * 2**c - 4, (row + y) * 2**c - 4, *rest])
             here += 1
@@ -114,7 +125,7 @@ def read_band(coder, count, across, c, step):
 
 
 def read_splats(raw):
-    """The background and rows of x, y, sigma along, sigma across, angle and RGB."""
+    """The background and rows of x, y, sigma along, sigma across, angle, RGB and wave."""
     file = io.BytesIO(raw)
 
     def number():
@@ -128,7 +139,8 @@ def read_splats(raw):
     assert file.read(6) == b"\x89LMZ\1\2"
     assert zlib.crc32(raw[:-4]) == int.from_bytes(raw[-4:], "little")
     width, height, (step,) = number() + 8, number() + 8, struct.unpack("<f", file.read(4))
-    rows = json.loads(text())["model"]["count"]
+    model = json.loads(text())["model"]
+    rows, waves = model["count"], model.get("kernel") == "gabor"
     text()
     c = max(((width * height // rows).bit_length() - 1) // 2, 0)
     coder = Decoder(file)
@@ -138,5 +150,7 @@ def read_splats(raw):
     splats = []
     for k, size in enumerate([coder.bits(30) for _ in range(bands)]):
         band = Decoder(io.BytesIO(file.read(size)))
-        splats += read_band(band, count * (k + 1) // bands - len(splats), -(-width >> c), c, step)
+        splats += read_band(
+            band, count * (k + 1) // bands - len(splats), -(-width >> c), c, step, waves
+        )
     return background, np.array(splats)

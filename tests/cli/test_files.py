@@ -36,6 +36,14 @@ def test_an_exported_npz_redraws_from_the_formula(limn, photo, size, dmax):
     assert abs(error).max() < 1 / 255
 
 
+def test_exports_of_waves_say_what_cannot_hold_them(limn, photo):
+    limn.run("fit", photo, "--steps", 20, "--set", "model.kernel=gabor", "-o", "a.limn")
+    assert "GSASR cannot draw" in limn.run("export", "a.limn", "-o", "a.npz").stderr
+    assert "colors" not in np.load(limn.folder / "a.npz")
+    assert "cannot hold wave" in limn.run("export", "a.limn", "-o", "a.ply", status=2).stderr
+    assert not (limn.folder / "a.ply").exists()
+
+
 def test_safetensors_holds_the_same_arrays(limn, photo):
     limn.run("fit", photo, "--steps", 5, "-o", "a.limn")
     limn.run("export", "a.limn", "-o", "a.npz")

@@ -155,3 +155,9 @@ def test_a_checkpoint_of_format_1_opens_whole(limn):
     assert (info["width"], info["height"], info["steps"], info["parameters"]) == (24, 16, 40, 160)
     assert info["psnr"] == pytest.approx(40.27, abs=0.01)
     assert limn.json("fit", "format-1.limn", "--steps", 200)["psnr"] > info["psnr"]
+
+
+def test_a_checkpoint_of_waves_in_format_1_still_opens(limn):
+    info = limn.json("info", Path(__file__).parent.parent / "data/format-1-waves.limn")
+    assert (info["steps"], info["parameters"]) == (40, 160)
+    assert info["psnr"] == pytest.approx(39.98, abs=0.01)

@@ -26,8 +26,10 @@ def test_a_packed_file_draws_at_any_size_and_exports(limn, photo):
     assert len(np.load(limn.folder / "a.npz")["coords"]) > 200
 
 
-def test_splats_as_json_hold_the_arrays_and_serve_as_a_config(limn, photo):
-    first = limn.json("fit", photo, "--steps", 20, "--set", "model.count=77", "-o", "a.limn")
+@pytest.mark.parametrize("kernel", ["gaussian", "gabor"])
+def test_splats_as_json_hold_the_arrays_and_serve_as_a_config(limn, photo, kernel):
+    settings = ("--set", "model.count=77", "--set", f"model.kernel={kernel}")
+    first = limn.json("fit", photo, "--steps", 20, *settings, "-o", "a.limn")
     limn.run("export", "a.limn", "-o", "a.json")
     limn.run("export", "a.limn", "-o", "a.npz")
     exported = json.loads((limn.folder / "a.json").read_text())
@@ -67,9 +69,11 @@ def test_a_ply_shows_the_picture_when_blended_as_3d_gaussians(limn, photo):
     assert -10 * np.log10(np.mean((picture - np.asarray(Image.open(photo)) / 255) ** 2)) > 22
 
 
-def test_the_specification_decodes_packed_splats(limn, photo):
+@pytest.mark.parametrize("kernel", ["gaussian", "gabor"])
+def test_the_specification_decodes_packed_splats(limn, photo, kernel):
     Image.open(photo).resize((192, 128)).save(limn.folder / "large.png")
-    limn.run("fit", "large.png", "--steps", 60, "--set", "model.count=7000", "-o", "a.lmz")
+    settings = ("--set", "model.count=7000", "--set", f"model.kernel={kernel}")
+    limn.run("fit", "large.png", "--steps", 60, *settings, "-o", "a.lmz")
     limn.run("export", "a.lmz", "-o", "a.npz")
     background, splats = read_splats((limn.folder / "a.lmz").read_bytes())
     exported = np.load(limn.folder / "a.npz")
@@ -79,4 +83,8 @@ def test_the_specification_decodes_packed_splats(limn, photo):
     np.testing.assert_allclose(np.c_[x / 191, y / 127] * 2 - 1, exported["coords"], atol=1e-5)
     sigma_x = np.hypot(along * np.cos(angle), across * np.sin(angle))
     np.testing.assert_allclose(sigma_x * 2 / 191, exported["sigmas"][:, 0], rtol=1e-4)
-    np.testing.assert_allclose(splats[:, 5:], exported["colors"], rtol=1e-4, atol=1e-7)
+    colors = exported["amplitudes" if kernel == "gabor" else "colors"]
+    np.testing.assert_allclose(splats[:, 5:8], colors, rtol=1e-4, atol=1e-7)
+    if kernel == "gabor":
+        assert exported["waves"].any()
+        np.testing.assert_allclose(splats[:, 8:] * [95.5, 63.5], exported["waves"], atol=1e-3)

@@ -78,6 +78,31 @@ DEVICE_TEST("the fused step equals the general step") {
   }
 }
 
+DEVICE_TEST("the fused step equals the general step with waves") {
+  const Config config = Config().set("model.count", 300).parse("model.kernel", "gabor");
+  for (int channels = 1; channels <= kMaxChannels; ++channels) {
+    // Step 25 grows and moves splats, and step 67 turns some Gaussians into waves.
+    for (const int steps : {24, 66}) {
+      INFO(channels, " channels, after ", steps, " steps");
+      check_step(device, halfway(photograph({77, 45, channels}), config, steps));
+    }
+  }
+  check_step(device, halfway(photograph({70, 41, 3}), Config(config).set("model.dmax", 0.12), 24));
+}
+
+DEVICE_TEST("with the pyramid, a step still sees the picture that the splats draw") {
+  for (const char* kernel : {"gaussian", "gabor"}) {
+    CAPTURE(kernel);
+    Trainer trainer(
+        device, photograph({200, 130, 3}),
+        Config().set("model.count", 150).set("train.steps", 120).parse("model.kernel", kernel));
+    // Long enough for the GPU to deal out its tiles and splats anew.
+    while (trainer.steps() < 100) trainer.advance(100 - trainer.steps());
+    const double drawn = trainer.measure().loss;
+    CHECK(trainer.advance(1).front().loss == doctest::Approx(drawn).epsilon(0.01).scale(0));
+  }
+}
+
 DEVICE_TEST("the fused step equals the general step with L1, weights or a dmax box") {
   const Image target = photograph({70, 41, 3});
   Config config = Config().set("model.count", 300);
@@ -115,11 +140,12 @@ DEVICE_TEST("the pyramid costs no quality") {
 // Rounding decides which splats move, so two fits differ as those of two seeds do, by about 0.05
 // dB.
 GPU_TEST("whole fits on the GPU end where the CPU's do") {
-  constexpr int kSeeds = 8;
+  constexpr int kSeeds = 8;  // half with waves
   const Image target = sample_image();
   double gap = 0;
   for (int seed = 0; seed < kSeeds; ++seed) {
-    const Config config = Config().set("train.steps", 300).set("train.seed", seed);
+    const Config config =
+        Config().set("train.steps", 300).set("train.seed", seed).set("model.kernel", seed % 2);
     gap += fitted_psnr(*open_gpu(), target, config) -
            fitted_psnr(*open_device("cpu").device, target, config);
   }

@@ -155,6 +155,29 @@ GPU_TEST("fields of random shapes and batch sizes agree with the CPU's") {
   }
 }
 
+GPU_TEST("a grid too large for the cache agrees with the CPU's") {
+  const auto gpu = open_gpu();
+  CpuDevice cpu;
+  Dice dice(6);
+  constexpr int kRows = 17'001;
+  for (const int dims : {2, 3}) {
+    CAPTURE(dims);
+    const Config config = field_config(
+        concat(
+            R"({"otype": "Grid", "n_levels": 5, "log2_hashmap_size": 20, "base_resolution": 1100, "per_level_scale": 1.1, "n_features_per_level": )",
+            8 - 2 * dims, "}"),
+        network_json(32, 1, R"(, "activation": "Tanh")"));
+    Field on_gpu(*gpu, dims, 3, config.encoding(), config.network());
+    Field on_cpu(cpu, dims, 3, config.encoding(), config.network());
+    const std::vector<float> parameters = lively_parameters(on_cpu);
+    const std::vector<float> inputs = dice.uniforms(dims * kRows, 0, 1);
+    const std::vector<float> upstream = dice.uniforms(3 * kRows, -1, 1);
+    check_alike(run_field(*gpu, on_gpu, dims, parameters, inputs, upstream, false),
+                run_field(cpu, on_cpu, dims, parameters, inputs, upstream, false),
+                on_cpu.shape().weights());
+  }
+}
+
 DEVICE_TEST("tiles of pixels give what their centres give as points") {
   Dice dice(4);
   for (int round = 0; round < (device.is_cuda() ? 36 : 4); ++round) {

@@ -1,42 +1,92 @@
-#include "models/splats/splat_math.h"
-
+#include "models/splats/step_math.h"
 #include "support/support.h"
 
 namespace limn::test {
 namespace {
 
-using Row = SplatRow<double, 3>;
 constexpr int kSide = 24;
+constexpr float kFloor = 0.05F;
 
 // The weight by the splat's own axes, with no reference to Gaussian.
-double plain_weight(const Row& splat, int x, int y) {
+template <typename Kind>
+double plain_weight(const Splat<double, Kind>& splat, int x, int y) {
   const double dx = x - splat[kX];
   const double dy = y - splat[kY];
   const double u = (std::cos(splat[kAngle]) * dx + std::sin(splat[kAngle]) * dy) / splat[kA];
   const double v = (std::cos(splat[kAngle]) * dy - std::sin(splat[kAngle]) * dx) / splat[kB];
-  return std::exp(-(u * u + v * v) / 2);
+  const double envelope = std::exp(-(u * u + v * v) / 2);
+  if constexpr (Kind::kWaves)
+    return std::max(envelope - kFloor, 0.0) *
+           std::cos(splat[kWave<Kind>] * dx + splat[kWave<Kind> + 1] * dy);
+  return envelope;
 }
 
 // `splat` after a small `amount` of one move, as docs/splats.md defines the moves.
-Row moved(Row splat, int move, double amount) {
+template <typename Kind>
+Splat<double, Kind> moved(Splat<double, Kind> splat, int move, double amount, double coupling) {
   const double area = splat[kA] * splat[kB];
+  const auto direction = [&](int axis) { return splat[kAngle] + axis * std::acos(0.0); };
   if (move == kAlongA || move == kAlongB) {
-    const double direction = splat[kAngle] + (move == kAlongA ? 0 : std::acos(0.0));
-    splat[kX] += amount * splat[move == kAlongA ? kA : kB] * std::cos(direction);
-    splat[kY] += amount * splat[move == kAlongA ? kA : kB] * std::sin(direction);
+    splat[kX] += amount * splat[kA + move] * std::cos(direction(move));
+    splat[kY] += amount * splat[kA + move] * std::sin(direction(move));
   } else if (move == kLogA || move == kLogB) {
     splat[move == kLogA ? kA : kB] *= std::exp(amount);
   } else if (move == kShear) {
     reshape(splat.data(), splat[kA], splat[kB], amount / 2, 1e6F);
-  } else {
-    std::array<double, 3> tint{};
-    tint[move - kTint] = amount;
-    from_luma_chroma(tint.data(), 1);
-    for (int c = 0; c < 3; ++c) splat[kColor + c] += tint[c];
+  } else if (move < kWave<Kind>) {
+    Color tint{};
+    tint[move - kTint] = 1;
+    if (Kind::kChannels >= 3) from_luma_chroma(tint.data(), 1);
+    for (int c = 0; c < Kind::kChannels; ++c) splat[kColor + c] += amount * tint[c];
+  } else if constexpr (Kind::kWaves) {
+    const int axis = move - kWave<Kind>;
+    splat[kWave<Kind>] += amount / splat[kA + axis] * std::cos(direction(axis));
+    splat[kWave<Kind> + 1] += amount / splat[kA + axis] * std::sin(direction(axis));
   }
-  for (int c = 0; c < 3; ++c)
-    splat[kColor + c] *= std::pow(splat[kA] * splat[kB] / area, -kSizeColorCoupling);
+  for (int c = 0; c < Kind::kChannels; ++c)
+    splat[kColor + c] *= std::pow(splat[kA] * splat[kB] / area, -coupling);
   return splat;
+}
+
+template <typename Kind>
+void check_own_frame_gradient(Dice& dice, bool waves) {
+  constexpr int kChannels = Kind::kChannels;
+  Splat<double, Kind> splat{dice.uniform(8, 16), dice.uniform(8, 16), dice.uniform(0.5F, 5),
+                            dice.uniform(0.5F, 5), dice.uniform(-3, 3)};
+  for (int i = 0; i < (waves ? Kind::kPaints : kChannels); ++i)
+    splat[kColor + i] = dice.uniform(-1, 1);
+  const Tempo no_penalty{{tuning_for(true).step, 1, 0, 99, 1, 1, 1}, 1, 1, 1};
+  const double coupling = waves ? no_penalty.tuning.wave_coupling : no_penalty.tuning.coupling;
+  const std::vector<float> drawn = dice.uniforms(std::size_t{kSide} * kSide * kChannels, -1, 1);
+  const std::vector<double> upstream(drawn.begin(), drawn.end());
+  const auto objective = [&](int move, double amount) {
+    const Splat<double, Kind> at = moved<Kind>(splat, move, amount, coupling);
+    double sum = 0;
+    for (int i = 0; i < std::ssize(upstream); ++i)
+      sum += plain_weight<Kind>(at, i / kChannels % kSide, i / kChannels / kSide) *
+             at[kColor + i % kChannels] * upstream[i];
+    return sum;
+  };
+  Splat<double, Kind> slopes;
+  for (int move = 0; move < std::ssize(splat); ++move)
+    slopes[move] = (objective(move, 1e-7) - objective(move, -1e-7)) / 2e-7;
+
+  const Sprite<Kind, double> sprite = sprite_of<Kind>(splat);
+  const Gaussian<double>& gaussian = sprite.gaussian;
+  Moments<double, Kind> sums{};
+  for (int pixel = 0; pixel < kSide * kSide; ++pixel) {
+    const auto [y, x] = std::div(pixel, kSide);
+    const double u = gaussian.u(x - gaussian.x, y - gaussian.y);
+    const double v = gaussian.v(y - gaussian.y);
+    const double envelope =
+        weight_at<double>(u, v, Kind::kWaves ? Clip::limit_for(kFloor) : 1e9, true);
+    add_pixel<Kind>(sums, u, v, Tap<double>::of(sprite, u, v, envelope, kFloor), sprite.paint,
+                    &upstream[pixel * kChannels]);
+  }
+  const auto actual = own_frame_gradient<Kind>(splat, sums, no_penalty).row;
+  const auto expected = in_row<Kind>(slopes, splat);
+  CHECK(relative_gap(std::vector(actual.begin(), actual.end()),
+                     std::vector(expected.begin(), expected.end())) < 1e-5);
 }
 
 }  // namespace
@@ -44,42 +94,9 @@ Row moved(Row splat, int move, double amount) {
 TEST_CASE("a splat's own-frame gradient matches finite differences") {
   Dice dice(1);
   for (int round = 0; round < 20; ++round) {
-    const std::vector<float> color = dice.uniforms(3, -1, 1);
-    const Row splat{dice.uniform(8, 16),
-                    dice.uniform(8, 16),
-                    dice.uniform(0.5F, 5),
-                    dice.uniform(0.5F, 5),
-                    dice.uniform(-3, 3),
-                    color[0],
-                    color[1],
-                    color[2]};
-    const std::vector<float> upstream = dice.uniforms(std::size_t{kSide} * kSide * 3, -1, 1);
-    const auto objective = [&](const Row& at) {
-      double sum = 0;
-      for (int i = 0; i < kSide * kSide * 3; ++i)
-        sum += plain_weight(at, i / 3 % kSide, i / 3 / kSide) * at[kColor + i % 3] * upstream[i];
-      return sum;
-    };
-    std::vector<double> expected(splat.size());
-    for (int move = 0; move < std::ssize(splat); ++move) {
-      expected[move] =
-          (objective(moved(splat, move, 1e-6)) - objective(moved(splat, move, -1e-6))) / 2e-6;
-    }
-
-    const Gaussian<double> gaussian = gaussian_of(splat.data());
-    Moments<double, 3> sums{};
-    for (std::size_t pixel = 0; pixel < upstream.size() / 3; ++pixel) {
-      const auto [y, x] = std::div(static_cast<int>(pixel), kSide);
-      const double u = gaussian.u(x - gaussian.x, y - gaussian.y);
-      const double v = gaussian.v(y - gaussian.y);
-      const double gradient[] = {upstream[3 * pixel], upstream[3 * pixel + 1],
-                                 upstream[3 * pixel + 2]};
-      add_pixel<3>(sums, u, v, weight_at(u, v, 1e9, true), color.data(), gradient);
-    }
-    const Tempo no_penalty{
-        {.rate = 1, .penalty = 0, .max_sigma = 99, .count = 1, .width = 1, .height = 1}, 1, 1, 1};
-    const Row actual = own_frame_gradient<3>(splat.data(), sums, no_penalty).row;
-    CHECK(relative_gap(std::vector<double>(actual.begin(), actual.end()), expected) < 1e-5);
+    check_own_frame_gradient<SplatKind<3, false>>(dice, false);
+    check_own_frame_gradient<SplatKind<1, true>>(dice, true);
+    check_own_frame_gradient<SplatKind<4, true>>(dice, round % 2 == 0);
   }
 }
 
@@ -89,7 +106,7 @@ TEST_CASE("a shear keeps the covariance that it defines") {
     const double a = dice.uniform(1, 9);
     const double b = round == 0 ? a : dice.uniform(1, 9);
     const double t = dice.uniform(-0.4F, 0.4F);
-    Row splat{};
+    std::array<double, kColor> splat{};
     reshape(splat.data(), a, b, t, 99);
     const auto [xx, xy, yy] = covariance_of(splat.data());
     CHECK(relative_gap<double, double>(

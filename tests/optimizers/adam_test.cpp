@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "optimizers/optimizer.h"
 #include "support/support.h"
 
@@ -45,6 +47,25 @@ DEVICE_TEST("a parameter's age stops at its limit, where Adam needs no correctio
   Arrays state;
   adam->save(state);
   CHECK(state.at("adam.ages").values == std::vector<float>{65'535, 40'001});
+}
+
+GPU_TEST("Adam steps a large table as it does on the CPU, and passes over what has no gradient") {
+  constexpr int kSize = 1 << 21;
+  const auto run = [&](Device& device) {
+    const auto adam =
+        make_optimizer(device, {"optimizer", optimizer_components().front()}, {kSize, 1});
+    Buffer<float> parameters(device, kSize);
+    Dice dice(2);
+    for (int round = 0; round < 3; ++round) {
+      std::vector<float> values = dice.uniforms(kSize, -1, 1);
+      for (float& value : values) value = std::abs(value) < 0.6F ? 0 : value;
+      Buffer<float> gradients(device, values);
+      adam->step({parameters.data(), gradients.data(), kSize});
+      CHECK(std::ranges::count(gradients.download(), 0) == kSize);
+    }
+    return parameters.download();
+  };
+  CHECK(relative_gap(run(*open_gpu()), run(*open_device("cpu").device)) < 1e-3);
 }
 
 DEVICE_TEST("Adam's state follows rows into another optimiser, and max_update limits a step") {

@@ -9,7 +9,8 @@ from tensors import assert_near
 
 import limn.torch
 
-SAVED = sorted((Path(__file__).parents[1] / "data").glob("format-*"))
+DATA = Path(__file__).parents[1] / "data"
+SAVED = sorted(set(DATA.glob("format-*")) - set(DATA.glob("*-waves.*")))
 
 
 def mean_gap(picture, fit, size=None):
@@ -65,3 +66,8 @@ def test_parameters_out_of_range_still_save_and_nan_does_not(photo, tmp_path):
     picture.colors.data[0] = torch.nan
     with pytest.raises(ValueError, match="colors holds NaN"):
         picture.save(tmp_path / "a.limn")
+
+
+def test_a_fit_with_waves_is_refused_by_name():
+    with pytest.raises(ValueError, match="cannot draw wave splats"):
+        limn.torch.load(DATA / "format-1-waves.limn")

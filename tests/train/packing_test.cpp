@@ -74,8 +74,11 @@ TEST_CASE("a packed file that claims more than it holds is refused") {
 
 DEVICE_TEST("packed files of format 1 draw what they drew") {
   const Image image = photograph({48, 32, 3});
-  for (const auto& [model, decibels] :
-       {std::pair{"splats", 42.39}, {"field", 30.45}, {"triangles", 39.17}, {"pixels", 42.71}}) {
+  for (const auto& [model, decibels] : {std::pair{"splats", 42.39},
+                                        {"waves", 39.77},
+                                        {"field", 30.45},
+                                        {"triangles", 39.17},
+                                        {"pixels", 42.71}}) {
     const Packed packed = std::get<Packed>(
         load_input(concat(LIMN_SOURCE_DIR "/tests/data/format-1-", model, ".lmz")));
     CHECK(std::abs(psnr(decoded(device, packed), image) - decibels) < 0.03);

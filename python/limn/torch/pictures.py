@@ -76,6 +76,11 @@ class SplatPicture(Picture):
     def __init__(self, fit: fitting.Fit) -> None:
         super().__init__(fit)
         state, exported = fit._native.state(), fit.arrays()
+        if "waves" in exported:
+            raise ValueError(
+                "limn.torch cannot draw wave splats; "
+                "use limn.load, or fit with model.kernel=gaussian"
+            )
         rows = state["splats.parameters"][: int(state["splats.alive"][0])]
         self.centers = Parameter(_tensor(rows[:, :2]))
         self.log_sigmas = Parameter(_tensor(np.log(rows[:, 2:4])))
@@ -193,6 +198,8 @@ class PixelPicture(Picture):
 
 def load(source: AnyPath | fitting.Fit, device: torch.device | str | None = None) -> Picture:
     """Opens a checkpoint, a packed file or a `limn.Fit` as a module, on a GPU if there is one.
+
+    Wave splats are refused.
 
     >>> limn.fit(np.eye(16), steps=20).save("eye.limn")
     >>> picture = limn.torch.load("eye.limn")

@@ -142,9 +142,11 @@ void Field::run(std::span<const float> parameters, Matrix<const float> inputs, c
   if (pass.grid != nullptr && pass.grid->parameters() > kCachedParameters &&
       inputs.rows > kFewSamples) {
     pass.grid = nullptr;
-    pass.source = Source::kFeatures;
+    pass.source = Source::kHalfFeatures;
   }
-  const std::int64_t most = pass.source == Source::kFeatures ? most_samples() : inputs.rows;
+  const std::int64_t most = pass.source == Source::kFeatures       ? most_samples()
+                            : pass.source == Source::kHalfFeatures ? 2 * most_samples()
+                                                                   : inputs.rows;
   for (; pass.first_row < inputs.rows; pass.first_row += most) {
     const std::int64_t count = min(most, inputs.rows - pass.first_row);
     run_part(pass, inputs.some_rows(pass.first_row, count),
@@ -180,6 +182,19 @@ void Field::run(std::span<const float> parameters, const PixelTiles& pixels, con
 void Field::run_part(NetworkPass pass, Matrix<const float> inputs, Matrix<float> input_gradients) {
   pass.samples = inputs.rows;
   pass.inputs = inputs;
+#if LIMN_WITH_CUDA
+  if (pass.source == Source::kHalfFeatures) {
+    const int pairs = grid()->width() / 2;
+    features_.resize(inputs.rows * pairs);
+    pass.halves = {reinterpret_cast<std::uint32_t*>(features_.data()), inputs.rows, pairs,
+                   pass.gradient_factor, pass.loss_scale};
+    grid()->forward_to_halves(pass.weights + shape_.weights(), inputs, pass.halves);
+    network_->run(pass);
+    if (pass.weight_gradients != nullptr)
+      grid()->backward_from_halves(inputs, pass.halves, pass.weight_gradients + shape_.weights());
+    return;
+  }
+#endif
   if (pass.source != Source::kFeatures) return network_->run(pass);
 
   features_.resize(inputs.rows * shape_.inputs);

@@ -6,6 +6,7 @@
 #include "losses/loss.h"
 #include "models/splats/birth_math.h"
 #include "models/splats/rasterizer.h"
+#include "models/splats/step_math.h"
 
 namespace limn {
 
@@ -52,8 +53,8 @@ struct BlockedObjective {
 };
 
 std::unique_ptr<FusedSplatKernels> make_cpu_kernels(Device& device, const Objective& objective,
-                                                    int count);
+                                                    int count, bool waves);
 std::unique_ptr<FusedSplatKernels> make_gpu_kernels(Device& device, const Objective& objective,
-                                                    int count);
+                                                    int count, bool waves);
 
 }  // namespace limn

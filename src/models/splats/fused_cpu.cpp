@@ -1,3 +1,6 @@
+// The CPU's fused step. Wide splats are drawn into coarse pictures first. A tile then enlarges
+// those, adds its narrow splats, and sums the gradient under them while it is still in the cache.
+#include <numeric>
 #include <vector>
 
 #include "compute/cpu_device.h"
@@ -8,62 +11,122 @@ namespace {
 
 class CpuKernels final : public FusedSplatKernels {
  public:
-  CpuKernels(CpuDevice& cpu, const Objective& objective, int count)
+  CpuKernels(CpuDevice& cpu, const Objective& objective, int count, bool waves)
       : cpu_(cpu),
         objective_(cpu, objective, cpu_blocks),
         tiles_(objective.shape.width, objective.shape.height),
+        sums_each_(moment_count(objective.shape.channels, waves)),
         residual_(cpu, objective_.layout.size()),
-        gradient_(cpu, objective_.layout.size() / 16 * (16 + 4 + 1)),
-        gaussians_(cpu, count),
-        boxes_(cpu, count),
-        moments_(cpu, static_cast<std::size_t>(count) * (kSumColor + objective.shape.channels)),
-        grid_(cpu),
+        pyramids_(cpu),
+        placed_(cpu, count),
+        pyramid_levels_(cpu, count),
+        tile_boxes_(cpu, count),
+        first_slots_(cpu, count + 1),
         tile_sums_(tiles_.count()) {
     work_.loss = objective.loss;
     work_.levels = objective.levels;
+    work_.waves = waves;
     work_.target = objective_.target.data();
     work_.weights = objective_.weights.data();
-    work_.gaussians = gaussians_.data();
-    work_.boxes = boxes_.data();
-    work_.moments = moments_.data();
-    BlockedPicture next{gradient_.data(), objective_.layout};
-    for (BlockedPicture& level : work_.gradient) {
-      level = next;
-      next.values += next.layout.size();
-      next.layout.blocks_across /= 2;
-      next.layout.blocks_down /= 2;
-    }
+    work_.placed = placed_.data();
+    work_.pyramid_levels = pyramid_levels_.data();
+    work_.tile_boxes = tile_boxes_.data();
+    work_.first_slots = first_slots_.data();
+    lay_out_pyramids();
   }
 
   void prepare(const SplatFit& fit) override {
-    with_vector_set(cpu_.vectors(),
-                    [&](auto set) { over_splats(fit, 256, FusedLanes<set()>::place); });
+    with_vector_set(cpu_.vectors(), [&](auto set) { over_splats(fit, FusedLanes<set()>::place); });
   }
 
   Residual render(const SplatFit& fit, bool wants_residual) override {
     work_.residual = wants_residual ? residual_.data() : nullptr;
-    work_.drawn = fit.alive;
-    work_.grid = grid_.build({fit.clip.width, fit.clip.height}, boxes_.span().first(fit.alive));
-    const auto render_tile =
-        with_vector_set(cpu_.vectors(), [](auto set) { return &FusedLanes<set()>::render; });
-    cpu_.in_parallel(tiles_.count(), 1, [&](std::int64_t tile, std::int64_t /*end*/) {
-      render_tile(fit, work_, tiles_.box(static_cast<int>(tile)), &tile_sums_[tile]);
+    list_splats(fit.alive);
+    with_vector_set(cpu_.vectors(), [&](auto set) {
+      for (int level = kPyramidLevels - 1; level > 0; --level)
+        draw_level(fit, level, FusedLanes<set()>::draw_band);
+      cpu_.in_parallel(tiles_.count(), 1, [&](std::int64_t tile, std::int64_t /*end*/) {
+        FusedLanes<set()>::render(fit, work_, tiles_.box(static_cast<int>(tile)),
+                                  visits_.data() + first_visits_[tile],
+                                  first_visits_[tile + 1] - first_visits_[tile], &tile_sums_[tile]);
+      });
     });
     for (const ErrorSums<float>& sums : tile_sums_) *fit.sums += sums;
     return {residual_.data(), objective_.layout};
   }
 
   void update(const SplatFit& fit, bool /*after_births*/) override {
-    with_vector_set(cpu_.vectors(), [&](auto set) {
-      over_splats(fit, 64, FusedLanes<set()>::gather);
-      over_splats(fit, 256, FusedLanes<set()>::update);
-    });
+    with_vector_set(cpu_.vectors(), [&](auto set) { over_splats(fit, FusedLanes<set()>::update); });
   }
 
  private:
-  void over_splats(const SplatFit& fit, int grain,
+  // In one buffer, which is large enough for huge pages.
+  void lay_out_pyramids() {
+    std::vector<BlockedPicture*> all;
+    for (int level = 0; level < kPyramidLevels; ++level) {
+      BlockLayout layout = objective_.layout;
+      layout.blocks_across >>= level;
+      layout.blocks_down >>= level;
+      all.emplace_back(&work_.gradient[level])->layout = layout;
+      layout.blocks_across += 2;
+      layout.blocks_down += 2;
+      if (level > 0) all.emplace_back(&work_.drawn[level])->layout = layout;
+    }
+    std::int64_t size = 0;
+    for (const BlockedPicture* picture : all) size += picture->layout.size();
+    pyramids_.resize(size);
+    for (BlockedPicture* picture : all)
+      picture->values = pyramids_.data() + (size -= picture->layout.size());
+  }
+
+  // Sorts the narrow splats by tile and the wide ones by level, each in the order of their rows.
+  void list_splats(int alive) {
+    const auto for_each_tile = [&](int row, auto body) {
+      const Box box = tile_boxes_.data()[row];
+      for (int y = box.top; y <= box.bottom; ++y) {
+        for (int x = box.left; x <= box.right; ++x) body(y * tiles_.across + x);
+      }
+    };
+    for (std::vector<int>& rows : wide_rows_) rows.clear();
+    first_visits_.assign(tiles_.count() + 2, 0);
+    std::int64_t visits = 0;
+    for (int row = 0; row < alive; ++row) {
+      if (const int level = pyramid_levels_.data()[row]; level > 0)
+        wide_rows_[level].push_back(row);
+      for_each_tile(row, [&](int tile) {
+        ++first_visits_[tile + 2];
+        ++visits;
+      });
+    }
+    if (visits > INT32_MAX)
+      throw Error("the splats overlap too much for the CPU; lower model.sigma");
+    std::inclusive_scan(first_visits_.begin(), first_visits_.end(), first_visits_.begin());
+    visits_.resize(visits);
+    slots_.resize(visits * sums_each_);
+    work_.slots = slots_.data();
+    int slot = 0;
+    for (int row = 0; row < alive; ++row) {
+      for_each_tile(row, [&](int tile) { visits_[first_visits_[tile + 1]++] = {row, slot++}; });
+      first_slots_.data()[row + 1] = slot;
+    }
+  }
+
+  template <typename Kernel>
+  void draw_level(const SplatFit& fit, int level, Kernel draw_band) {
+    const BlockLayout& layout = work_.drawn[level].layout;
+    const std::vector<int>& rows = wide_rows_[level];
+    cpu_.in_parallel(
+        layout.blocks_down << layout.log2_height, CpuTiling::kHeight,
+        [&](std::int64_t top, std::int64_t end) {
+          const Box band{0, static_cast<int>(top), (layout.blocks_across << layout.log2_width) - 1,
+                         static_cast<int>(end) - 1};
+          draw_band(fit, work_, level, band, rows.data(), static_cast<int>(rows.size()));
+        });
+  }
+
+  void over_splats(const SplatFit& fit,
                    void (*kernel)(const SplatFit&, const CpuWorkspace&, int, int)) {
-    cpu_.in_parallel(fit.alive, grain, [&](std::int64_t begin, std::int64_t end) {
+    cpu_.in_parallel(fit.alive, 128, [&](std::int64_t begin, std::int64_t end) {
       kernel(fit, work_, static_cast<int>(begin), static_cast<int>(end));
     });
   }
@@ -71,12 +134,17 @@ class CpuKernels final : public FusedSplatKernels {
   CpuDevice& cpu_;
   BlockedObjective objective_;
   CpuTiling tiles_;
+  int sums_each_;
   Buffer<float> residual_;
-  Buffer<float> gradient_;  // all levels
-  Buffer<Gaussian<float>> gaussians_;
-  Buffer<Box> boxes_;
-  Buffer<float> moments_;
-  BoxGrid grid_;
+  Buffer<float> pyramids_;
+  Buffer<PlacedSplat> placed_;
+  Buffer<std::uint8_t> pyramid_levels_;
+  Buffer<Box> tile_boxes_;
+  Buffer<int> first_slots_;
+  std::array<std::vector<int>, kPyramidLevels> wide_rows_;
+  std::vector<int> first_visits_;  // of each tile, and then their end
+  std::vector<Visit> visits_;
+  std::vector<float> slots_;
   std::vector<ErrorSums<float>> tile_sums_;
   CpuWorkspace work_{};
 };
@@ -84,8 +152,8 @@ class CpuKernels final : public FusedSplatKernels {
 }  // namespace
 
 std::unique_ptr<FusedSplatKernels> make_cpu_kernels(Device& device, const Objective& objective,
-                                                    int count) {
-  return std::make_unique<CpuKernels>(CpuDevice::of(device), objective, count);
+                                                    int count, bool waves) {
+  return std::make_unique<CpuKernels>(CpuDevice::of(device), objective, count, waves);
 }
 
 }  // namespace limn

@@ -1,13 +1,14 @@
 #include "models/splats/fused_lanes.h"
 
-#include "models/splats/raster_lanes.h"
+#include "models/splats/pyramid_lanes.h"
 
 namespace limn {
 namespace {
 
-// Replaces the picture on the canvas with the loss's gradient.
-template <int kChannels, typename Formula>
-ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace& work, const Box& tile,
+// Replaces the picture on the canvas with the loss's gradient. kIsEven says that every pixel of the
+// tile has a weight of 1, and then much of the formula folds away.
+template <bool kIsEven, int kChannels, typename Formula>
+ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Box tile,
                               Canvas<kChannels>& canvas) {
   const BlockLayout& layout = work.gradient[0].layout;
   ErrorSums<Lanes> sums;
@@ -15,26 +16,34 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace& work, const B
     for (int left = tile.left; left < tile.right; left += kBlockSide) {
       auto& block = canvas.blocks[(top - tile.top) / kBlockSide][(left - tile.left) / kBlockSide];
       const std::int64_t start = layout.index(left, top);
+      const std::int64_t next_row =
+          top + kBlockSide < tile.bottom ? layout.row_offset(kBlockSide) : 0;
       for (int part = 0; part < kBlockParts; ++part) {
         const int first = part * kLanes;
         const LaneMask inside =
             lane_columns(part) < static_cast<float>(layout.shape.width - left) &&
             lane_rows(part) < static_cast<float>(layout.shape.height - top);
-        const Lanes weight = work.weights != nullptr
+        const Lanes weight = kIsEven ? 1.0F
+                             : work.weights != nullptr
                                  ? Lanes::load(work.weights + start / kChannels + first)
                                  : select(inside, Lanes(1.0F), 0.0F);
         const auto drawn = [&](int c) {
-          return select(inside, Lanes::load(block[c] + first), 0.0F);
+          const Lanes value = Lanes::load(block[c] + first);
+          return kIsEven ? value : select(inside, value, 0.0F);
         };
         const Lanes luminance = luminance_of(kChannels, drawn);
         LIMN_UNROLL
         for (int c = 0; c < kChannels; ++c) {
           const std::int64_t at = start + c * kBlockPixels + first;
+          __builtin_prefetch(work.target + at + next_row);
           const Mismatch<Lanes> mismatch =
               compare(formula, LossInput<Lanes>{drawn(c), Lanes::load(work.target + at), luminance},
                       weight, work.levels);
           mismatch.gradient.store(block[c] + first);
-          if (work.residual != nullptr) mismatch.residual.store(work.residual + at);
+          if (work.residual != nullptr) {
+            mismatch.residual.store(work.residual + at);
+            mismatch.gradient.store(work.gradient[0].values + at);
+          }
           sums += mismatch.sums;
         }
       }
@@ -44,59 +53,105 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace& work, const B
           sums.squared_saved_error.sum()};
 }
 
-// Sums 2x2 pixels: each row of a coarse block comes from two rows of two fine blocks.
-template <int kChannels, int kLevel>
-void halve(const Canvas<kChannels, kLevel>& fine, Canvas<kChannels, kLevel + 1>& coarse) {
-  for (int y = 0; y < coarse.kDown * kBlockSide; ++y) {
-    for (int x = 0; x < coarse.kAcross; ++x) {
-      for (int c = 0; c < kChannels; ++c) {
-        const float* left = fine.blocks[y / 2][2 * x][c] + y % 2 * 2 * kBlockSide;
-        const float* right = fine.blocks[y / 2][2 * x + 1][c] + y % 2 * 2 * kBlockSide;
-        float* row = coarse.blocks[y / kBlockSide][x][c] + y % kBlockSide * kBlockSide;
-#if HWY_TARGET == HWY_SCALAR
-        for (int i = 0; i < kBlockSide; ++i) {
-          const float* pair = (i < 2 ? left : right) + i % 2 * 2;
-          row[i] = (pair[0] + pair[kBlockSide]) + (pair[1] + pair[kBlockSide + 1]);
-        }
-#else
-        const hn::Full128<float> four;
-        const auto first = hn::Add(hn::Load(four, left), hn::Load(four, left + kBlockSide));
-        const auto second = hn::Add(hn::Load(four, right), hn::Load(four, right + kBlockSide));
-        hn::Store(hn::Add(hn::ConcatEven(four, second, first), hn::ConcatOdd(four, second, first)),
-                  four, row);
-#endif
-      }
-    }
+template <typename Kind>
+Sprite<Kind> sprite_at(const PlacedSplat& placed) {
+  return Sprite<Kind>::of(placed.gaussian, placed.paint);
+}
+
+template <typename Kind>
+Splat<float, Kind> splat_in(const SplatFit& fit, std::ptrdiff_t row) {
+  return splat_of<Kind>(fit.parameters + row * kRowWidth<Kind>);
+}
+
+// Of a level's drawn picture. A splat of a level lies well within its dmax box.
+inline Clip drawn_clip(const SplatFit& fit, const CpuWorkspace& work, int level) {
+  const BlockLayout& layout = work.drawn[level].layout;
+  return {layout.blocks_across * kBlockSide,
+          layout.blocks_down * kBlockSide,
+          INFINITY,
+          INFINITY,
+          fit.clip.limit,
+          fit.clip.floor};
+}
+
+template <typename Kind>
+void place_rows(const SplatFit& fit, const CpuWorkspace& work, int first, int count) {
+  const Splat<Lanes, Kind> splats = splat_of<Kind>(
+      load_records<kRowWidth<Kind>>(fit.parameters + first * kRowWidth<Kind>, count).data());
+  const Sprite<Kind, Lanes> sprites = sprite_of<Kind>(splats);
+  const Gaussian<Lanes>& gaussians = sprites.gaussian;
+  std::array<Lanes, 6 + Kind::kPaints> fields{
+      gaussians.x,       gaussians.y,       gaussians.slope,
+      gaussians.u_scale, gaussians.v_scale, pyramid_level<Kind>(splats, fit.clip, fit.use_pyramid)};
+  for (int i = 0; i < Kind::kPaints; ++i) fields[6 + i] = sprites.paint[i];
+  float records[kLanes][fields.size()];
+  store_records(fields, count, records[0]);
+  for (int row = first; row < first + count; ++row) {
+    const float* record = records[row - first];
+    const auto level = static_cast<int>(record[5]);
+    const Sprite<Kind> sprite =
+        level > 0
+            ? drawn_at_level<Kind>(splat_in<Kind>(fit, row), level)
+            : Sprite<Kind>::of({record[0], record[1], record[2], record[3], record[4]}, record + 6);
+    PlacedSplat& placed = work.placed[row];
+    placed.gaussian = sprite.gaussian;
+    std::memcpy(placed.paint, sprite.paint, sizeof(sprite.paint));
+    placed.outline =
+        Outline::of(sprite.gaussian, level > 0 ? drawn_clip(fit, work, level) : fit.clip);
+    work.pyramid_levels[row] = level;
+    work.tile_boxes[row] = level > 0 || placed.outline.box.empty()
+                               ? Box{0, 0, -1, -1}
+                               : CpuTiling::tiles_of(placed.outline.box);
   }
 }
 
-template <int kChannels, int kLevel>
-void store_pyramid(const Canvas<kChannels, kLevel>& canvas, const CpuWorkspace& work,
-                   const Box& tile) {
-  const BlockedPicture& level = work.gradient[kLevel];
-  for (int y = 0; y < canvas.kDown; ++y) {
-    std::memcpy(level.values +
-                    level.layout.index(tile.left >> kLevel, (tile.top >> kLevel) + y * kBlockSide),
-                canvas.blocks[y], sizeof(canvas.blocks[y]));
-  }
-  if constexpr (kLevel + 1 < kPyramidLevels) {
-    Canvas<kChannels, kLevel + 1> coarse;
-    halve(canvas, coarse);
-    store_pyramid(coarse, work, tile);
-  }
-}
-
-void place_splats(const Lanes* splats, const Clip& clip, const CpuWorkspace& work, int first,
-                  int count) {
-  const Gaussian<Lanes> gaussian = gaussian_of(splats);
-  std::array<std::array<float, 5>, kLanes> records;
-  store_records<5>({gaussian.x, gaussian.y, gaussian.slope, gaussian.u_scale, gaussian.v_scale},
-                   count, records[0].data());
+template <typename Kind>
+void draw_narrow(const SplatFit& fit, const CpuWorkspace& work, const Box& tile,
+                 const Visit* visits, int count, Surface<Kind::kChannels> picture) {
   for (int i = 0; i < count; ++i) {
-    const auto& [x, y, slope, u_scale, v_scale] = records[i];
-    work.gaussians[first + i] = {x, y, slope, u_scale, v_scale};
-    work.boxes[first + i] = Outline::of(work.gaussians[first + i], clip).box;
+    const PlacedSplat& later = work.placed[visits[min(i + 4, count - 1)].row];
+    __builtin_prefetch(&later.gaussian);
+    __builtin_prefetch(&later.outline.box);
+    const PlacedSplat& placed = work.placed[visits[i].row];
+    paint<Precision::kQuick>(sprite_at<Kind>(placed), placed.outline, fit.clip, tile, picture);
   }
+}
+
+template <typename Kind>
+void gather_narrow(const SplatFit& fit, const CpuWorkspace& work, const Box& tile,
+                   const Visit* visits, int count, Surface<Kind::kChannels> gradient) {
+  for (int i = 0; i < count; ++i) {
+    const PlacedSplat& placed = work.placed[visits[i].row];
+    float* slot = work.slots + std::ptrdiff_t{visits[i].slot} * Kind::kSums;
+    __builtin_prefetch(slot, 1);
+    const auto sums = gather_sprite<Precision::kQuick>(sprite_at<Kind>(placed), placed.outline,
+                                                       fit.clip, tile, gradient);
+    LIMN_UNROLL
+    for (int k = 0; k < Kind::kSums; ++k) slot[k] = sums[k];
+  }
+}
+
+template <typename Kind>
+Moments<float, Kind> moments_of(const SplatFit& fit, const CpuWorkspace& work, std::ptrdiff_t row) {
+  const bool is_newborn = work.residual != nullptr && fit.memories[row * kMemoryFields + kAge] == 0;
+  Moments<float, Kind> sums{};
+  if (!is_newborn && work.pyramid_levels[row] == 0) {
+    for (std::ptrdiff_t slot = work.first_slots[row]; slot < work.first_slots[row + 1]; ++slot) {
+      LIMN_UNROLL
+      for (int i = 0; i < Kind::kSums; ++i) sums[i] += work.slots[slot * Kind::kSums + i];
+    }
+    return sums;
+  }
+  const Splat<float, Kind> splat = splat_in<Kind>(fit, row);
+  const auto level = static_cast<int>(pyramid_level<Kind>(splat, fit.clip, fit.use_pyramid));
+  Sprite<Kind> sprite = sprite_of<Kind>(splat);
+  sprite.gaussian = at_level(sprite.gaussian, level);
+  const Clip clip = at_level(fit.clip, level);
+  const Outline outline = Outline::of(sprite.gaussian, clip);
+  sums = gather_sprite<Precision::kQuick>(sprite, outline, clip, outline.box,
+                                          Surface<Kind::kChannels>::of(work.gradient[level]));
+  sums[kSumWW] *= pixels_per_sample(level);
+  return sums;
 }
 
 }  // namespace
@@ -104,46 +159,61 @@ void place_splats(const Lanes* splats, const Clip& clip, const CpuWorkspace& wor
 using Kernels = FusedLanes<kThisVectorSet>;
 
 template <>
-LIMN_LANES_ENTRY void Kernels::place(const SplatFit& fit, const CpuWorkspace& work, int begin,
-                                     int end) {
-  with_channels(work.channels(), [&](auto channels) {
-    constexpr int kWidth = kColor + channels();
-    for (int first = begin; first < end; first += kLanes) {
-      const int count = min(end - first, kLanes);
-      place_splats(load_records<kWidth>(fit.parameters + first * kWidth, count).data(), fit.clip,
-                   work, first, count);
+[[gnu::noinline]] LIMN_LANES_ENTRY void Kernels::place(const SplatFit& fit,
+                                                       const CpuWorkspace& work, int begin,
+                                                       int end) {
+  with_kind(work.channels(), work.waves, [&]<typename Kind>(Kind) {
+    for (int first = begin; first < end; first += kLanes)
+      place_rows<Kind>(fit, work, first, min(end - first, kLanes));
+  });
+}
+
+template <>
+LIMN_LANES_ENTRY void Kernels::draw_band(const SplatFit& fit, const CpuWorkspace& work, int level,
+                                         const Box& band, const int* rows, int count) {
+  with_kind(work.channels(), work.waves, [&]<typename Kind>(Kind) {
+    using Picture = Surface<Kind::kChannels>;
+    const Picture picture = Picture::of(work.drawn[level]);
+    if (level + 1 < kPyramidLevels) {
+      enlarge(Picture::of(work.drawn[level + 1]), band, picture);
+    } else {
+      fill_blocks<Kind::kChannels>(picture.block(0, band.top / kBlockSide),
+                                   picture.across * band.height() / kBlockSide, fit.background);
+    }
+    const Clip clip = drawn_clip(fit, work, level);
+    for (int i = 0; i < count; ++i) {
+      const PlacedSplat& placed = work.placed[rows[i]];
+      paint<Precision::kQuick>(sprite_at<Kind>(placed), placed.outline, clip, band, picture);
     }
   });
 }
 
 template <>
 LIMN_LANES_ENTRY void Kernels::render(const SplatFit& fit, const CpuWorkspace& work,
-                                      const Box& tile, ErrorSums<float>* sums) {
+                                      const Box& tile, const Visit* visits, int count,
+                                      ErrorSums<float>* sums) {
   with_channels(work.channels(), [&](auto channels) {
-    const Scene scene{work.gaussians, fit.parameters + kColor, kColor + channels(), work.drawn,
-                      fit.clip};
+    using Picture = Surface<channels()>;
+    using Gaussians = SplatKind<channels(), false>;
+    using Waves = SplatKind<channels(), true>;
     Canvas<channels()> canvas;
-    draw_tile(scene, work.grid, tile, fit.background, canvas);
-    work.loss.visit([&](auto formula) { *sums = compare_tile(formula, work, tile, canvas); });
-    store_pyramid(canvas, work, tile);
-  });
-}
-
-template <>
-LIMN_LANES_ENTRY void Kernels::gather(const SplatFit& fit, const CpuWorkspace& work, int begin,
-                                      int end) {
-  with_channels(work.channels(), [&](auto channels) {
-    for (int position = begin; position < end; ++position) {
-      const int row = position < work.drawn ? work.grid.indices[position] : position;
-      const float* splat = fit.parameters + row * (kColor + channels());
-      const bool newborn = fit.memories[row * kMemoryFields + kAge] == 0;
-      const PyramidPlace place = PyramidPlace::of(
-          splat, newborn ? gaussian_of(splat) : work.gaussians[row], fit.clip, fit.use_pyramid);
-      auto sums = gather_gaussian<channels()>(place.gaussian, splat + kColor, place.clip,
-                                              work.gradient[place.level]);
-      sums[kSumWW] *= pixels_per_sample(place.level);
-      std::memcpy(work.moments + row * sums.size(), sums.data(), sizeof(sums));
+    const Picture picture = Picture::of(canvas, tile);
+    enlarge(Picture::of(work.drawn[1]), tile, picture);
+    work.waves ? draw_narrow<Waves>(fit, work, tile, visits, count, picture)
+               : draw_narrow<Gaussians>(fit, work, tile, visits, count, picture);
+    if (work.loss.is<L2>() && work.weights == nullptr && tile.right < fit.clip.width &&
+        tile.bottom < fit.clip.height) {
+      *sums = compare_tile<true>(L2(), work, tile, canvas);
+    } else {
+      work.loss.visit(
+          [&](auto formula) { *sums = compare_tile<false>(formula, work, tile, canvas); });
     }
+    work.waves ? gather_narrow<Waves>(fit, work, tile, visits, count, picture)
+               : gather_narrow<Gaussians>(fit, work, tile, visits, count, picture);
+    halve(picture, tile, Picture::of(work.gradient[1]));
+    halve(Picture::of(work.gradient[1]),
+          {tile.left / 2, tile.top / 2, tile.right / 2, tile.bottom / 2},
+          Picture::of(work.gradient[2]));
   });
 }
 
@@ -151,29 +221,31 @@ template <>
 LIMN_LANES_ENTRY void Kernels::update(const SplatFit& fit, const CpuWorkspace& work, int begin,
                                       int end) {
   const Tempo tempo = Tempo::of(fit.pace, *fit.sums);
-  with_channels(work.channels(), [&](auto channels) {
-    constexpr int kWidth = kColor + channels();
-    constexpr int kSums = kSumColor + channels();
+  with_kind(work.channels(), work.waves, [&]<typename Kind>(Kind) {
+    constexpr int kWidth = kRowWidth<Kind>;
     for (int first = begin; first < end; first += kLanes) {
       const int count = min(end - first, kLanes);
-      float* splats = fit.parameters + first * kWidth;
+      Moments<float, Kind> moments[kLanes];
+      for (int lane = 0; lane < count; ++lane)
+        moments[lane] = moments_of<Kind>(fit, work, first + lane);
+      float* rows = fit.parameters + first * kWidth;
       float* memories = fit.memories + first * kMemoryFields;
       float* means = fit.adam.means + first * kWidth;
       float* squares = fit.adam.squares + first * kWidth;
       float* ages = fit.adam.ages + first;
-      SplatState<Lanes, channels()> state{
-          load_records<kWidth>(splats, count), load_records<kMemoryFields>(memories, count),
+      SplatState<Lanes, Kind> state{
+          load_records<kWidth>(rows, count), load_records<kMemoryFields>(memories, count),
           load_records<kWidth>(means, count), load_records<kWidth>(squares, count),
           load_records<1>(ages, count)[0]};
-      state.update(load_records<kSums>(work.moments + first * kSums, count), fit.adam.rule, tempo);
-      store_records(state.splat, count, splats);
+      state.update(load_records<Kind::kSums>(moments[0].data(), count), fit.adam.rule, tempo);
+      store_records(state.row, count, rows);
       store_records(state.memory, count, memories);
       store_records(state.means, count, means);
       store_records(state.squares, count, squares);
       store_records<1>({state.adam_age}, count, ages);
-      place_splats(state.splat.data(), fit.clip, work, first, count);
     }
   });
+  place(fit, work, begin, end);
 }
 
 }  // namespace limn

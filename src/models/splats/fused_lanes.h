@@ -5,19 +5,34 @@
 
 namespace limn {
 
+// A Sprite of any kind, and where it lies.
+struct alignas(32) PlacedSplat {
+  Gaussian<float> gaussian;
+  float paint[kMaxChannels + 2];
+  Outline outline;
+};
+
+// A splat in a tile's list.
+struct Visit {
+  int row;
+  int slot;  // for its Moments in that tile
+};
+
 // What the CPU's fused step keeps between its passes.
 struct CpuWorkspace {
   Loss loss;
   float levels;
-  const float* target;   // laid out like gradient[0]
-  const float* weights;  // likewise, with one channel; or null
-  float* residual;       // likewise; null when it is not wanted
-  std::array<BlockedPicture, kPyramidLevels> gradient;
-  Gaussian<float>* gaussians;
-  Box* boxes;
-  float* moments;
-  BoxGridView grid;
-  int drawn;  // how many splats the grid holds
+  bool waves;
+  const float* target;                                  // laid out like gradient[0]
+  const float* weights;                                 // likewise, with one channel; or null
+  float* residual;                                      // likewise; null when there are no births
+  std::array<BlockedPicture, kPyramidLevels> gradient;  // the first is only for newborns
+  std::array<BlockedPicture, kPyramidLevels> drawn;     // from the second on, with a margin
+  PlacedSplat* placed;                                  // a wide splat's is as drawn at its level
+  std::uint8_t* pyramid_levels;
+  Box* tile_boxes;         // the columns and rows of tiles that a narrow splat may reach
+  const int* first_slots;  // of each row, and then their end
+  float* slots;
 
   [[nodiscard]] LIMN_HOST_DEVICE int channels() const { return gradient[0].layout.shape.channels; }
 };
@@ -25,10 +40,12 @@ struct CpuWorkspace {
 template <VectorSet kSet>
 struct FusedLanes {
   static void place(const SplatFit& fit, const CpuWorkspace& work, int begin, int end);
+  // Draws wide splats in some rows of a level, over the next coarser one.
+  static void draw_band(const SplatFit& fit, const CpuWorkspace& work, int level, const Box& band,
+                        const int* rows, int count);
+  // Draws narrow splats over the wide ones, compares, and sums their Moments.
   static void render(const SplatFit& fit, const CpuWorkspace& work, const Box& tile,
-                     ErrorSums<float>* sums);
-  // For a range of the grid's order, followed by the splats born since it was built.
-  static void gather(const SplatFit& fit, const CpuWorkspace& work, int begin, int end);
+                     const Visit* visits, int count, ErrorSums<float>* sums);
   // Ends as place() does.
   static void update(const SplatFit& fit, const CpuWorkspace& work, int begin, int end);
 };

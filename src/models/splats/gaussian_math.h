@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/portable.h"
+#include "core/shape.h"
 #include "models/box.h"
 
 namespace limn {
@@ -36,13 +37,34 @@ LIMN_HOST_DEVICE Gaussian<Real> gaussian_of(Real x, Real y, Real yy, Real xy,
   return {x, y, xy / yy, kUnit * sigma_y / root_determinant, kUnit / sigma_y};
 }
 
+// models/splats/raster_lanes.h has these for vectors, good to five digits.
+template <Scalar Real>
+LIMN_HOST_DEVICE Real quick_cos(Real angle) {
+  return cos(angle);
+}
+template <Scalar Real>
+LIMN_HOST_DEVICE Real quick_sin(Real angle) {
+  return sin(angle);
+}
+
+// For a value of at most 1, where a GPU clamps at no cost.
+template <typename Real>
+LIMN_HOST_DEVICE Real positive_part(Real value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return max(value, 0.0F);
+#endif
+}
+
 // Where weights count as zero: off the grid, outside the dmax box, or under the cutoff.
 struct Clip {
   int width;
   int height;
   float dmax_x;  // in pixels
   float dmax_y;
-  float limit;  // on u^2 + v^2
+  float limit;      // on u^2 + v^2
+  float floor = 0;  // which a kernel with waves takes off its weights: the one at that limit
 
   // Below this a weight is no longer a normal float, so it is zero whatever the cutoff.
   static constexpr float kUnderflow = 125;
@@ -86,6 +108,14 @@ struct Outline {
              last_to(gaussian.y + reach_y, 0, clip.height - 1)}};
   }
 
+  // Whether a block of pixels of this size may hold some of the ellipse on both sides of the box's
+  // edge.
+  [[nodiscard]] LIMN_HOST_DEVICE bool is_cut_within(int columns, int rows, const Clip& clip) const {
+    return clip.dmax_x < half_width + 1 || clip.dmax_y < half_height + 1 ||
+           (box.right == clip.width - 1 && clip.width % columns != 0) ||
+           (box.bottom == clip.height - 1 && clip.height % rows != 0);
+  }
+
   // The part of `region` that holds every pixel of the ellipse in it; often empty.
   [[nodiscard]] LIMN_HOST_DEVICE Box narrow(const Box& region) const {
     Box part = box.within(region);
@@ -112,7 +142,7 @@ struct Outline {
   // The last pixel of [low, high] at or before `position`, or low - 1.
   LIMN_HOST_DEVICE static int last_to(float position, int low, int high) {
     return static_cast<int>(
-        floor(clamp(position, static_cast<float>(low - 1), static_cast<float>(high))));
+        std::floor(clamp(position, static_cast<float>(low - 1), static_cast<float>(high))));
   }
 
   static constexpr float kSlack = 0.01F;  // pixels, against rounding
@@ -122,16 +152,110 @@ struct Outline {
 // g u, g v, g u^2, g v^2, g u v, w^2, and w r for each channel.
 enum Moment { kSumU, kSumV, kSumUU, kSumVV, kSumUV, kSumWW, kSumColor };
 
-template <typename Real, int kChannels>
-using Moments = std::array<Real, kSumColor + kChannels>;
+// With waves, those of h u, h v and h follow, where h is g with a sine for the cosine.
+enum WaveMoment { kSumOddU, kSumOddV, kSumOdd, kWaveMoments };
 
-template <int kChannels, typename Real>
-LIMN_HOST_DEVICE void add_pixel(Moments<Real, kChannels>& sums, Real u, Real v, Real weight,
-                                const float* color, const Real* gradient) {
+LIMN_HOST_DEVICE constexpr int moment_count(int channels, bool waves) {
+  return kSumColor + channels + (waves ? kWaveMoments : 0);
+}
+
+// What kernels are compiled for. With waves, a weight is the Gaussian's less the floor, times the
+// cosine of a phase that is linear in u and v.
+template <int kChannelCount, bool kHasWaves>
+struct SplatKind {
+  static constexpr int kChannels = kChannelCount;
+  static constexpr bool kWaves = kHasWaves;
+  static constexpr int kPaints = kChannels + (kWaves ? 2 : 0);  // the colour, and then the wave
+  static constexpr int kSums = moment_count(kChannels, kWaves);
+};
+
+// Calls `body(SplatKind<channels, waves>{})`.
+template <typename Body>
+decltype(auto) with_kind(int channels, bool waves, Body&& body) {
+  return with_channels(channels, [&](auto count) {
+    return waves ? body(SplatKind<count(), true>{}) : body(SplatKind<count(), false>{});
+  });
+}
+
+// All that drawing needs of a splat.
+template <typename Kind, typename Real = float>
+struct alignas(sizeof(Real) < 16 ? 16 : alignof(Real)) Sprite {
+  Gaussian<Real> gaussian;
+  Real paint[Kind::kPaints];
+
+  LIMN_HOST_DEVICE static Sprite of(const Gaussian<Real>& gaussian, const Real* paint) {
+    Sprite sprite{gaussian, {}};
+    LIMN_UNROLL
+    for (int i = 0; i < Kind::kPaints; ++i) sprite.paint[i] = paint[i];
+    return sprite;
+  }
+
+  // The phase's slopes along u and v.
+  [[nodiscard]] LIMN_HOST_DEVICE Real wave_u() const { return paint[Kind::kPaints - 2]; }
+  [[nodiscard]] LIMN_HOST_DEVICE Real wave_v() const { return paint[Kind::kPaints - 1]; }
+  template <typename Pixels>
+  [[nodiscard]] LIMN_HOST_DEVICE Pixels phase(Pixels u, Pixels v) const {
+    return multiply_add(u, Pixels(wave_u()), v * wave_v());
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE bool is_wave() const {
+    if constexpr (Kind::kWaves) return wave_u() != 0 || wave_v() != 0;
+    return false;
+  }
+};
+
+// From radians a pixel to radians a unit of a Gaussian's u and v.
+template <typename Real>
+LIMN_HOST_DEVICE void to_wave_slopes(const Gaussian<Real>& gaussian, Real* wave) {
+  wave[1] = (wave[1] + wave[0] * gaussian.slope) / gaussian.v_scale;
+  wave[0] = wave[0] / gaussian.u_scale;
+}
+
+// The kernel at a pixel. Only waves use the last three.
+template <typename Real>
+struct Tap {
+  Real envelope;  // the Gaussian, or zero where it does not count
+  Real lowered;   // by the floor
+  Real cosine;
+  Real sine;
+
+  template <typename Kind, typename Number>
+  LIMN_HOST_DEVICE static Tap of(const Sprite<Kind, Number>& sprite, Real u, Real v, Real envelope,
+                                 float floor, bool may_wave = true) {
+    if constexpr (!Kind::kWaves) {
+      return {envelope, envelope, 1.0F, 0.0F};
+    } else {
+      const Real lowered = positive_part(envelope - floor);
+      if (!may_wave) return {envelope, lowered, 1.0F, 0.0F};
+      const Real phase = sprite.phase(u, v);
+      return {envelope, lowered, quick_cos(phase), quick_sin(phase)};
+    }
+  }
+  template <typename Kind>
+  [[nodiscard]] LIMN_HOST_DEVICE Real weight() const {
+    if constexpr (Kind::kWaves) return lowered * cosine;
+    return envelope;
+  }
+};
+
+template <typename Real, typename Kind>
+using Moments = std::array<Real, Kind::kSums>;
+
+template <typename Kind, typename Real, typename Number>
+LIMN_HOST_DEVICE void add_pixel(Moments<Real, Kind>& sums, Real u, Real v, const Tap<Real>& tap,
+                                const Number* color, const Real* gradient) {
   Real along_color = color[0] * gradient[0];
   LIMN_UNROLL
-  for (int c = 1; c < kChannels; ++c) along_color += color[c] * gradient[c];
-  const Real g = weight * along_color;
+  for (int c = 1; c < Kind::kChannels; ++c) along_color += color[c] * gradient[c];
+  Real g = tap.envelope * along_color;
+  if constexpr (Kind::kWaves) {
+    g *= tap.cosine;
+    const Real h = tap.lowered * tap.sine * along_color;
+    Real* odd = &sums[kSumColor + Kind::kChannels];
+    odd[kSumOddU] += h * u;
+    odd[kSumOddV] += h * v;
+    odd[kSumOdd] += h;
+  }
+  const Real weight = tap.template weight<Kind>();
   const Real gu = g * u;
   const Real gv = g * v;
   sums[kSumU] += gu;
@@ -141,7 +265,7 @@ LIMN_HOST_DEVICE void add_pixel(Moments<Real, kChannels>& sums, Real u, Real v, 
   sums[kSumUV] += gu * v;
   sums[kSumWW] += weight * weight;
   LIMN_UNROLL
-  for (int c = 0; c < kChannels; ++c) sums[kSumColor + c] += weight * gradient[c];
+  for (int c = 0; c < Kind::kChannels; ++c) sums[kSumColor + c] += weight * gradient[c];
 }
 
 }  // namespace limn

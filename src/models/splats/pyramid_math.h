@@ -1,34 +1,55 @@
-// A wide splat barely changes from one pixel to the next, so a fused step lets it read 2x2 or 4x4
-// sums of the gradient in place of the pixels. Only fitting makes this approximation.
+// A wide splat barely changes from one pixel to the next, so a fused step takes its pixels in
+// blocks of 2x2 or 4x4. Only fitting makes this approximation.
 #pragma once
 
-#include "models/splats/splat_math.h"
+#include "models/splats/viewport_math.h"
 
 namespace limn {
 
 inline constexpr int kPyramidLevels = 3;
 
-// A splat's Gaussian and Clip in the pixels of the level that it reads.
-struct PyramidPlace {
-  int level;
-  Gaussian<float> gaussian;
-  Clip clip;
-
-  LIMN_HOST_DEVICE static PyramidPlace of(const float* splat, const Gaussian<float>& gaussian,
-                                          const Clip& clip, bool use_pyramid) {
-    // The dmax box has hard edges, so it counts as a detail of the splat.
-    const float finest = min(min(splat[kA], splat[kB]), 0.3F * min(clip.dmax_x, clip.dmax_y));
-    const int level = use_pyramid ? int{finest >= 3} + int{finest >= 6} : 0;
-    const auto side = static_cast<float>(1 << level);
-    const float shrink = 1 / side;
-    const float shift = 0.5F * shrink - 0.5F;
-    return {level,
-            {gaussian.x * shrink + shift, gaussian.y * shrink + shift, gaussian.slope,
-             gaussian.u_scale * side, gaussian.v_scale * side},
-            {((clip.width - 1) >> level) + 1, ((clip.height - 1) >> level) + 1,
-             clip.dmax_x * shrink, clip.dmax_y * shrink, clip.limit}};
+// The level that a splat reads: 1 if its finest detail is 3 pixels wide, and 2 from 6.
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE Real pyramid_level(const Splat<Real, Kind>& splat, const Clip& clip,
+                                    bool use_pyramid) {
+  if (!use_pyramid) return 0.0F;
+  // The edges of a dmax box are too fine for any.
+  const auto is_whole =
+      max(splat[kA], splat[kB]) * (sqrt(clip.limit) / kUnit) <= min(clip.dmax_x, clip.dmax_y);
+  Real finest = select(is_whole, min(splat[kA], splat[kB]), Real(0.0F));
+  if constexpr (Kind::kWaves) {
+    const Real* wave = &splat[kWave<Kind>];
+    finest = min(finest, 1.0F / sqrt(wave[0] * wave[0] + wave[1] * wave[1] + 1e-12F));
   }
-};
+  return select(finest >= 6.0F, Real(2.0F), select(finest >= 3.0F, Real(1.0F), Real(0.0F)));
+}
+
+// Each in the pixels of a level.
+LIMN_HOST_DEVICE Gaussian<float> at_level(const Gaussian<float>& gaussian, int level) {
+  const auto side = static_cast<float>(1 << level);
+  const float shrink = 1 / side;
+  const float shift = 0.5F * shrink - 0.5F;
+  return {gaussian.x * shrink + shift, gaussian.y * shrink + shift, gaussian.slope,
+          gaussian.u_scale * side, gaussian.v_scale * side};
+}
+LIMN_HOST_DEVICE Clip at_level(const Clip& clip, int level) {
+  const float shrink = 1 / static_cast<float>(1 << level);
+  return {((clip.width - 1) >> level) + 1,
+          ((clip.height - 1) >> level) + 1,
+          clip.dmax_x * shrink,
+          clip.dmax_y * shrink,
+          clip.limit,
+          clip.floor};
+}
+
+// The CPU draws wide splats at their levels too, and enlarges those by bilinear interpolation. That
+// blurs by a known variance, so each splat is sharpened by as much first.
+template <typename Kind>
+LIMN_HOST_DEVICE Sprite<Kind> drawn_at_level(const Splat<float, Kind>& splat, int level) {
+  const float shrink = 1 / static_cast<float>(1 << level);
+  const AxisMap map{shrink, 0.5F - 0.5F * shrink, -0.25F * (1 - shrink * shrink)};
+  return seen_through<Kind>(splat, map, map);
+}
 
 // How many of the picture's pixels one of a level's stands for. Only the sum of w^2 needs this,
 // because the gradient is summed already.

@@ -14,83 +14,117 @@ struct alignas(16) Quad {
   float values[kChannels][kQuadPixels];
 };
 
-template <int kChannels>
-struct alignas(16) Sprite {
-  Gaussian<float> gaussian;
-  float color[kChannels];
+// A warp paints a tile, a quad to a lane.
+//
+// The GPU's exp2 gives zero below 2^-126. So each exponent is lowered until the cutoff lies there,
+// which saves a comparison at every pixel, and the colours and the sums make up for it.
+template <typename Kind>
+class TilePainter {
+ public:
+  static constexpr int kChannels = Kind::kChannels;
 
-  __device__ static Sprite of(const Gaussian<float>& gaussian, const float* color) {
-    Sprite sprite{gaussian, {}};
+  // `staged` has room for kWarpSize, in shared memory.
+  __device__ TilePainter(Sprite<Kind>* staged, const Clip& clip, const Box& tile)
+      : x(tile.left + lane_index() % kQuadsAcrossTile * kQuadPixels),
+        y(tile.top + lane_index() / kQuadsAcrossTile),
+        staged_(staged),
+        clip_(clip),
+        drop_(Kind::kWaves ? 0 : 126 - clip.limit),
+        gain_(exp2(0.5F * drop_)) {}
+
+  // Paints the sprites of the lanes that have one. The whole warp calls this.
+  __device__ void paint(bool has_sprite, Sprite<Kind> own) {
+    // Waves come last, so that neither loop branches.
+    const unsigned waves =
+        Kind::kWaves ? __ballot_sync(kWholeWarp, has_sprite && own.is_wave()) : 0;
+    const unsigned gaussians = __ballot_sync(kWholeWarp, has_sprite) & ~waves;
+    const unsigned before = (1U << lane_index()) - 1;
+    const int first_wave = __popc(gaussians);
 #pragma unroll
-    for (int c = 0; c < kChannels; ++c) sprite.color[c] = color[c];
-    return sprite;
+    for (int c = 0; c < kChannels; ++c) own.paint[c] *= gain_;
+    if (has_sprite)
+      staged_[own.is_wave() ? first_wave + __popc(waves & before) : __popc(gaussians & before)] =
+          own;
+    // The box matters only if it cuts one of them.
+    const bool is_boxed = __any_sync(kWholeWarp, has_sprite && is_cut(own.gaussian));
+    __syncwarp();
+    const int end = first_wave + __popc(waves);
+    if (is_boxed) {
+#pragma unroll 2
+      for (int i = 0; i < end; ++i) add<true, Kind::kWaves>(staged_[i]);
+    } else {
+#pragma unroll 4
+      for (int i = 0; i < first_wave; ++i) add<false, false>(staged_[i]);
+#pragma unroll 2
+      for (int i = first_wave; i < end; ++i) add<false, Kind::kWaves>(staged_[i]);
+    }
+    __syncwarp();
   }
-};
 
-// A warp paints a tile, a quad to a lane. kBoxed is false when the dmax box cannot clip.
-template <int kChannels, bool kBoxed>
-struct TilePainter {
-  Sprite<kChannels>* staged;  // kWarpSize of them, in shared memory
-  Clip clip;
-  int x;
-  int y;
-  Quad<kChannels> quad;
-
-  __device__ TilePainter(Sprite<kChannels>* stage, const Clip& bounds, const Box& tile,
-                         const Color& background)
-      : staged(stage),
-        clip(bounds),
-        x(tile.left + lane_index() % kQuadsAcrossTile * kQuadPixels),
-        y(tile.top + lane_index() / kQuadsAcrossTile) {
+  [[nodiscard]] __device__ Quad<kChannels> over(const Color& background) const {
+    Quad<kChannels> quad;
 #pragma unroll
     for (int c = 0; c < kChannels; ++c) {
 #pragma unroll
-      for (float& value : quad.values[c]) value = background[c];
+      for (int k = 0; k < kQuadPixels; ++k)
+        quad.values[c][k] = sums_.values[c][k] * gain_ + background[c];
     }
+    return quad;
   }
 
-  // Paints the sprites of the lanes that have one. The whole warp calls this.
-  __device__ void paint(bool has_sprite, const Sprite<kChannels>& own) {
-    const unsigned holders = __ballot_sync(kWholeWarp, has_sprite);
-    if (has_sprite) staged[__popc(holders & ((1U << lane_index()) - 1))] = own;
-    __syncwarp();
-    const int count = __popc(holders);
-#pragma unroll 4
-    for (int i = 0; i < count; ++i) add(staged[i]);
-    __syncwarp();
-  }
+  const int x;
+  const int y;
 
  private:
-  __device__ void add(const Sprite<kChannels> sprite) {
+  // In this tile, give or take a pixel.
+  [[nodiscard]] __device__ bool is_cut(const Gaussian<float>& gaussian) const {
+    return abs(static_cast<float>(x) - gaussian.x) + GpuTiling::kWidth > clip_.dmax_x ||
+           abs(static_cast<float>(y) - gaussian.y) + GpuTiling::kHeight > clip_.dmax_y;
+  }
+
+  template <bool kBoxed, bool kRipples>
+  __device__ void add(const Sprite<Kind> sprite) {
     const Gaussian<float>& gaussian = sprite.gaussian;
     const auto left = static_cast<float>(x);
     const auto row = static_cast<float>(y);
-    const float u = gaussian.u(left - gaussian.x, row - gaussian.y);
+    const float first_u = gaussian.u(left - gaussian.x, row - gaussian.y);
     const float v = gaussian.v(row - gaussian.y);
+    const float of_row = multiply_add(-v, v, -drop_);
     // Written as Outline writes them, so that both round alike.
     const auto within = [](float position, float centre, float reach) {
       return !kBoxed || (position >= centre - reach && position <= centre + reach);
     };
-    const bool row_in_box = within(row, gaussian.y, clip.dmax_y);
+    const bool row_in_box = within(row, gaussian.y, clip_.dmax_y);
 #pragma unroll
     for (int k = 0; k < kQuadPixels; ++k) {
-      const float weight = weight_at(k == 0 ? u : u + k * gaussian.u_scale, v, clip.limit,
-                                     row_in_box && within(left + k, gaussian.x, clip.dmax_x));
+      const float u = k == 0 ? first_u : first_u + k * gaussian.u_scale;
+      const float envelope = row_in_box && within(left + k, gaussian.x, clip_.dmax_x)
+                                 ? exp2(multiply_add(-u, u, of_row))
+                                 : 0;
+      const float weight =
+          Tap<float>::of(sprite, u, v, envelope, clip_.floor, kRipples).template weight<Kind>();
 #pragma unroll
-      for (int c = 0; c < kChannels; ++c) quad.values[c][k] += weight * sprite.color[c];
+      for (int c = 0; c < kChannels; ++c) sums_.values[c][k] += weight * sprite.paint[c];
     }
   }
+
+  Sprite<Kind>* staged_;
+  Clip clip_;
+  float drop_;
+  float gain_;
+  Quad<kChannels> sums_{};
 };
 
-// The quads under a Gaussian: the same number in each row of its box, following the ellipse's lean.
-template <int kChannels>
+// The quads under a splat: the same number in each row of its box, following the ellipse's lean.
+template <typename Kind>
 struct Walk {
-  Sprite<kChannels> sprite;
+  Sprite<Kind> sprite;
   Box box;
   float half_row;
   int quads_per_row;
+  bool is_cut;  // whether a quad may hold a pixel of the ellipse that lies outside the box
 
-  __device__ static Walk of(const Sprite<kChannels>& sprite, const Clip& clip) {
+  __device__ static Walk of(const Sprite<Kind>& sprite, const Clip& clip) {
     const Outline outline = Outline::of(sprite.gaussian, clip);
     const Box& box = outline.box;
     // A row of n pixels touches at most (n + 2) / 4 + 1 quads.
@@ -98,35 +132,45 @@ struct Walk {
         static_cast<int>(min(2 * outline.half_row, static_cast<float>(box.width()))) + 1;
     const int quads =
         min((pixels + 2) / kQuadPixels, box.right / kQuadPixels - box.left / kQuadPixels) + 1;
-    return {sprite, box, outline.half_row, box.empty() ? 0 : quads};
+    return {sprite, box, outline.half_row, box.empty() ? 0 : quads,
+            outline.is_cut_within(kQuadPixels, 1, clip)};
   }
 
   [[nodiscard]] __device__ int items() const { return quads_per_row * box.height(); }
 
-  // This thread's share of the sums. `load(y, quad)` gives a Quad of the picture's gradient.
+  // This thread's share of the sums. `load(y, quad)` gives a Quad of the picture's gradient. The
+  // whole warp calls this.
   template <typename Load>
-  __device__ Moments<float, kChannels> gather(Team team, float limit, Load load) const {
+  __device__ Moments<float, Kind> gather(Team team, const Clip& clip, Load load) const {
+    return __any_sync(kWholeWarp, is_cut) ? gather<true>(team, clip, load)
+                                          : gather<false>(team, clip, load);
+  }
+
+ private:
+  template <bool kBoxed, typename Load>
+  __device__ Moments<float, Kind> gather(Team team, const Clip& clip, Load load) const {
     const Gaussian<float>& gaussian = sprite.gaussian;
     const int last_start = box.right / kQuadPixels - quads_per_row + 1;
-    Moments<float, kChannels> sums{};
+    Moments<float, Kind> sums{};
     for_my_items(team, box.height(), quads_per_row, [&](int row, int column) {
       const int y = box.top + row;
       const float dy = static_cast<float>(y) - gaussian.y;
       const int start = __float2int_ru(gaussian.x + gaussian.slope * dy - half_row);
       const int quad = min(max(start, box.left) >> 2, last_start) + column;
-      const Quad<kChannels> gradient = load(y, quad);
+      const Quad<Kind::kChannels> gradient = load(y, quad);
       const int x = quad * kQuadPixels;
       const float first_u = gaussian.u(static_cast<float>(x) - gaussian.x, dy);
       const float v = gaussian.v(dy);
 #pragma unroll
       for (int k = 0; k < kQuadPixels; ++k) {
         const float u = k == 0 ? first_u : first_u + k * gaussian.u_scale;
-        float pixel[kChannels];
+        float pixel[Kind::kChannels];
 #pragma unroll
-        for (int c = 0; c < kChannels; ++c) pixel[c] = gradient.values[c][k];
-        add_pixel<kChannels>(sums, u, v,
-                             weight_at(u, v, limit, x >= box.left - k && x <= box.right - k),
-                             sprite.color, pixel);
+        for (int c = 0; c < Kind::kChannels; ++c) pixel[c] = gradient.values[c][k];
+        const float envelope =
+            weight_at(u, v, clip.limit, !kBoxed || (x >= box.left - k && x <= box.right - k));
+        add_pixel<Kind>(sums, u, v, Tap<float>::of(sprite, u, v, envelope, clip.floor),
+                        sprite.paint, pixel);
       }
     });
     return sums;

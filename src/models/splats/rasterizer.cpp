@@ -13,7 +13,7 @@ template <typename Body>
 void for_each_pass(const Scene& scene, const BoxGridView& grid, int channels, Body body) {
   for (int first = 0; first < channels; first += kMaxChannels) {
     Pass pass{scene, grid, first, min(channels - first, kMaxChannels), channels};
-    if (scene.count > 0) pass.scene.colors += first;
+    if (scene.count > 0) pass.scene.paints += first;
     body(pass);
   }
 }
@@ -40,7 +40,7 @@ void Rasterizer::draw(const Scene& scene, int channels, Color background, float*
 }
 
 const float* Rasterizer::gather(const Scene& scene, int channels, const float* gradient) {
-  moments_.resize(static_cast<std::size_t>(scene.count) * (kSumColor + channels));
+  moments_.resize(static_cast<std::size_t>(scene.count) * moment_count(channels, scene.has_waves));
   // The grid is only for its order, which keeps the gradient in the caches.
   for_each_pass(scene, bin(scene), channels, [&](const Pass& pass) {
     const Shape shape{scene.clip.width, scene.clip.height, pass.channels};

@@ -14,13 +14,15 @@ namespace limn {
 // Gaussians in pixels. The pointers are into the device's memory.
 struct Scene {
   const Gaussian<float>* gaussians;
-  const float* colors;
-  int color_stride;
+  const float* paints;  // as a Sprite's
+  int paint_stride;
   int count;
   Clip clip;
+  bool has_waves = false;  // in up to kMaxChannels channels
 
-  [[nodiscard]] LIMN_HOST_DEVICE const float* color(std::int64_t index) const {
-    return colors + index * color_stride;
+  template <typename Kind>
+  [[nodiscard]] LIMN_HOST_DEVICE Sprite<Kind> sprite(std::int64_t index) const {
+    return Sprite<Kind>::of(gaussians[index], paints + index * paint_stride);
   }
 };
 
@@ -31,7 +33,7 @@ class Rasterizer {
 
   // `background` lies under the first kMaxChannels channels, and black under the rest.
   void draw(const Scene& scene, int channels, Color background, float* picture);
-  // Returns kSumColor + channels sums for each Gaussian, valid until the next call.
+  // Returns moment_count() sums for each Gaussian, valid until the next call.
   const float* gather(const Scene& scene, int channels, const float* gradient);
 
  private:
@@ -46,7 +48,7 @@ class Rasterizer {
 
 // The kernels work on up to kMaxChannels of a picture's channels in a pass.
 struct Pass {
-  Scene scene;  // its colours start at this pass's first channel
+  Scene scene;  // its paints start at this pass's first channel
   BoxGridView grid;
   int first_channel;
   int channels;
@@ -56,7 +58,7 @@ struct Pass {
   template <std::size_t kFields>
   LIMN_HOST_DEVICE void store(const std::array<float, kFields>& sums, std::int64_t index,
                               float* moments) const {
-    float* to = moments + index * (kSumColor + all_channels);
+    float* to = moments + index * moment_count(all_channels, scene.has_waves);
     LIMN_UNROLL
     for (int i = 0; i < kSumWW; ++i) to[i] = sums[i] + (first_channel > 0 ? to[i] : 0.0F);
     to[kSumWW] = sums[kSumWW];

@@ -7,10 +7,28 @@ namespace {
 constexpr int kDrawWarps = 4;
 constexpr int kGatherThreads = 256;
 
+// Writes up to `room` pixels, which lie `stride` floats apart.
 template <int kChannels>
+__device__ void store_quad(const Quad<kChannels>& quad, float* pixels, int stride, int room) {
+  const auto value = [&](int i) { return quad.values[i % kChannels][i / kChannels]; };
+  if (stride == kChannels && room >= kQuadPixels &&
+      reinterpret_cast<std::uintptr_t>(pixels) % sizeof(float4) == 0) {
+#pragma unroll
+    for (int i = 0; i < kChannels; ++i)
+      reinterpret_cast<float4*>(pixels)[i] = {value(4 * i), value(4 * i + 1), value(4 * i + 2),
+                                              value(4 * i + 3)};
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < kQuadPixels * kChannels; ++i) {
+    if (i / kChannels < room) pixels[i / kChannels * stride + i % kChannels] = value(i);
+  }
+}
+
+template <typename Kind>
 __global__ void __launch_bounds__(kDrawWarps* kWarpSize)
     draw_tiles(Pass pass, Color background, float* picture) {
-  __shared__ Sprite<kChannels> staged[kDrawWarps][kWarpSize];
+  __shared__ Sprite<Kind> staged[kDrawWarps][kWarpSize];
   const Scene& scene = pass.scene;
   const Shape shape{scene.clip.width, scene.clip.height, pass.all_channels};
   const GpuTiling tiles(shape.width, shape.height);
@@ -18,43 +36,38 @@ __global__ void __launch_bounds__(kDrawWarps* kWarpSize)
   if (number >= tiles.count()) return;
   const Box tile = tiles.box(number);
 
-  TilePainter<kChannels, true> painter(staged[warp_index()], scene.clip, tile, background);
+  TilePainter<Kind> painter(staged[warp_index()], scene.clip, tile);
   for_each_box_by_warp(pass.grid, tile, [&](bool touches, int index) {
-    Sprite<kChannels> sprite;
+    Sprite<Kind> sprite{};
     if (touches) {
-      sprite = Sprite<kChannels>::of(scene.gaussians[index], scene.color(index));
+      sprite = scene.sprite<Kind>(index);
       touches = !Outline::of(sprite.gaussian, scene.clip).narrow(tile).empty();
     }
     painter.paint(touches, sprite);
   });
 
   if (painter.y >= shape.height) return;
-#pragma unroll
-  for (int k = 0; k < kQuadPixels; ++k) {
-    if (painter.x + k >= shape.width) return;
-    float* pixel = picture + shape.index(painter.x + k, painter.y) + pass.first_channel;
-#pragma unroll
-    for (int c = 0; c < kChannels; ++c) pixel[c] = painter.quad.values[c][k];
-  }
+  store_quad(painter.over(background),
+             picture + shape.index(painter.x, painter.y) + pass.first_channel, shape.channels,
+             shape.width - painter.x);
 }
 
 // A block takes `per_block` neighbours in the grid's order.
-template <int kChannels>
+template <typename Kind>
 __global__ void __launch_bounds__(kGatherThreads)
     gather_moments(Pass pass, BlockedPicture gradient, int per_block, float* moments) {
   __shared__ Teams<kGatherThreads> teams;
-  __shared__ Walk<kChannels> walks[kMaxJobs];
-  __shared__ float slots[kSumColor + kChannels][Teams<kGatherThreads>::kSumSlots];
+  __shared__ Walk<Kind> walks[kMaxJobs];
+  __shared__ float slots[Kind::kSums][Teams<kGatherThreads>::kSumSlots];
   const Scene& scene = pass.scene;
   // The grid ends with its largest Gaussians, which should start first.
   const int place = scene.count - 1 - static_cast<int>(blockIdx.x * per_block + threadIdx.x);
   const bool has_job = threadIdx.x < per_block && place >= 0;
   const int index = has_job ? pass.grid.indices[place] : 0;
   if (warp_index() == 0) {
-    Walk<kChannels> walk{};
+    Walk<Kind> walk{};
     if (has_job) {
-      walk = Walk<kChannels>::of(Sprite<kChannels>::of(scene.gaussians[index], scene.color(index)),
-                                 scene.clip);
+      walk = Walk<Kind>::of(scene.sprite<Kind>(index), scene.clip);
     }
     walks[lane_index()] = walk;
     teams.share(walk.items());
@@ -62,9 +75,9 @@ __global__ void __launch_bounds__(kGatherThreads)
   __syncthreads();
 
   const Team team = teams.mine();
-  const Walk<kChannels> walk = walks[team.job];
-  const auto* quads = reinterpret_cast<const Quad<kChannels>*>(gradient.values);
-  Moments<float, kChannels> sums = walk.gather(team, scene.clip.limit, [&](int y, int quad) {
+  const Walk<Kind> walk = walks[team.job];
+  const auto* quads = reinterpret_cast<const Quad<Kind::kChannels>*>(gradient.values);
+  Moments<float, Kind> sums = walk.gather(team, scene.clip, [&](int y, int quad) {
     return quads[y * gradient.layout.blocks_across + quad];
   });
   teams.contribute(team, sums, slots);
@@ -79,9 +92,9 @@ __global__ void __launch_bounds__(kGatherThreads)
 
 void draw_on_gpu(Device& device, const Pass& pass, Color background, float* picture) {
   const GpuTiling tiles(pass.scene.clip.width, pass.scene.clip.height);
-  with_channels(pass.channels, [&](auto channels) {
+  with_kind(pass.channels, pass.scene.has_waves, [&]<typename Kind>(Kind) {
     launch(CudaDevice::of(device), {divide_up(tiles.count(), kDrawWarps), kDrawWarps * kWarpSize},
-           draw_tiles<channels()>, pass, background, picture);
+           draw_tiles<Kind>, pass, background, picture);
   });
 }
 
@@ -90,9 +103,9 @@ void gather_on_gpu(Device& device, const Pass& pass, const BlockedPicture& gradi
   CudaDevice& gpu = CudaDevice::of(device);
   const int count = pass.scene.count;
   const int per_block = clamp(count / (8 * gpu.multiprocessors()), 1, kMaxJobs);
-  with_channels(pass.channels, [&](auto channels) {
-    launch(gpu, {divide_up(count, per_block), kGatherThreads}, gather_moments<channels()>, pass,
-           gradient, per_block, moments);
+  with_kind(pass.channels, pass.scene.has_waves, [&]<typename Kind>(Kind) {
+    launch(gpu, {divide_up(count, per_block), kGatherThreads}, gather_moments<Kind>, pass, gradient,
+           per_block, moments);
   });
 }
 

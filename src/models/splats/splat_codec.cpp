@@ -45,6 +45,7 @@ class SplatStream {
     int strength = 0;
     int width = 0;
     int angle = 0;
+    bool is_wave = false;
     std::array<int, kMaxChannels> hues{};  // 0 for none, 1 with the luma's sign, 2 against it
   };
 
@@ -53,7 +54,8 @@ class SplatStream {
     lumas_[near.strength].code_signed(coder, splat.tint[0]);
     const int luma = min(rough_log(std::abs(splat.tint[0]) + 1) / 16, 5);
     int before = 0;
-    for (int c = 1; c < lattice_.channels(); ++c) {
+    for (int c = 1; c < lattice_.format().channels; ++c) {
+      if (splat.is_wave && lattice_.format().is_chroma(c)) continue;
       int size = std::abs(splat.tint[c]);
       chromas_[c - 1][luma][c == 1 ? min(near.hues[1], 1) : min(before, 2)].code(coder, size);
       bool is_against = (splat.tint[c] < 0) != (splat.tint[0] < 0);
@@ -81,6 +83,8 @@ class SplatStream {
   template <typename Coder>
   Neighbour code_splat(Coder& coder, SplatSymbols& splat, const Neighbour& near) {
     Neighbour own;
+    if (lattice_.format().waves) coder.flag(kinds_[near.is_wave ? 1 : 0], splat.is_wave);
+    own.is_wave = splat.is_wave;
     code_tint(coder, splat, near, own);
     own.strength = min(splat.strength() / 16, 5);
     const int bits = splat.size_bits();
@@ -90,6 +94,11 @@ class SplatStream {
     const int angle_bits = splat.angle_bits();
     angles_[angle_bits > 3 ? 1 : 0][near.angle].code(coder, angle_bits, splat.angle);
     own.angle = angle_bits < 3 ? near.angle : ((splat.angle << 4 >> angle_bits) + 1) / 2 % 8;
+    if (splat.is_wave) {
+      waves_[1][min(bits, 5)][own.width].code(coder, splat.wave[1]);
+      waves_[0][min(bits, 5)][min(splat.log_of(splat.stretch) / 12, 3)].code_signed(coder,
+                                                                                    splat.wave[0]);
+    }
     const std::array place = splat.place_bits(lattice_.log2_cell());
     code_bits(coder, place[0], splat.x);
     code_bits(coder, place[1], splat.y);
@@ -100,6 +109,8 @@ class SplatStream {
   std::vector<Neighbour> neighbours_;  // the latest splat near each column
   std::vector<int> crowding_;          // a running count down each column
   std::array<Odds, 4> another_[20];
+  Odds kinds_[2];
+  Magnitude waves_[2][6][4];
   Magnitude lumas_[6];
   Magnitude chromas_[kMaxChannels - 1][6][3];
   Odds signs_[kMaxChannels - 1][3][3];
@@ -138,19 +149,19 @@ struct SplatHeader {
 
 class SplatCodec final : public Codec {
  public:
-  SplatCodec(Shape picture, int rows)
-      : picture_(picture), rows_(rows), width_(kColor + picture.channels) {}
+  SplatCodec(Shape picture, int rows, bool waves)
+      : picture_(picture), waves_(waves), rows_(rows), width_(row_width(picture.channels, waves)) {}
 
   [[nodiscard]] std::string array_name() const override { return "splats.parameters"; }
   [[nodiscard]] float settling_fraction() const override { return 0.999F; }
 
   void round(std::span<float> parameters, std::int64_t row, float step) const override {
-    const SplatLattice lattice(picture_, rows_, step);
+    const SplatLattice lattice(picture_, waves_, rows_, step);
     lattice.write(lattice.nearest(&parameters[row * width_]), &parameters[row * width_]);
   }
 
   [[nodiscard]] std::string encode(const Arrays& state, float step, int dropped) const override {
-    const SplatLattice lattice(picture_, rows_, step);
+    const SplatLattice lattice(picture_, waves_, rows_, step);
     const std::vector<float>& values = state.at(array_name()).values;
     std::vector<SplatSymbols> splats(static_cast<std::size_t>(state.at("splats.alive").values[0]));
     cpu_.in_parallel(std::ssize(splats), 2048, [&](std::int64_t begin, std::int64_t end) {
@@ -194,7 +205,7 @@ class SplatCodec final : public Codec {
     state["splats.background"] = {{picture_.channels}, header.background};
     std::vector<float>& values =
         (state[array_name()] = {{rows_, width_}, std::vector<float>(rows_ * width_)}).values;
-    const SplatLattice lattice(picture_, rows_, step);
+    const SplatLattice lattice(picture_, waves_, rows_, step);
     const Bands bands{header.count};
     cpu_.in_parallel(bands.count(), 1, [&](std::int64_t band, std::int64_t /*end*/) {
       std::vector<SplatSymbols> splats(bands.size_of(band));
@@ -209,14 +220,15 @@ class SplatCodec final : public Codec {
  private:
   mutable CpuDevice cpu_;
   Shape picture_;
+  bool waves_;
   int rows_;
   std::int64_t width_;
 };
 
 }  // namespace
 
-std::unique_ptr<Codec> make_splat_codec(Shape picture, int rows) {
-  return std::make_unique<SplatCodec>(picture, rows);
+std::unique_ptr<Codec> make_splat_codec(Shape picture, int rows, bool waves) {
+  return std::make_unique<SplatCodec>(picture, rows, waves);
 }
 
 }  // namespace limn

@@ -1,11 +1,22 @@
 #include "models/splats/splat_lattice.h"
 
-#include <algorithm>
+#include "models/color_math.h"
 
 namespace limn {
 namespace {
 
-float norm_of_weights(const float* splat) { return sqrt(kPi * splat[kA] * splat[kB]); }
+float norm_of_weights(const float* splat, bool is_wave) {
+  return (is_wave ? 0.75F : 1) * sqrt(kPi * splat[kA] * splat[kB]);
+}
+
+// The sigmas and the angle.
+std::array<float, kColor> frame_of(const SplatSymbols& symbols) {
+  const auto sigma = [levels = static_cast<float>(1 << symbols.size_bits())](int size) {
+    return kMinSigma * exp2(min(static_cast<float>(size) / levels, SplatLattice::kMaxOctaves));
+  };
+  return {0, 0, sigma(symbols.width + symbols.stretch), sigma(symbols.width),
+          kPi * static_cast<float>(symbols.angle) / static_cast<float>(1 << symbols.angle_bits())};
+}
 
 // Of part number `part` of the 2^bits in a cell, in pixels.
 float middle_of_part(int cell, int part, int bits, int log2_cell) {
@@ -15,13 +26,17 @@ float middle_of_part(int cell, int part, int bits, int log2_cell) {
 
 }  // namespace
 
-SplatSymbols SplatLattice::nearest(const float* splat) const {
+SplatSymbols SplatLattice::nearest(const float* numbers) const {
+  const AnySplat whole = format_.read(numbers);
+  const float* splat = whole.shape.data();
   SplatSymbols symbols;
-  Color tint{};
-  std::copy_n(splat + kColor, channels_, tint.begin());
-  if (channels_ >= 3) to_luma_chroma(tint.data());
-  const double gain = norm_of_weights(splat) / step_;
-  for (int c = 0; c < channels_; ++c) symbols.tint[c] = to_symbol(gain * tint[c]);
+  symbols.is_wave = whole.is_wave();
+  Color tint = whole.color;
+  if (format_.channels >= 3) to_luma_chroma(tint.data());
+  const double gain = norm_of_weights(splat, symbols.is_wave) / step_;
+  for (int c = 0; c < format_.channels; ++c) {
+    if (!symbols.is_wave || !format_.is_chroma(c)) symbols.tint[c] = to_symbol(gain * tint[c]);
+  }
 
   const int levels = 1 << symbols.size_bits();
   const auto octaves = [&](float sigma) {
@@ -32,6 +47,15 @@ SplatSymbols SplatLattice::nearest(const float* splat) const {
   const int angles = 1 << symbols.angle_bits();
   symbols.angle =
       to_symbol((splat[kAngle] / kPi + (splat[kA] < splat[kB] ? 0.5 : 0)) * angles) & (angles - 1);
+
+  if (symbols.is_wave) {
+    // In the rounded frame, so that its errors leave the wave alone. A cosine ignores the sign.
+    const std::array own = own_wave(frame_of(symbols).data(), whole.wave.data());
+    const double scale = copysign(levels, own[1]);
+    symbols.wave = {to_symbol(scale * own[0]), to_symbol(scale * own[1])};
+    if (symbols.wave[1] == 0)
+      symbols.wave = {std::abs(symbols.wave[0]), symbols.wave[0] == 0 ? 1 : 0};
+  }
 
   const std::array bits = symbols.place_bits(log2_cell_);
   const auto place = [&](double pixels, int cells, int fine, int& part) {
@@ -50,22 +74,21 @@ SplatSymbols SplatLattice::nearest(const float* splat) const {
   return symbols;
 }
 
-void SplatLattice::write(const SplatSymbols& symbols, float* splat) const {
-  const auto sigma = [levels = static_cast<float>(1 << symbols.size_bits())](int size) {
-    return kMinSigma * exp2(min(static_cast<float>(size) / levels, kMaxOctaves));
-  };
+void SplatLattice::write(const SplatSymbols& symbols, float* numbers) const {
+  AnySplat splat{frame_of(symbols)};
   const std::array bits = symbols.place_bits(log2_cell_);
-  splat[kX] = middle_of_part(symbols.cell % across_, symbols.x, bits[0], log2_cell_);
-  splat[kY] = middle_of_part(symbols.cell / across_, symbols.y, bits[1], log2_cell_);
-  splat[kA] = sigma(symbols.width + symbols.stretch);
-  splat[kB] = sigma(symbols.width);
-  splat[kAngle] =
-      kPi * static_cast<float>(symbols.angle) / static_cast<float>(1 << symbols.angle_bits());
-  Color color{};
-  const float gain = step_ / norm_of_weights(splat);
-  for (int c = 0; c < channels_; ++c) color[c] = gain * static_cast<float>(symbols.tint[c]);
-  if (channels_ >= 3) from_luma_chroma(color.data(), 1);
-  std::copy_n(color.begin(), channels_, splat + kColor);
+  splat.shape[kX] = middle_of_part(symbols.cell % across_, symbols.x, bits[0], log2_cell_);
+  splat.shape[kY] = middle_of_part(symbols.cell / across_, symbols.y, bits[1], log2_cell_);
+  const float gain = step_ / norm_of_weights(splat.shape.data(), symbols.is_wave);
+  for (int c = 0; c < format_.channels; ++c)
+    splat.color[c] = gain * static_cast<float>(symbols.tint[c]);
+  if (format_.channels >= 3) from_luma_chroma(splat.color.data(), 1);
+  if (symbols.is_wave) {
+    const float level = 1 / static_cast<float>(1 << symbols.size_bits());
+    add_own_wave(splat.shape.data(), level * static_cast<float>(symbols.wave[0]),
+                 level * static_cast<float>(symbols.wave[1]), splat.wave.data());
+  }
+  format_.write(splat, numbers);
 }
 
 }  // namespace limn

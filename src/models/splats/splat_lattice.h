@@ -4,7 +4,7 @@
 #pragma once
 
 #include "models/codec.h"
-#include "models/splats/splat_math.h"
+#include "models/splats/splat_rows.h"
 
 namespace limn {
 
@@ -15,7 +15,9 @@ struct SplatSymbols {
   int width = 0;                         // octaves from the least sigma to the smaller one
   int stretch = 0;                       // and from there to the larger
   int angle = 0;                         // of that one, in parts of half a turn
-  int x = 0;                             // within its cell
+  bool is_wave = false;
+  std::array<int, 2> wave{};  // radians a sigma, along that one and across
+  int x = 0;                  // within its cell
   int y = 0;
   int cell = 0;
 
@@ -38,8 +40,13 @@ struct SplatSymbols {
 
   // Across and down. Down, the sigma is the splat's whole extent; across, that of one row.
   [[nodiscard]] std::array<int, 2> place_bits(int log2_cell) const {
-    const int small = log_of(width) - 21;
-    const int large = small + log_of(stretch);
+    // A wave has details that are finer than its sigmas.
+    const auto finer = [&](int radians) {
+      const std::uint64_t unit = 1 << size_bits();
+      return rough_log(unit * unit + std::int64_t{radians} * radians) / 2 - 16 * size_bits();
+    };
+    const int large = log_of(width) - 21 + log_of(stretch) - finer(wave[0]);
+    const int small = min(log_of(width) - 21 - finer(wave[1]), large);
     const int turn = angle << 14 >> angle_bits();
     const int log_sine = min(rough_log(min(turn, (1 << 14) - turn) + 1) - 200, 0);
     const int down = max(large + log_sine, small);
@@ -53,7 +60,8 @@ class SplatLattice {
  public:
   static constexpr int kMaxOctaves = 17;
 
-  SplatLattice(Shape picture, int rows, float step) : channels_(picture.channels), step_(step) {
+  SplatLattice(Shape picture, bool waves, int rows, float step)
+      : format_{picture.channels, waves}, step_(step) {
     constexpr int kMargins = 2 * static_cast<int>(kCentreMargin);
     const std::int64_t area = std::int64_t{picture.width + kMargins} * (picture.height + kMargins);
     while (std::int64_t{rows} << (2 * log2_cell_ + 2) <= area) ++log2_cell_;
@@ -61,16 +69,16 @@ class SplatLattice {
     down_ = divide_up(picture.height + kMargins, 1 << log2_cell_);
   }
 
-  [[nodiscard]] int channels() const { return channels_; }
+  [[nodiscard]] const SplatFormat& format() const { return format_; }
   [[nodiscard]] int log2_cell() const { return log2_cell_; }
   [[nodiscard]] int across() const { return across_; }
   [[nodiscard]] int down() const { return down_; }
 
-  [[nodiscard]] SplatSymbols nearest(const float* splat) const;
-  void write(const SplatSymbols& symbols, float* splat) const;
+  [[nodiscard]] SplatSymbols nearest(const float* numbers) const;
+  void write(const SplatSymbols& symbols, float* numbers) const;
 
  private:
-  int channels_;
+  SplatFormat format_;
   float step_;
   int log2_cell_ = 0;
   int across_;

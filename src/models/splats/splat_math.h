@@ -1,29 +1,93 @@
-// One splat of a fit, and its step. docs/splats.md explains the recipe and its constants.
+// One splat of a fit: its numbers, and how a row of parameters holds them.
 #pragma once
 
 #include <array>
 
-#include "losses/loss_math.h"
-#include "models/color_math.h"
-#include "models/population_math.h"
 #include "models/splats/gaussian_math.h"
-#include "optimizers/adam_math.h"
 
 namespace limn {
 
-// A row of parameters: the centre in pixels, a standard deviation along each of the splat's own
-// axes, the angle of the first axis, and a signed colour.
+// The centre in pixels, a standard deviation along each of the splat's own axes, the angle of the
+// first axis, and a signed colour. A wave vector may follow, in radians a pixel.
 enum SplatField { kX, kY, kA, kB, kAngle, kColor };
 
-// Gradients and steps are in the splat's own frame, with the colour as luma and chroma.
-enum SplatMove { kAlongA, kAlongB, kLogA, kLogB, kShear, kTint };
+template <typename Real, typename Kind>
+using Splat = std::array<Real, kColor + Kind::kPaints>;
 
-template <typename Real, int kChannels>
-using SplatRow = std::array<Real, kColor + kChannels>;
+template <typename Kind>
+inline constexpr int kWave = kColor + Kind::kChannels;
 
 inline constexpr float kMinSigma = 0.4F;
 inline constexpr float kCentreMargin = 4;  // how far outside the picture a centre may lie
-inline constexpr float kFitCutoff = 1.0F / 255;
+
+// In a colour picture a wave is grey, and its vector takes the place of green and blue. So its row
+// is as long as a Gaussian's, and is told from one by a negative b.
+LIMN_HOST_DEVICE constexpr bool trades_chroma(int channels, bool waves) {
+  return waves && channels >= 3;
+}
+LIMN_HOST_DEVICE constexpr int row_width(int channels, bool waves) {
+  return kColor + channels + (waves && channels < 3 ? 2 : 0);
+}
+
+template <typename Kind>
+inline constexpr bool kTradesChroma = trades_chroma(Kind::kChannels, Kind::kWaves);
+template <typename Kind>
+inline constexpr int kRowWidth = row_width(Kind::kChannels, Kind::kWaves);
+
+template <typename Real, typename Kind>
+using SplatRow = std::array<Real, kRowWidth<Kind>>;
+
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE auto is_wave(const Splat<Real, Kind>& splat) {
+  return abs(splat[kWave<Kind>]) + abs(splat[kWave<Kind> + 1]) > 0.0F;
+}
+
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE Splat<Real, Kind> splat_of(const Real* row) {
+  Splat<Real, Kind> splat{};
+  LIMN_UNROLL
+  for (int i = 0; i < kRowWidth<Kind>; ++i) splat[i] = row[i];
+  if constexpr (kTradesChroma<Kind>) {
+    const auto waves = row[kB] < 0.0F;
+    splat[kB] = abs(row[kB]);
+    LIMN_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      splat[kWave<Kind> + i] = select(waves, row[kColor + 1 + i], Real(0.0F));
+      splat[kColor + 1 + i] = select(waves, row[kColor], row[kColor + 1 + i]);
+    }
+  }
+  return splat;
+}
+
+// `numbers` are laid out like `splat`'s, and are its own or their gradients.
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE SplatRow<Real, Kind> in_row(const Splat<Real, Kind>& numbers,
+                                             const Splat<Real, Kind>& splat) {
+  SplatRow<Real, Kind> row;
+  LIMN_UNROLL
+  for (int i = 0; i < kRowWidth<Kind>; ++i) row[i] = numbers[i];
+  if constexpr (kTradesChroma<Kind>) {
+    LIMN_UNROLL
+    for (int i = 0; i < 2; ++i)
+      row[kColor + 1 + i] =
+          select(is_wave<Kind>(splat), numbers[kWave<Kind> + i], row[kColor + 1 + i]);
+  }
+  return row;
+}
+
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE SplatRow<Real, Kind> row_of(const Splat<Real, Kind>& splat) {
+  SplatRow<Real, Kind> row = in_row<Kind>(splat, splat);
+  if constexpr (kTradesChroma<Kind>) row[kB] = select(is_wave<Kind>(splat), -row[kB], row[kB]);
+  return row;
+}
+
+template <typename Kind>
+LIMN_HOST_DEVICE void store_splat(const Splat<float, Kind>& splat, float* to) {
+  const SplatRow<float, Kind> row = row_of<Kind>(splat);
+  LIMN_UNROLL
+  for (int i = 0; i < kRowWidth<Kind>; ++i) to[i] = row[i];
+}
 
 template <typename Real>
 struct Covariance {
@@ -48,163 +112,29 @@ LIMN_HOST_DEVICE Gaussian<Real> gaussian_of(const Real* splat) {
   return gaussian_of(splat[kX], splat[kY], covariance.yy, covariance.xy, splat[kA] * splat[kB]);
 }
 
-// What the schedule and the settings ask of a step.
-struct Pace {
-  float rate;
-  float penalty;  // on weak splats
-  float max_sigma;
-  float count;  // of splats, once all are born
-  float width;
-  float height;
-  float min_sigma = kMinSigma;
-};
-
-// A Pace, with what follows from the picture's present error.
-struct Tempo : Pace {
-  float error_share;  // a splat's even share of the squared error
-  float color_rate;
-  float gradient_scale;  // gives any loss's gradient the size of the residual
-
-  LIMN_HOST_DEVICE static Tempo of(const Pace& pace, const ErrorSums<float>& sums) {
-    const float error = sums.squared_residual;
-    return {pace, error / pace.count + 1e-12F,
-            0.024F * power(1000 * error / (pace.width * pace.height) + 1e-6F, 0.41F),
-            sqrt(error / (sums.squared_gradient + 1e-30F))};
-  }
-};
-
-// A splat that grows fades by this power of its area, so that size and colour do not fight.
-inline constexpr float kSizeColorCoupling = 0.65F;
-
-template <typename Real, int kChannels>
-struct SplatGradient {
-  SplatRow<Real, kChannels> row;
-  Real energy;  // the sum of squares of what the splat draws
-};
-
-template <int kChannels, typename Real>
-LIMN_HOST_DEVICE SplatGradient<Real, kChannels> own_frame_gradient(
-    const Real* splat, const Moments<Real, kChannels>& sums, const Tempo& tempo) {
-  // The Gaussian's (u, v) is the splat's own frame, turned.
-  const Real unscaled_cosine = splat[kB] * cos(splat[kAngle]);
-  const Real unscaled_sine = splat[kA] * sin(splat[kAngle]);
-  const Real scale =
-      1.0F / (kUnit * sqrt(unscaled_cosine * unscaled_cosine + unscaled_sine * unscaled_sine));
-  const Real p = unscaled_cosine * scale;
-  const Real q = unscaled_sine * scale;
-  const Real uu = sums[kSumUU];
-  const Real vv = sums[kSumVV];
-  const Real uv = sums[kSumUV];
-  SplatRow<Real, kChannels> gradient{};
-  gradient[kAlongA] = p * sums[kSumU] + q * sums[kSumV];
-  gradient[kAlongB] = p * sums[kSumV] - q * sums[kSumU];
-  gradient[kLogA] = p * p * uu + 2.0F * p * q * uv + q * q * vv;
-  gradient[kLogB] = q * q * uu - 2.0F * p * q * uv + p * p * vv;
-  gradient[kShear] = p * q * (vv - uu) + (p * p - q * q) * uv;
-  Real squared_color = 0.0F;
-  LIMN_UNROLL
-  for (int c = 0; c < kChannels; ++c) {
-    gradient[kTint + c] = sums[kSumColor + c];
-    squared_color += splat[kColor + c] * splat[kColor + c];
-  }
-  LIMN_UNROLL
-  for (Real& entry : gradient) entry *= tempo.gradient_scale;
-
-  // A penalty on log(energy) fades the weak splats, which are then moved.
-  const Real energy = squared_color * sums[kSumWW];
-  const Real pull = tempo.penalty * tempo.error_share / (energy + 0.4F * tempo.error_share);
-  Real along_color = 0.0F;
-  LIMN_UNROLL
-  for (int c = 0; c < kChannels; ++c) {
-    gradient[kTint + c] += pull * sums[kSumWW] * splat[kColor + c];
-    along_color += splat[kColor + c] * gradient[kTint + c];
-  }
-  const Real on_size = 0.5F * pull * energy - kSizeColorCoupling * along_color;
-  gradient[kLogA] += on_size;
-  gradient[kLogB] += on_size;
-  if constexpr (kChannels >= 3) to_luma_chroma(&gradient[kTint]);
-  return {gradient, energy};
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE Sprite<Kind, Real> sprite_of(const Splat<Real, Kind>& splat) {
+  auto sprite = Sprite<Kind, Real>::of(gaussian_of(splat.data()), &splat[kColor]);
+  if constexpr (Kind::kWaves) to_wave_slopes(sprite.gaussian, sprite.paint + Kind::kChannels);
+  return sprite;
 }
 
-// Shears the splat by `shear` in its own frame, and turns it onto its new axes, by 45 degrees at
-// most.
+// A wave vector in radians a sigma, along each of the splat's own axes.
 template <typename Real>
-LIMN_HOST_DEVICE void reshape(Real* splat, Real a, Real b, Real shear, float max_sigma,
-                              float min_sigma = kMinSigma) {
-  const Real stretch = 1.0F + shear * shear;
-  const Real aa = a * a * stretch;
-  const Real bb = b * b * stretch;
-  const Real ab = 2.0F * shear * a * b;
-  const Real half_gap = 0.5F * (aa - bb);
-  const Real tangent =
-      ab / (half_gap + copysign(sqrt(half_gap * half_gap + ab * ab) + 1e-20F, half_gap));
-  splat[kA] = clamp(sqrt(max(aa + tangent * ab, 0.0F)), min_sigma, max_sigma);
-  splat[kB] = clamp(sqrt(max(bb - tangent * ab, 0.0F)), min_sigma, max_sigma);
-  const Real angle = splat[kAngle] + atan(tangent);
-  splat[kAngle] = angle - 2 * kPi * rint(angle * (0.5F / kPi));
-}
-
-// `step` is the optimiser's, of about unit size. The clamps keep any learning rate finite.
-template <int kChannels, typename Real>
-LIMN_HOST_DEVICE void move_splat(Real* splat, SplatRow<Real, kChannels> step, Real energy,
-                                 const Tempo& tempo) {
-  constexpr float kMaxColor = 16;
-  const Real a = splat[kA];
-  const Real b = splat[kB];
-  // Strong splats move gently.
-  const Real rate = tempo.rate * power(energy * (0.25F / tempo.error_share) + 0.05F, -0.34F);
-
-  const Real along_a = 0.24F * rate * step[kAlongA] * a;
-  const Real along_b = 0.24F * rate * step[kAlongB] * b;
+LIMN_HOST_DEVICE std::array<Real, 2> own_wave(const Real* splat, const Real* wave) {
   const Real sine = sin(splat[kAngle]);
   const Real cosine = cos(splat[kAngle]);
-  splat[kX] = clamp(splat[kX] + cosine * along_a - sine * along_b, -kCentreMargin,
-                    tempo.width - 1 + kCentreMargin);
-  splat[kY] = clamp(splat[kY] + sine * along_a + cosine * along_b, -kCentreMargin,
-                    tempo.height - 1 + kCentreMargin);
-
-  const auto growth = [&](Real log_step) {
-    return exp2(clamp(0.2F * kLog2E * rate * log_step, -3.0F, 3.0F));
-  };
-  reshape(splat, a * growth(step[kLogA]), b * growth(step[kLogB]),
-          clamp(0.125F * rate * step[kShear], -0.5F, 0.5F), tempo.max_sigma, tempo.min_sigma);
-
-  const Real fade = power(splat[kA] * splat[kB] / (a * b), -kSizeColorCoupling);
-  const Real relative_area = a * b * (10 * tempo.count / (tempo.width * tempo.height));
-  const Real color_rate = tempo.rate * tempo.color_rate * power(relative_area, -0.34F);
-  if constexpr (kChannels >= 3) from_luma_chroma(&step[kTint], 0.52F);
-  LIMN_UNROLL
-  for (int c = 0; c < kChannels; ++c) {
-    splat[kColor + c] =
-        clamp(splat[kColor + c] * fade + color_rate * step[kTint + c], -kMaxColor, kMaxColor);
-  }
+  return {splat[kA] * (cosine * wave[0] + sine * wave[1]),
+          splat[kB] * (cosine * wave[1] - sine * wave[0])};
 }
 
-// Everything that a fused step reads and writes for one splat.
-template <typename Real, int kChannels>
-struct SplatState {
-  SplatRow<Real, kChannels> splat;
-  std::array<Real, kMemoryFields> memory;
-  SplatRow<Real, kChannels> means;  // Adam's
-  SplatRow<Real, kChannels> squares;
-  Real adam_age;
-
-  LIMN_HOST_DEVICE void update(const Moments<Real, kChannels>& sums, const AdamRule& adam,
-                               const Tempo& tempo) {
-    const auto [gradient, energy] = own_frame_gradient<kChannels>(splat.data(), sums, tempo);
-    const Real keep = min(memory[kAge], 1.0F);  // a newborn starts Adam afresh
-    adam_age = adam_age * keep + 1.0F;
-    const Real correction = adam.correction(adam_age);
-    SplatRow<Real, kChannels> step;
-    LIMN_UNROLL
-    for (int i = 0; i < kColor + kChannels; ++i) {
-      means[i] *= keep;
-      squares[i] *= keep;
-      step[i] = adam.step(gradient[i], correction, means[i], squares[i]);
-    }
-    remember(memory.data(), energy);
-    move_splat<kChannels>(splat.data(), step, energy, tempo);
-  }
-};
+// The other way, and added to `wave`.
+template <typename Real>
+LIMN_HOST_DEVICE void add_own_wave(const Real* splat, Real along_a, Real along_b, Real* wave) {
+  const Real sine = sin(splat[kAngle]);
+  const Real cosine = cos(splat[kAngle]);
+  wave[0] += cosine * along_a / splat[kA] - sine * along_b / splat[kB];
+  wave[1] += sine * along_a / splat[kA] + cosine * along_b / splat[kB];
+}
 
 }  // namespace limn

@@ -4,9 +4,9 @@
 
 namespace limn {
 
-// The picture is its mean colour plus a sum of Gaussians.
 inline constexpr double kMaxSigma = 65536;
 
+// The picture is its mean colour plus a sum of Gaussians, some of which may carry waves.
 Component describe_splats();
 std::vector<Preset> splat_presets();
 Footprint splat_footprint(const ModelSettings& settings, Shape picture);

@@ -22,4 +22,18 @@ struct FusedGrid {
   [[nodiscard]] LIMN_HOST_DEVICE int pairs() const { return view.level_count * view.features / 2; }
 };
 
+// A grid's features on their way to the fused kernel, and their gradients on the way back, when its
+// table is too large to read from inside. The pointers are into the GPU's memory.
+struct HalfFeatures {
+  std::uint32_t* words;  // two halves each, pair by pair
+  std::int64_t samples;
+  int pairs;
+  float gradient_factor;
+  const float* loss_scale;  // the gradients still carry it; null is 1
+
+  [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t& at(std::int64_t sample, int pair) const {
+    return words[pair * samples + sample];
+  }
+};
+
 }  // namespace limn

@@ -3,7 +3,7 @@
 #include "compute/buffer.h"
 #include "compute/vector_set.h"
 #include "models/field/encodings/encoding.h"
-#include "models/field/encodings/grid_math.h"
+#include "models/field/encodings/fused_grid.h"
 
 namespace limn {
 
@@ -45,6 +45,12 @@ class GridEncoding final : public Encoding {
   void backward_again(const float* parameters, Matrix<const float> inputs,
                       Matrix<const float> feature_gradients,
                       const SecondGradients& gradients) override;
+
+  // On a GPU, for a grid that a FusedGrid could hold.
+  void forward_to_halves(const float* table, Matrix<const float> inputs,
+                         const HalfFeatures& features) const;
+  void backward_from_halves(Matrix<const float> inputs, const HalfFeatures& gradients,
+                            float* table) const;
 
  private:
   void gather_on_cpu(const float* table, Matrix<const float> inputs, Matrix<float> features);

@@ -2,6 +2,8 @@
 //
 // Neighbours along the first axis are mostly neighbours in the table, hashed or not. So adjacent
 // lanes take the two sides of that axis, and their requests merge into one.
+#include <cuda_fp16.h>
+
 #include <bit>
 
 #include "compute/fixed_order.cuh"
@@ -18,11 +20,23 @@ struct alignas(kCount * sizeof(float)) Floats {
 };
 
 // A lane takes one vector of features, on one side of one row's cell, in one level. Groups of a few
-// levels run one after another, so that the cache holds their tables.
+// levels run one after another, so that the cache holds their tables. The last group runs first, as
+// an optimiser has just ended there, and starts next at the other end.
 struct Schedule {
   int log2_vectors;  // in an entry
   int log2_levels;   // in a group
   int blocks_per_group;
+
+  static Schedule of(const GridView& grid, int vector, std::int64_t rows, int levels_at_once) {
+    const int of_entry = std::countr_zero(static_cast<unsigned>(grid.features / vector));
+    const int of_group = std::bit_width(static_cast<unsigned>(levels_at_once)) - 1;
+    return {of_entry, of_group,
+            static_cast<int>(divide_up(rows << (of_entry + 1 + of_group), kThreads))};
+  }
+  [[nodiscard]] Grid blocks(const GridView& grid) const {
+    return {std::int64_t{blocks_per_group} * divide_up(grid.level_count, 1 << log2_levels),
+            kThreads, Start::kEarly};
+  }
 
   struct Task {
     int level;
@@ -32,7 +46,7 @@ struct Schedule {
   };
 
   [[nodiscard]] __device__ Task task() const {
-    const auto group = static_cast<int>(blockIdx.x / blocks_per_group);
+    const auto group = static_cast<int>((gridDim.x - 1 - blockIdx.x) / blocks_per_group);
     const std::int64_t lane = std::int64_t{blockIdx.x % blocks_per_group} * kThreads + threadIdx.x;
     const auto bits = [&](int first, int count) {
       return static_cast<int>(threadIdx.x >> first & ((1 << count) - 1));
@@ -42,10 +56,44 @@ struct Schedule {
   }
 };
 
-template <int kDims, int kVector>
+// Both sides hold the sums, and write every other one.
+template <int kCount>
+__device__ void write_features(Matrix<float> features, std::int64_t row, int first, int side,
+                               const float (&sums)[kCount]) {
+#pragma unroll
+  for (int f = 0; f < kCount; f += 2) {
+    if (f + side < kCount)
+      features(row, first + f + side) = side == 0 ? sums[f] : sums[(f + 1) % kCount];
+  }
+}
+
+__device__ void write_features(const HalfFeatures& features, std::int64_t row, int first, int side,
+                               const float (&sums)[2]) {
+  if (side == 0)
+    reinterpret_cast<__half2&>(features.at(row, first / 2)) = __floats2half2_rn(sums[0], sums[1]);
+}
+
+template <int kCount>
+__device__ void read_gradients(Matrix<const float> gradients, std::int64_t row, int first,
+                               float (&own)[kCount]) {
+#pragma unroll
+  for (int f = 0; f < kCount; ++f) own[f] = gradients(row, first + f);
+}
+
+__device__ void read_gradients(const HalfFeatures& gradients, std::int64_t row, int first,
+                               float (&own)[2]) {
+  const std::uint32_t word = gradients.at(row, first / 2);
+  const float factor =
+      gradients.gradient_factor / (gradients.loss_scale != nullptr ? *gradients.loss_scale : 1);
+  own[0] = factor * __half2float(__ushort_as_half(word));
+  own[1] = factor * __half2float(__ushort_as_half(word >> 16));
+}
+
+template <int kDims, int kVector, typename Features>
 __global__ void __launch_bounds__(kThreads)
-    gather(GridView grid, Schedule schedule, const float* __restrict__ table,
-           Matrix<const float> inputs, Matrix<float> features) {
+    gather_features(GridView grid, Schedule schedule, const float* __restrict__ table,
+                    Matrix<const float> inputs, Features features) {
+  wait_for_previous_kernel();
   const auto [level, row, side, vector] = schedule.task();
   const GridCell<kDims> cell(grid, min(level, grid.level_count - 1), inputs,
                              min(row, inputs.rows - 1));
@@ -61,26 +109,20 @@ __global__ void __launch_bounds__(kThreads)
 #pragma unroll
   for (float& sum : sums) sum += __shfl_xor_sync(kWholeWarp, sum, 1 << schedule.log2_vectors);
   if (row >= inputs.rows || level >= grid.level_count) return;
-    // Both sides hold the sums, and write every other one.
 #pragma unroll
-  for (int f = 0; f < kVector; f += 2) {
-    const float sum = side == 0 ? sums[f] : sums[(f + 1) % kVector];
-    if (f + side < kVector) {
-      features(row, level * grid.features + vector * kVector + f + side) = cell.is_inside ? sum : 0;
-    }
-  }
+  for (float& sum : sums) sum = cell.is_inside ? sum : 0;
+  write_features(features, row, level * grid.features + vector * kVector, side, sums);
 }
 
-template <int kDims, int kVector>
+template <int kDims, int kVector, typename Features>
 __global__ void __launch_bounds__(kThreads)
-    scatter(GridView grid, Schedule schedule, Matrix<const float> inputs,
-            Matrix<const float> gradients, float* table) {
+    scatter_gradients(GridView grid, Schedule schedule, Matrix<const float> inputs,
+                      Features gradients, float* table) {
+  wait_for_previous_kernel();
   const auto [level, row, side, vector] = schedule.task();
   if (row >= inputs.rows || level >= grid.level_count) return;
   float own[kVector];
-#pragma unroll
-  for (int f = 0; f < kVector; ++f)
-    own[f] = gradients(row, level * grid.features + vector * kVector + f);
+  read_gradients(gradients, row, level * grid.features + vector * kVector, own);
   const GridCell<kDims> cell(grid, level, inputs, row);
   if (!cell.is_inside) return;
 #pragma unroll 8
@@ -118,14 +160,10 @@ void with_schedule(const GridView& grid, const float* table, std::int64_t rows, 
                    Body body) {
   int vector = min(grid.features, 4);
   while (reinterpret_cast<std::uintptr_t>(table) % (vector * sizeof(float)) != 0) vector /= 2;
-  const int log2_vectors = std::countr_zero(static_cast<unsigned>(grid.features / vector));
-  const int log2_levels = std::bit_width(static_cast<unsigned>(levels_at_once)) - 1;
-  const std::int64_t blocks = divide_up(rows << (log2_vectors + 1 + log2_levels), kThreads);
+  const Schedule schedule = Schedule::of(grid, vector, rows, levels_at_once);
   with_grid_dims(grid.dims, [&](auto dims) {
-    with_constant<1, 2, 4>(vector, [&](auto width) {
-      body(dims, width, Grid{blocks * divide_up(grid.level_count, 1 << log2_levels), kThreads},
-           Schedule{log2_vectors, log2_levels, static_cast<int>(blocks)});
-    });
+    with_constant<1, 2, 4>(vector,
+                           [&](auto width) { body(dims, width, schedule.blocks(grid), schedule); });
   });
 }
 
@@ -140,12 +178,12 @@ int levels_in_cache(const GridPlan& plan) {
 // written several levels at a time, or memory sees only parts of its sectors.
 void GridEncoding::gather_on_gpu(const float* table, Matrix<const float> inputs,
                                  Matrix<float> features) {
-  with_schedule(view(), table, inputs.rows,
-                features.column_stride == 1 ? levels_in_cache(plan_) : 1,
-                [&](auto dims, auto width, Grid grid, Schedule schedule) {
-                  launch(CudaDevice::of(device_), grid, gather<dims(), width()>, view(), schedule,
-                         table, inputs, features);
-                });
+  with_schedule(
+      view(), table, inputs.rows, features.column_stride == 1 ? levels_in_cache(plan_) : 1,
+      [&](auto dims, auto width, Grid grid, Schedule schedule) {
+        launch(CudaDevice::of(device_), grid, gather_features<dims(), width(), Matrix<float>>,
+               view(), schedule, table, inputs, features);
+      });
 }
 
 // Additions to a coarse level queue up on its few entries, so other levels run meanwhile.
@@ -162,9 +200,28 @@ void GridEncoding::scatter_on_gpu(Matrix<const float> inputs, Matrix<const float
   }
   with_schedule(view(), table, inputs.rows, levels_in_cache(plan_),
                 [&](auto dims, auto width, Grid grid, Schedule schedule) {
-                  launch(CudaDevice::of(device_), grid, scatter<dims(), width()>, view(), schedule,
+                  launch(CudaDevice::of(device_), grid,
+                         scatter_gradients<dims(), width(), Matrix<const float>>, view(), schedule,
                          inputs, gradients, table);
                 });
+}
+
+void GridEncoding::forward_to_halves(const float* table, Matrix<const float> inputs,
+                                     const HalfFeatures& features) const {
+  const Schedule schedule = Schedule::of(view(), 2, inputs.rows, 1);
+  launch(
+      CudaDevice::of(device_), schedule.blocks(view()),
+      view().dims == 2 ? gather_features<2, 2, HalfFeatures> : gather_features<3, 2, HalfFeatures>,
+      view(), schedule, table, inputs, features);
+}
+
+void GridEncoding::backward_from_halves(Matrix<const float> inputs, const HalfFeatures& gradients,
+                                        float* table) const {
+  const Schedule schedule = Schedule::of(view(), 2, inputs.rows, levels_in_cache(plan_));
+  launch(CudaDevice::of(device_), schedule.blocks(view()),
+         view().dims == 2 ? scatter_gradients<2, 2, HalfFeatures>
+                          : scatter_gradients<3, 2, HalfFeatures>,
+         view(), schedule, inputs, gradients, table);
 }
 
 }  // namespace limn

@@ -173,6 +173,16 @@ class FusedBlock {
     };
     if (pass_.source == NetworkPass::Source::kFeatures) {
       fill_columns([&](int column) { return inputs(0, column); });
+    } else if (pass_.source == NetworkPass::Source::kHalfFeatures) {
+#pragma unroll 4
+      for (int first = 0; 2 * first < shape_.inputs; first += 4) {
+        const auto word = [&](int pair) {
+          return pair < pass_.halves.pairs ? pass_.halves.at(min(sample(), pass_.samples - 1), pair)
+                                           : 0;
+        };
+        slab().template at<uint4>(lane_index(), 2 * first) = {word(first), word(first + 1),
+                                                              word(first + 2), word(first + 3)};
+      }
     } else {
       const PlainFormula& plain = pass_.plain;
       const auto cell = [&](int column) -> __half& {
@@ -301,7 +311,7 @@ class FusedBlock {
       gradients = gradients.template times<kTiles>({backward_matrix(layer), kTiles});
     }
     add_weight_gradients<kTiles == 8 ? 2 : 1, 1>(0, hidden_column(0), 0, factor);
-    if (pass_.grid != nullptr || !pass_.feature_gradients.is_absent())
+    if (pass_.grid != nullptr || pass_.halves.pairs > 0 || !pass_.feature_gradients.is_absent())
       pass_to_encoding(gradients, factor);
   }
 
@@ -401,6 +411,9 @@ class FusedBlock {
         const Fragment eight = slab().template at<Fragment>(lane_index(), first);
 #pragma unroll
         for (int k = 0; k < 8; k += 2) {
+          if ((first + k) / 2 < pass_.halves.pairs)
+            pass_.halves.at(sample(), (first + k) / 2) = eight.words[k / 2];
+          if (pass_.feature_gradients.is_absent()) continue;
           const float2 pair = factor * to_floats(eight.words[k / 2]);
           pass_.feature_gradients(sample(), first + k) = pair.x;
           pass_.feature_gradients(sample(), first + k + 1) = pair.y;

@@ -47,11 +47,12 @@ struct NetworkShape {
 // A batch through a network. The pointers are into the device's memory.
 struct NetworkPass {
   // Only a network that encodes() takes any but the first.
-  enum class Source { kFeatures, kPlainEncoding, kGridAtPoints, kGridUnderPixels };
+  enum class Source { kFeatures, kHalfFeatures, kPlainEncoding, kGridAtPoints, kGridUnderPixels };
 
   Source source = Source::kFeatures;
   std::int64_t samples = 0;
   Matrix<const float> inputs = {};  // the features, or what it encodes
+  HalfFeatures halves = {};
   PlainFormula plain = {};
   const FusedGrid* grid = nullptr;  // in the host's memory
   PixelTiles pixels = {};

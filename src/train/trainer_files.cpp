@@ -1,0 +1,130 @@
+// A Trainer to and from what files hold.
+#include <algorithm>
+
+#include "train/advice.h"
+#include "train/learner.h"
+#include "train/operator_files.h"
+#include "train/trainer.h"
+#include "train/unpacking.h"
+
+namespace limn {
+namespace {
+
+constexpr std::string_view kPreviousPrefix = "previous.";
+
+std::vector<float> saved_weights(const Checkpoint& checkpoint) {
+  const auto found = checkpoint.state.find("weights");
+  return found != checkpoint.state.end() ? found->second.values : std::vector<float>();
+}
+
+Scale saved_scale(const Checkpoint& checkpoint) {
+  if (!checkpoint.state.contains("range")) return {};
+  const std::vector<float>& ends = require_array(checkpoint.state, "range", {2}).values;
+  const float knee = checkpoint.state.contains("knee")
+                         ? require_array(checkpoint.state, "knee", {1}).values[0]
+                         : 0;
+  if (knee > 0 && ends[0] <= 0 && ends[1] > 0) return {{ends[0], ends[1]}, knee};
+  return {ValueRange::between(ends[0], ends[1])};
+}
+
+Config saved_config(const Checkpoint& checkpoint) {
+  Config config = Config().apply_json(checkpoint.config);
+  Settings measurement = config.measurement();
+  restore_operator_files(measurement, checkpoint.state);
+  config.replace(measurement);
+  const auto [exact, picture] = settle(config, checkpoint.target.shape);
+  std::size_t largest = 0;
+  for (const auto& entry : checkpoint.state)
+    largest = std::max(largest, entry.second.values.size());
+  if (footprint_of(model_settings_of(exact), picture).parameters > static_cast<double>(largest)) {
+    throw Error("the saved fit holds fewer parameters than its settings call for");
+  }
+  return exact;
+}
+
+}  // namespace
+
+Trainer::Trainer(Device& device, Checkpoint checkpoint)
+    : device_(device),
+      config_(saved_config(checkpoint)),
+      picture_(device),
+      sums_(device, kMaxBatch) {
+  const auto saved = [&](const std::string& key, double most = 1e15) {
+    const auto found = checkpoint.progress.find(key);
+    if (found == checkpoint.progress.end() || !(found->second >= 0 && found->second <= most)) {
+      throw Error("the saved fit lacks a usable ", key);
+    }
+    return found->second;
+  };
+  steps_ = static_cast<std::int64_t>(saved("steps"));
+  seconds_ = saved("seconds");
+  schedule_ = Schedule::of(config_.train(), saved("schedule_start", 1));
+  schedule_.record(static_cast<std::int64_t>(saved("schedule_steps")), saved("schedule_seconds"),
+                   saved("schedule_finished") != 0);
+  learner_ = std::make_unique<Learner>(
+      device_, config_,
+      std::make_shared<Problem>(device, std::move(checkpoint.target), config_,
+                                saved_weights(checkpoint), saved_scale(checkpoint)));
+  for (const auto& [name, array] : checkpoint.state) {
+    if (name.starts_with(kPreviousPrefix))
+      previous_.state[name.substr(kPreviousPrefix.size())] = array;
+  }
+  if (!previous_.state.empty()) {
+    learner_->load(previous_.state);
+    previous_.psnr = measure().psnr;
+  }
+  learner_->load(checkpoint.state);
+}
+
+Trainer::Trainer(Device& device, const Packed& packed)
+    : device_(device), config_(config_of(packed)), picture_(device), sums_(device, kMaxBatch) {
+  learner_ = std::make_unique<Learner>(
+      device_, config_,
+      std::make_shared<Problem>(device, as_saved(unpack(device, packed)), config_,
+                                std::vector<float>(), Scale{packed.range, packed.knee}));
+  load_packed(*learner_->model, packed, learner_->parameters.span());
+  learner_->optimizer->adopt(learner_->parameters.data());
+  schedule_ = Schedule::of(config_.train());
+  schedule_.finished = true;
+}
+
+Checkpoint Trainer::checkpoint() const {
+  Checkpoint checkpoint{config_.to_json(),
+                        {{"steps", steps_},
+                         {"seconds", seconds_},
+                         {"schedule_start", schedule_.start},
+                         {"schedule_steps", schedule_.steps_done},
+                         {"schedule_seconds", schedule_.seconds_done},
+                         {"schedule_finished", schedule_.finished}},
+                        problem().given(),
+                        learner_->save()};
+  if (const std::vector<float>& weights = problem().given_weights(); !weights.empty()) {
+    checkpoint.state["weights"] = {{target().shape.height, target().shape.width}, weights};
+  }
+  const Scale scale = problem().scale();
+  if (scale != Scale()) checkpoint.state["range"] = {{2}, {scale.range.low, scale.range.high}};
+  if (scale.knee > 0) checkpoint.state["knee"] = {{1}, {scale.knee}};
+  save_operator_files(config_.measurement(), checkpoint.state);
+  for (const auto& [name, array] : previous_.state)
+    checkpoint.state[concat(kPreviousPrefix, name)] = array;
+  return checkpoint;
+}
+
+Arrays Trainer::model_state() const {
+  Arrays state;
+  learner_->model->save(learner_->shown_parameters(), state);
+  return state;
+}
+
+Arrays Trainer::export_arrays() const {
+  Arrays arrays = learner_->model->export_arrays(learner_->shown_parameters());
+  if (const Scale scale = problem().scale(); scale.knee > 0) {
+    arrays["range"] = {{2}, {scale.range.low, scale.range.high}};
+    arrays["knee"] = {{1}, {scale.knee}};
+  } else if (scale != Scale()) {
+    learner_->model->stretch_export(arrays, scale.range);
+  }
+  return arrays;
+}
+
+}  // namespace limn
