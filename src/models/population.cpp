@@ -67,14 +67,19 @@ Arrays Population::newborn_state(const std::string& name, int count, int alive) 
 Renewal Population::plan(Progress progress) const {
   constexpr int kGrowthRounds = 50;
   const Demography& rules = demography_;
-  const float rounds =
-      std::floor(std::min(progress.fraction / rules.growth_ends, 1.0F) * kGrowthRounds);
-  const double share = std::pow(rounds / kGrowthRounds, rules.growth_curve);
+  const auto due_if_growth = [&](float ends) {
+    const float rounds = std::floor(std::min(progress.fraction / ends, 1.0F) * kGrowthRounds);
+    const double share = std::pow(rounds / kGrowthRounds, rules.growth_curve);
+    return std::max(alive_,
+                    grown_from_ + static_cast<int>(std::lround(share * (count_ - grown_from_))));
+  };
+  const int most =
+      alive_ + static_cast<int>(std::ceil(rules.most_births * static_cast<float>(count_)));
   int grown =
-      std::max(alive_, grown_from_ + static_cast<int>(std::lround(share * (count_ - grown_from_))));
+      std::clamp(most, due_if_growth(rules.latest_growth), due_if_growth(rules.growth_ends));
   const Random random = Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step));
   const bool is_time_to_move = progress.step % rules.steps_between_moves == 1;
-  if (!is_time_to_move && grown < count_ &&
+  if (!is_time_to_move && grown < std::min(count_, most) &&
       static_cast<float>(grown - alive_) < rules.patience * static_cast<float>(count_))
     grown = alive_;
   int moves = 0;

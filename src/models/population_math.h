@@ -15,6 +15,10 @@ struct Demography {
   int steps_between_moves;
   float least_age;
   float patience = 0;  // births of a smaller share of the count wait for the next moves
+  // Members born together pile onto the same errors. So a step adds at most this share of the
+  // count, unless growth would then end later than `latest_growth`.
+  float most_births = 1;
+  float latest_growth = 1;
 };
 
 // What the fit remembers of a member. An age of 0 marks one born in this step.

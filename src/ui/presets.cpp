@@ -15,7 +15,7 @@ std::vector<NamedPreset> list_presets(const Path& folder) {
       {"Splats", "{}"},
       {"Splats: a sketch of 500", R"({"model": {"count": 500}})"},
       {"Splats: 50,000, for fine detail", R"({"model": {"count": 50000}})"},
-      {"Splats: waves, for texture", R"({"model": {"kernel": "gabor"}})"},
+      {"Splats: waves, for photographs", R"({"model": {"kernel": "gabor"}})"},
       {"Field", R"({"model": {"otype": "field"}})"},
       {"Field: tiny-cuda-nn's hash grid",
        R"({"encoding": {"otype": "HashGrid", "log2_hashmap_size": 15, "per_level_scale": 1.5},

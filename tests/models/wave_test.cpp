@@ -97,6 +97,10 @@ DEVICE_TEST("waves fit stripes better than Gaussians do, and either kernel can f
   CHECK(trainer->measure().psnr > of_waves - 5);
 }
 
+DEVICE_TEST("a short schedule with many waves does not run away") {
+  CHECK(wave_fit(device, photograph({160, 120, 3}), with_waves(2400, 30))->measure().psnr > 30);
+}
+
 DEVICE_TEST("shrinking blurs a wave as it would blur its pixels") {
   for (const float radians : {0.3F, 1.0F, 2.5F}) {
     CAPTURE(radians);

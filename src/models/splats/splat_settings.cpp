@@ -17,8 +17,8 @@ Component describe_splats() {
        {.key = "kernel",
         .type = SettingType::kChoice,
         .effect = Effect::kRebuild,
-        .help = "With gabor, a splat may be a grey wave under a Gaussian. That fits closer with as "
-                "many parameters, and GSASR cannot draw it.",
+        .help = "With gabor, a splat may be a grey wave under a Gaussian. That fits colour "
+                "photographs closer with as many parameters, and GSASR cannot draw it.",
         .choices = {"gaussian", "gabor"},
         .optional = true},
        {.key = "sigma",

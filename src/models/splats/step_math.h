@@ -33,10 +33,12 @@ struct Tempo : Pace {
 
   LIMN_HOST_DEVICE static Tempo of(const Pace& pace, const ErrorSums<float>& sums) {
     const float error = sums.squared_residual;
-    return {pace, error / pace.count + 1e-12F,
-            pace.tuning.color *
-                power(1000 * error / (pace.width * pace.height) + 1e-6F, pace.tuning.error_power),
-            sqrt(error / (sums.squared_gradient + 1e-30F))};
+    return {
+        pace, error / pace.count + 1e-12F,
+        pace.tuning.color *
+            power(min(1000 * error / (pace.width * pace.height), pace.tuning.most_error) + 1e-6F,
+                  pace.tuning.error_power),
+        sqrt(error / (sums.squared_gradient + 1e-30F))};
   }
 };
 

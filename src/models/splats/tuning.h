@@ -15,8 +15,9 @@ struct StepTuning {
   float gentleness;
   float area_power;
   float error_power;
-  float coupling;  // a splat that grows fades by this power of its area
-  float knee;      // of the penalty, in even shares of the error
+  float most_error;  // that the colour's rate follows, lest the two drive each other up
+  float coupling;    // a splat that grows fades by this power of its area
+  float knee;        // of the penalty, in even shares of the error
 
   // For waves alone.
   float frequency = 0;  // in radians a sigma
