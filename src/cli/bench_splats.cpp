@@ -54,8 +54,8 @@ void bench_splats(const Bench& bench) {
 }
 
 void bench_waves(const Bench& bench) {
-  time_splats(bench, bench.device, 10'000, 1100, true);
-  time_splats(bench, bench.device, 50'000, 1250, true);
+  time_splats(bench, bench.device, 10'000, 1000, true);
+  time_splats(bench, bench.device, 50'000, 1000, true);
 }
 
 // Each point is a whole fit with a schedule of its own length.

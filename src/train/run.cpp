@@ -13,6 +13,8 @@ using Seconds = std::chrono::duration<double>;
 
 // The longest that a command waits for the steps ahead of it.
 constexpr double kBatchSeconds = 0.004;
+// OpenGL gets the GPU between batches, and needs it more often when there are several runs to show.
+constexpr double kSharedBatchSeconds = 0.0006;
 
 }  // namespace
 
@@ -131,7 +133,7 @@ bool Run::take_turn() {
 void Run::train(std::int64_t max_steps) {
   const Clock::time_point began = Clock::now();
   const std::span<const Measurement> taken =
-      trainer().advance(max_steps, kBatchSeconds / std::max(turns_->waiting() - 1, 1));
+      trainer().advance(max_steps, turns_->waiting() > 1 ? kSharedBatchSeconds : kBatchSeconds);
   for (const Measurement& measurement : taken) draft_.curve.add(measurement);
   draft_.has_trained = true;
   draft_.latest = taken.back();

@@ -3,6 +3,7 @@
 namespace limn {
 namespace {
 
+// A schedule of one step ends at 0.5, so growth may end no later.
 constexpr Tuning kGaussianTuning{.step = {.shift = 0.18F,
                                           .growth = 0.22F,
                                           .shear = 0.18F,
@@ -29,7 +30,7 @@ constexpr Tuning kGaussianTuning{.step = {.shift = 0.18F,
                                                 .least_age = 9,
                                                 .patience = 0.04F,
                                                 .most_births = 0.02F,
-                                                .latest_growth = 0.6F},
+                                                .latest_growth = 0.5F},
                                  .widest = 7,
                                  .decay_starts = 0.41F,
                                  .decay_power = 0.23F,
@@ -73,7 +74,7 @@ constexpr Tuning kWaveTuning{.step = {.shift = 0.26F,
                                             .least_age = 14,
                                             .patience = 0.04F,
                                             .most_births = 0.025F,
-                                            .latest_growth = 0.6F},
+                                            .latest_growth = 0.5F},
                              .widest = 9.9F,
                              .decay_starts = 0.19F,
                              .decay_power = 0.3F,
