@@ -70,7 +70,7 @@ void bench_curves(const Bench& bench) {
 }
 
 void bench_splats_on_cpu(const Bench& bench) {
-  for_each_cpu([&](Device& cpu) { time_splats(bench, cpu, 10'000, 160); });
+  for_each_cpu([&](Device& cpu) { time_splats(bench, cpu, 10'000, 170); });
 }
 
 void bench_renderer(const Bench& bench) {
