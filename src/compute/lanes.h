@@ -50,6 +50,11 @@ struct Lanes {
 
   static Lanes load(const float* from) { return hn::LoadU(LaneTag(), from); }
   void store(float* to) const { hn::StoreU(all, LaneTag(), to); }
+  // Of whole numbers under 2^23, which adding that leaves in the low bits.
+  void store(unsigned* to) const {
+    const hn::RebindToUnsigned<LaneTag> bits;
+    hn::StoreU(hn::BitCast(bits, hn::Xor((*this + 0x1p23F).all, Lanes(0x1p23F).all)), bits, to);
+  }
   // The first `count` lanes. The others load as zero.
   static Lanes load(const float* from, AllLanes /*count*/) { return load(from); }
   static Lanes load(const float* from, int count) {

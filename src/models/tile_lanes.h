@@ -23,10 +23,10 @@ inline Lanes lane_rows(int part) {
 }
 
 // One tile's values, block by block.
-template <int kChannels, int kLevel = 0>
+template <int kChannels>
 struct Canvas {
-  static constexpr int kAcross = (CpuTiling::kWidth >> kLevel) / kBlockSide;
-  static constexpr int kDown = (CpuTiling::kHeight >> kLevel) / kBlockSide;
+  static constexpr int kAcross = CpuTiling::kWidth / kBlockSide;
+  static constexpr int kDown = CpuTiling::kHeight / kBlockSide;
 
   alignas(64) float blocks[kDown][kAcross][kChannels][kBlockPixels];
 };

@@ -67,7 +67,7 @@ Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& str
                             : Array{{picture.height, picture.width},
                                     std::vector<float>(picture.pixels(), 1)};
   draw_strokes(mask.values, picture, strokes, 0, 1);
-  file = {"painted", std::make_shared<Array>(std::move(mask))};
+  file = {kPaintedMask, std::make_shared<Array>(std::move(mask))};
   config.replace(measurement);
   return config;
 }

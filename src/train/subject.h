@@ -40,6 +40,9 @@ struct Subject {
 void draw_strokes(std::span<float> values, Shape picture, const std::vector<Stroke>& strokes,
                   float added, float taken_back);
 
+// What a painted mask has for a file's name.
+inline constexpr const char* kPaintedMask = "painted";
+
 // Throws unless the operator is a mask.
 Config with_strokes(Config config, Shape picture, const std::vector<Stroke>& strokes);
 

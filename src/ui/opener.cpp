@@ -107,7 +107,7 @@ void Opener::step(UiState& state, Run& run, int direction) {
   begin_loading(state, path);
   const RunStatus& status = state.status();
   Settings measurement = status.asked.measurement();
-  if (measurement.file().name == "painted") measurement.file() = {};
+  if (measurement.file().name == kPaintedMask) measurement.file() = {};
   const bool keeps_settings = status.has_fit() && !status.saved_config;
   worker_.add([path, read = keeps_settings
                                 ? reader(run, {{}, chosen_settings(status)}, spec_of(measurement),

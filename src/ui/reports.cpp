@@ -71,7 +71,7 @@ std::string command_for(const RunStatus& status) {
 std::string caveat_of_command(const RunStatus& status) {
   if (!status.source.is_absolute())
     return concat(status.name, " is not a file; put yours in its place");
-  if (status.has_weights || status.config.measurement().file().name == "painted")
+  if (status.has_weights || status.config.measurement().file().name == kPaintedMask)
     return "it leaves out what was painted, which a checkpoint keeps";
   if (measures_first(status) && status.saved_config)
     return "limn apply needs the image in place of the saved fit";

@@ -123,6 +123,45 @@ DEVICE_TEST("the fused step equals the general step when a tile's list overflows
   check_step(device, crowded);
 }
 
+TEST_CASE("the CPU's fused step equals the general step with thousands of specks in a tile") {
+  Checkpoint specks = halfway(photograph({64, 32, 1}), Config().set("model.count", 2500), 55);
+  Dice dice(1);
+  std::vector<float>& splats = specks.state.at("splats.parameters").values;
+  for (std::size_t at = 0; at < splats.size(); at += 6) {
+    splats[at + 2] = dice.uniform(0.4F, 0.42F);
+    splats[at + 3] = dice.uniform(0.45F, 0.5F);
+  }
+  on_each_cpu([&](Device& cpu) { check_step(cpu, specks); });
+}
+
+TEST_CASE("each level of the CPU's pyramid gives nearly the exact picture and gradient") {
+  for (const float sigma : {3.5F, 7.0F, 14.0F}) {
+    CAPTURE(sigma);
+    Checkpoint wide = halfway(photograph({203, 131, 1}), Config().set("model.count", 60), 55);
+    Dice dice(1);
+    std::vector<float>& splats = wide.state.at("splats.parameters").values;
+    for (std::size_t at = 0; at < splats.size(); at += 6) {
+      splats[at + 2] = sigma * dice.uniform(1.2F, 2);
+      splats[at + 3] = sigma;
+    }
+    std::ranges::fill(wide.state.at("adam.means").values, 0.0F);
+    const auto step_with = [&](Device& cpu, int pyramid) {
+      Trainer trainer(cpu, wide);
+      trainer.reconfigure(Config(trainer.config()).set("model.pyramid", pyramid));
+      return Stepped{trainer.advance(1).front(), trainer.checkpoint().state};
+    };
+    on_each_cpu([&](Device& cpu) {
+      const Stepped exact = step_with(cpu, 0);
+      const Stepped coarse = step_with(cpu, 1);
+      CHECK(coarse.before.loss == doctest::Approx(exact.before.loss).epsilon(0.003).scale(0));
+      const double gap =
+          relative_gap(coarse.state.at("adam.means").values, exact.state.at("adam.means").values);
+      CHECK(gap > 1e-4);  // or the pyramid was not used
+      CHECK(gap < 0.03);
+    });
+  }
+}
+
 DEVICE_TEST("the pyramid costs no quality") {
   const Image target = photograph({250, 150, 3});
   Config config = Config().set("model.count", 250).set("train.steps", 100);

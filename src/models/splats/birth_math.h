@@ -33,6 +33,17 @@ struct Residual {
       }
     }
   }
+
+  // The blocks that hold a pixel and its neighbours.
+  template <int kChannels>
+  [[gnu::always_inline]] void prefetch(int x, int y) const {
+    for (const int row : {max(y - 1, 0), min(y + 1, layout.shape.height - 1)}) {
+      for (const int column : {max(x - 1, 0), min(x + 1, layout.shape.width - 1)}) {
+        for (int c = 0; c < kChannels; ++c)
+          __builtin_prefetch(values + layout.index(column, row) + c * layout.block_pixels());
+      }
+    }
+  }
 };
 
 // A pixel at which a splat might be born.
@@ -55,9 +66,7 @@ struct Site {
 #ifndef __CUDA_ARCH__
     // A core tries one site after another, and each is far from the last.
     const Site later = site_of(attempt + 3);
-    for (int c = 0; c < kChannels; ++c)
-      __builtin_prefetch(residual.values + residual.layout.index(later.x, later.y) +
-                         c * residual.layout.block_pixels());
+    residual.prefetch<kChannels>(later.x, later.y);
 #endif
     const float middle = 1 / (1 + 2 * tuning.blur);
     const float outer = tuning.blur * middle;

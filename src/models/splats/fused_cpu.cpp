@@ -41,9 +41,10 @@ class CpuKernels final : public FusedSplatKernels {
 
   Residual render(const SplatFit& fit, bool wants_residual) override {
     work_.residual = wants_residual ? residual_.data() : nullptr;
-    list_splats(fit.alive);
+    deal_slots(fit.alive);
+    list_visits();
     with_vector_set(cpu_.vectors(), [&](auto set) {
-      for (int level = kPyramidLevels - 1; level > 0; --level)
+      for (int level = kCpuLevels - 1; level > 0; --level)
         draw_level(fit, level, FusedLanes<set()>::draw_band);
       cpu_.in_parallel(tiles_.count(), 1, [&](std::int64_t tile, std::int64_t /*end*/) {
         FusedLanes<set()>::render(fit, work_, tiles_.box(static_cast<int>(tile)),
@@ -60,10 +61,16 @@ class CpuKernels final : public FusedSplatKernels {
   }
 
  private:
+  // Whose a slot is.
+  struct Owner {
+    int row;
+    int tile;
+  };
+
   // In one buffer, which is large enough for huge pages.
   void lay_out_pyramids() {
     std::vector<BlockedPicture*> all;
-    for (int level = 0; level < kPyramidLevels; ++level) {
+    for (int level = 0; level < kCpuLevels; ++level) {
       BlockLayout layout = objective_.layout;
       layout.blocks_across >>= level;
       layout.blocks_down >>= level;
@@ -79,36 +86,42 @@ class CpuKernels final : public FusedSplatKernels {
       picture->values = pyramids_.data() + (size -= picture->layout.size());
   }
 
-  // Sorts the narrow splats by tile and the wide ones by level, each in the order of their rows.
-  void list_splats(int alive) {
-    const auto for_each_tile = [&](int row, auto body) {
-      const Box box = tile_boxes_.data()[row];
-      for (int y = box.top; y <= box.bottom; ++y) {
-        for (int x = box.left; x <= box.right; ++x) body(y * tiles_.across + x);
-      }
-    };
+  // Sorts the wide splats by level, and gives each narrow one a slot for each of its tiles.
+  void deal_slots(int alive) {
     for (std::vector<int>& rows : wide_rows_) rows.clear();
-    first_visits_.assign(tiles_.count() + 2, 0);
+    int* first_slots = first_slots_.data();
     std::int64_t visits = 0;
     for (int row = 0; row < alive; ++row) {
       if (const int level = pyramid_levels_.data()[row]; level > 0)
         wide_rows_[level].push_back(row);
-      for_each_tile(row, [&](int tile) {
-        ++first_visits_[tile + 2];
-        ++visits;
-      });
+      const Box& box = tile_boxes_.data()[row];
+      visits += box.width() * box.height();
+      first_slots[row + 1] = static_cast<int>(visits);
     }
     if (visits > INT32_MAX)
       throw Error("the splats overlap too much for the CPU; lower model.sigma");
-    std::inclusive_scan(first_visits_.begin(), first_visits_.end(), first_visits_.begin());
-    visits_.resize(visits);
+    owners_.resize(visits);
     slots_.resize(visits * sums_each_);
     work_.slots = slots_.data();
-    int slot = 0;
-    for (int row = 0; row < alive; ++row) {
-      for_each_tile(row, [&](int tile) { visits_[first_visits_[tile + 1]++] = {row, slot++}; });
-      first_slots_.data()[row + 1] = slot;
-    }
+    cpu_.in_parallel(alive, 512, [&](std::int64_t begin, std::int64_t end) {
+      for (int row = static_cast<int>(begin); row < end; ++row) {
+        const Box box = tile_boxes_.data()[row];
+        Owner* owner = owners_.data() + first_slots[row];
+        for (int y = box.top; y <= box.bottom; ++y) {
+          for (int x = box.left; x <= box.right; ++x) *owner++ = {row, y * tiles_.across + x};
+        }
+      }
+    });
+  }
+
+  // Sorts the slots by tile, in the order of their rows.
+  void list_visits() {
+    visits_.resize(owners_.size());
+    first_visits_.assign(tiles_.count() + 2, 0);
+    for (const Owner& owner : owners_) ++first_visits_[owner.tile + 2];
+    std::inclusive_scan(first_visits_.begin(), first_visits_.end(), first_visits_.begin());
+    for (int slot = 0; slot < std::ssize(owners_); ++slot)
+      visits_[first_visits_[owners_[slot].tile + 1]++] = {owners_[slot].row, slot};
   }
 
   template <typename Kernel>
@@ -141,7 +154,8 @@ class CpuKernels final : public FusedSplatKernels {
   Buffer<std::uint8_t> pyramid_levels_;
   Buffer<Box> tile_boxes_;
   Buffer<int> first_slots_;
-  std::array<std::vector<int>, kPyramidLevels> wide_rows_;
+  std::array<std::vector<int>, kCpuLevels> wide_rows_;
+  std::vector<Owner> owners_;
   std::vector<int> first_visits_;  // of each tile, and then their end
   std::vector<Visit> visits_;
   std::vector<float> slots_;

@@ -217,7 +217,7 @@ __global__ void __launch_bounds__(kUpdateThreads, kUpdateBlocksAtOnce)
                               record_at<Row>(fit.adam.means, row),
                               record_at<Row>(fit.adam.squares, row), fit.adam.ages[row]};
       const Splat<float, Kind> splat = splat_of<Kind>(numbers.data());
-      level = static_cast<int>(pyramid_level<Kind>(splat, fit.clip, fit.use_pyramid));
+      level = static_cast<int>(pyramid_level<kGpuLevels, Kind>(splat, fit.clip, fit.use_pyramid));
       Sprite<Kind> sprite = sprite_of<Kind>(splat);
       sprite.gaussian = at_level(sprite.gaussian, level);
       walk = Walk<Kind>::of(sprite, at_level(fit.clip, level));

@@ -1,6 +1,7 @@
 #include "models/splats/fused_lanes.h"
 
 #include "models/splats/pyramid_lanes.h"
+#include "models/splats/trail_lanes.h"
 
 namespace limn {
 namespace {
@@ -54,11 +55,6 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Bo
 }
 
 template <typename Kind>
-Sprite<Kind> sprite_at(const PlacedSplat& placed) {
-  return Sprite<Kind>::of(placed.gaussian, placed.paint);
-}
-
-template <typename Kind>
 Splat<float, Kind> splat_in(const SplatFit& fit, std::ptrdiff_t row) {
   return splat_of<Kind>(fit.parameters + row * kRowWidth<Kind>);
 }
@@ -81,8 +77,9 @@ void place_rows(const SplatFit& fit, const CpuWorkspace& work, int first, int co
   const Sprite<Kind, Lanes> sprites = sprite_of<Kind>(splats);
   const Gaussian<Lanes>& gaussians = sprites.gaussian;
   std::array<Lanes, 6 + Kind::kPaints> fields{
-      gaussians.x,       gaussians.y,       gaussians.slope,
-      gaussians.u_scale, gaussians.v_scale, pyramid_level<Kind>(splats, fit.clip, fit.use_pyramid)};
+      gaussians.x,       gaussians.y,
+      gaussians.slope,   gaussians.u_scale,
+      gaussians.v_scale, pyramid_level<kCpuLevels, Kind>(splats, fit.clip, fit.use_pyramid)};
   for (int i = 0; i < Kind::kPaints; ++i) fields[6 + i] = sprites.paint[i];
   float records[kLanes][fields.size()];
   store_records(fields, count, records[0]);
@@ -106,32 +103,6 @@ void place_rows(const SplatFit& fit, const CpuWorkspace& work, int first, int co
 }
 
 template <typename Kind>
-void draw_narrow(const SplatFit& fit, const CpuWorkspace& work, const Box& tile,
-                 const Visit* visits, int count, Surface<Kind::kChannels> picture) {
-  for (int i = 0; i < count; ++i) {
-    const PlacedSplat& later = work.placed[visits[min(i + 4, count - 1)].row];
-    __builtin_prefetch(&later.gaussian);
-    __builtin_prefetch(&later.outline.box);
-    const PlacedSplat& placed = work.placed[visits[i].row];
-    paint<Precision::kQuick>(sprite_at<Kind>(placed), placed.outline, fit.clip, tile, picture);
-  }
-}
-
-template <typename Kind>
-void gather_narrow(const SplatFit& fit, const CpuWorkspace& work, const Box& tile,
-                   const Visit* visits, int count, Surface<Kind::kChannels> gradient) {
-  for (int i = 0; i < count; ++i) {
-    const PlacedSplat& placed = work.placed[visits[i].row];
-    float* slot = work.slots + std::ptrdiff_t{visits[i].slot} * Kind::kSums;
-    __builtin_prefetch(slot, 1);
-    const auto sums = gather_sprite<Precision::kQuick>(sprite_at<Kind>(placed), placed.outline,
-                                                       fit.clip, tile, gradient);
-    LIMN_UNROLL
-    for (int k = 0; k < Kind::kSums; ++k) slot[k] = sums[k];
-  }
-}
-
-template <typename Kind>
 Moments<float, Kind> moments_of(const SplatFit& fit, const CpuWorkspace& work, std::ptrdiff_t row) {
   const bool is_newborn = work.residual != nullptr && fit.memories[row * kMemoryFields + kAge] == 0;
   Moments<float, Kind> sums{};
@@ -143,13 +114,14 @@ Moments<float, Kind> moments_of(const SplatFit& fit, const CpuWorkspace& work, s
     return sums;
   }
   const Splat<float, Kind> splat = splat_in<Kind>(fit, row);
-  const auto level = static_cast<int>(pyramid_level<Kind>(splat, fit.clip, fit.use_pyramid));
+  const auto level =
+      static_cast<int>(pyramid_level<kCpuLevels, Kind>(splat, fit.clip, fit.use_pyramid));
   Sprite<Kind> sprite = sprite_of<Kind>(splat);
   sprite.gaussian = at_level(sprite.gaussian, level);
   const Clip clip = at_level(fit.clip, level);
   const Outline outline = Outline::of(sprite.gaussian, clip);
-  sums = gather_sprite<Precision::kQuick>(sprite, outline, clip, outline.box,
-                                          Surface<Kind::kChannels>::of(work.gradient[level]));
+  sums = gather_quickly(sprite, outline, clip, outline.box,
+                        Surface<Kind::kChannels>::of(work.gradient[level]));
   sums[kSumWW] *= pixels_per_sample(level);
   return sums;
 }
@@ -174,7 +146,7 @@ LIMN_LANES_ENTRY void Kernels::draw_band(const SplatFit& fit, const CpuWorkspace
   with_kind(work.channels(), work.waves, [&]<typename Kind>(Kind) {
     using Picture = Surface<Kind::kChannels>;
     const Picture picture = Picture::of(work.drawn[level]);
-    if (level + 1 < kPyramidLevels) {
+    if (level + 1 < kCpuLevels) {
       enlarge(Picture::of(work.drawn[level + 1]), band, picture);
     } else {
       fill_blocks<Kind::kChannels>(picture.block(0, band.top / kBlockSide),
@@ -183,7 +155,7 @@ LIMN_LANES_ENTRY void Kernels::draw_band(const SplatFit& fit, const CpuWorkspace
     const Clip clip = drawn_clip(fit, work, level);
     for (int i = 0; i < count; ++i) {
       const PlacedSplat& placed = work.placed[rows[i]];
-      paint<Precision::kQuick>(sprite_at<Kind>(placed), placed.outline, clip, band, picture);
+      if (!placed.outline.box.within(band).empty()) paint_placed<Kind>(placed, clip, band, picture);
     }
   });
 }
@@ -192,6 +164,7 @@ template <>
 LIMN_LANES_ENTRY void Kernels::render(const SplatFit& fit, const CpuWorkspace& work,
                                       const Box& tile, const Visit* visits, int count,
                                       ErrorSums<float>* sums) {
+  Trails trails(work, fit.clip, tile, {visits, visits + count});
   with_channels(work.channels(), [&](auto channels) {
     using Picture = Surface<channels()>;
     using Gaussians = SplatKind<channels(), false>;
@@ -199,8 +172,7 @@ LIMN_LANES_ENTRY void Kernels::render(const SplatFit& fit, const CpuWorkspace& w
     Canvas<channels()> canvas;
     const Picture picture = Picture::of(canvas, tile);
     enlarge(Picture::of(work.drawn[1]), tile, picture);
-    work.waves ? draw_narrow<Waves>(fit, work, tile, visits, count, picture)
-               : draw_narrow<Gaussians>(fit, work, tile, visits, count, picture);
+    work.waves ? trails.draw<Waves>(canvas) : trails.draw<Gaussians>(canvas);
     if (work.loss.is<L2>() && work.weights == nullptr && tile.right < fit.clip.width &&
         tile.bottom < fit.clip.height) {
       *sums = compare_tile<true>(L2(), work, tile, canvas);
@@ -208,12 +180,13 @@ LIMN_LANES_ENTRY void Kernels::render(const SplatFit& fit, const CpuWorkspace& w
       work.loss.visit(
           [&](auto formula) { *sums = compare_tile<false>(formula, work, tile, canvas); });
     }
-    work.waves ? gather_narrow<Waves>(fit, work, tile, visits, count, picture)
-               : gather_narrow<Gaussians>(fit, work, tile, visits, count, picture);
+    work.waves ? trails.gather<Waves>(canvas) : trails.gather<Gaussians>(canvas);
     halve(picture, tile, Picture::of(work.gradient[1]));
-    halve(Picture::of(work.gradient[1]),
-          {tile.left / 2, tile.top / 2, tile.right / 2, tile.bottom / 2},
-          Picture::of(work.gradient[2]));
+    for (int level = 1; level + 1 < kCpuLevels; ++level) {
+      halve(Picture::of(work.gradient[level]),
+            {tile.left >> level, tile.top >> level, tile.right >> level, tile.bottom >> level},
+            Picture::of(work.gradient[level + 1]));
+    }
   });
 }
 

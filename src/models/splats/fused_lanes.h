@@ -5,6 +5,8 @@
 
 namespace limn {
 
+inline constexpr int kCpuLevels = 4;  // of the pyramid; in the last, a tile is one block high
+
 // A Sprite of any kind, and where it lies.
 struct alignas(32) PlacedSplat {
   Gaussian<float> gaussian;
@@ -23,12 +25,12 @@ struct CpuWorkspace {
   Loss loss;
   float levels;
   bool waves;
-  const float* target;                                  // laid out like gradient[0]
-  const float* weights;                                 // likewise, with one channel; or null
-  float* residual;                                      // likewise; null when there are no births
-  std::array<BlockedPicture, kPyramidLevels> gradient;  // the first is only for newborns
-  std::array<BlockedPicture, kPyramidLevels> drawn;     // from the second on, with a margin
-  PlacedSplat* placed;                                  // a wide splat's is as drawn at its level
+  const float* target;                              // laid out like gradient[0]
+  const float* weights;                             // likewise, with one channel; or null
+  float* residual;                                  // likewise; null when there are no births
+  std::array<BlockedPicture, kCpuLevels> gradient;  // the first is only for newborns
+  std::array<BlockedPicture, kCpuLevels> drawn;     // from the second on, with a margin
+  PlacedSplat* placed;                              // a wide splat's is as drawn at its level
   std::uint8_t* pyramid_levels;
   Box* tile_boxes;         // the columns and rows of tiles that a narrow splat may reach
   const int* first_slots;  // of each row, and then their end

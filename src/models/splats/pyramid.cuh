@@ -8,6 +8,8 @@
 
 namespace limn {
 
+inline constexpr int kGpuLevels = 3;
+
 // Two halves in a word. nvcc moves plain words as vectors, and __half2 one by one.
 using HalfPair = std::uint32_t;
 

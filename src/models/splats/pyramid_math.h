@@ -1,15 +1,13 @@
 // A wide splat barely changes from one pixel to the next, so a fused step takes its pixels in
-// blocks of 2x2 or 4x4. Only fitting makes this approximation.
+// blocks of 2x2, 4x4 or more. Only fitting makes this approximation.
 #pragma once
 
 #include "models/splats/viewport_math.h"
 
 namespace limn {
 
-inline constexpr int kPyramidLevels = 3;
-
-// The level that a splat reads: 1 if its finest detail is 3 pixels wide, and 2 from 6.
-template <typename Kind, typename Real>
+// The level that a splat reads: 1 if its finest detail is 3 pixels wide, 2 from 6, and so on.
+template <int kLevels, typename Kind, typename Real>
 LIMN_HOST_DEVICE Real pyramid_level(const Splat<Real, Kind>& splat, const Clip& clip,
                                     bool use_pyramid) {
   if (!use_pyramid) return 0.0F;
@@ -21,7 +19,12 @@ LIMN_HOST_DEVICE Real pyramid_level(const Splat<Real, Kind>& splat, const Clip& 
     const Real* wave = &splat[kWave<Kind>];
     finest = min(finest, 1.0F / sqrt(wave[0] * wave[0] + wave[1] * wave[1] + 1e-12F));
   }
-  return select(finest >= 6.0F, Real(2.0F), select(finest >= 3.0F, Real(1.0F), Real(0.0F)));
+  Real level = 0.0F;
+  LIMN_UNROLL
+  for (int i = 1; i < kLevels; ++i) {
+    level = select(finest >= 1.5F * static_cast<float>(1 << i), Real(static_cast<float>(i)), level);
+  }
+  return level;
 }
 
 // Each in the pixels of a level.

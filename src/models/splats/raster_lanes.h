@@ -3,8 +3,7 @@
 
 #include <tuple>
 
-#include "models/splats/rasterizer.h"
-#include "models/tile_lanes.h"
+#include "models/splats/cell_lanes.h"
 
 namespace limn {
 namespace {  // see compute/lanes.h
@@ -41,100 +40,35 @@ inline Lanes quick_falloff(Lanes x) {
 
 enum class Precision { kExact, kQuick };  // the second needs a cutoff of 1/256 or more
 
-inline LaneMask between(Lanes position, int first, int last) {
-  return position >= static_cast<float>(first) && position <= static_cast<float>(last);
-}
+// A splat's Gaussian, or zero where it does not count.
+template <Precision kPrecision>
+class Envelope {
+ public:
+  Envelope(const Outline& outline, const Clip& clip)
+      : limit_(clip.limit),
+        box_(outline.box),
+        is_cut_(outline.is_cut_within(kBlockSide, kBlockSide, clip)) {}
 
-// How far an ellipse may reach to one side between two rows. Parabolas stand in for its arcs: they
-// enclose 6% more, and need no root.
-inline Lanes furthest(const Outline& outline, float side, Lanes top, Lanes bottom) {
-  const float bend = outline.half_row / (outline.half_height * outline.half_height);
-  const Lanes dy = clamp(Lanes(side * outline.slope / bend), top - outline.y, bottom - outline.y);
-  return (outline.x + side * (outline.half_row + Outline::kSlack)) +
-         dy * (outline.slope - side * 0.5F * bend * dy);
-}
-
-// Blocks of pixels that lie row by row, and start at some block of a picture.
-template <int kChannels>
-struct Surface {
-  static constexpr int kBlockSize = kChannels * kBlockPixels;
-
-  float* values;
-  std::ptrdiff_t across;
-  int left = 0;
-  int top = 0;
-
-  static Surface of(const BlockedPicture& picture) {
-    return {picture.values, picture.layout.blocks_across};
-  }
-  template <int kLevel>
-  static Surface of(Canvas<kChannels, kLevel>& canvas, const Box& tile) {
-    return {canvas.blocks[0][0][0], canvas.kAcross, (tile.left >> kLevel) / kBlockSide,
-            (tile.top >> kLevel) / kBlockSide};
+  Lanes operator()(const Spots& spots) const {
+    const Lanes square = spots.u * spots.u + spots.v * spots.v;
+    LaneMask counts = square <= limit_;
+    if (is_cut_) [[unlikely]] {
+      counts = counts && between(spots.x, box_.left, box_.right) &&
+               between(spots.y, box_.top, box_.bottom);
+    }
+    return select(counts, kPrecision == Precision::kQuick ? quick_falloff(square) : exp2(-square),
+                  0.0F);
   }
 
-  [[nodiscard]] float* block(int x, int y) const {
-    return values + ((y - top) * across + x - left) * kBlockSize;
+ private:
+  static LaneMask between(Lanes position, int first, int last) {
+    return position >= static_cast<float>(first) && position <= static_cast<float>(last);
   }
+
+  Lanes limit_;
+  const Box& box_;
+  bool is_cut_;
 };
-
-// Calls `body(values, u, v, tap)` wherever a splat reaches into `region`, which holds whole blocks.
-// `values` are the surface's first channel there, and the others follow a block's pixels apart.
-template <Precision kPrecision, typename Kind, typename Body>
-void for_each_vector(const Sprite<Kind>& sprite, const Outline& outline, const Clip& clip,
-                     const Box& region, const Surface<Kind::kChannels> surface, Body body) {
-  constexpr float kSide = kBlockSide;
-  const Box box = outline.box.within(region);
-  if (box.empty()) return;
-  const Lanes limit = clip.limit;
-  const Gaussian<float>& scalar = sprite.gaussian;
-  const Gaussian<Lanes> gaussian{scalar.x, scalar.y, scalar.slope, scalar.u_scale, scalar.v_scale};
-  const bool is_wave = sprite.is_wave();
-  const bool is_cut = outline.is_cut_within(kBlockSide, kBlockSide, clip);
-
-  // From column `left` on, in `count` blocks.
-  const auto visit_row = [&](float* values, Lanes left, Lanes y, int count) {
-    const Lanes dy = y - gaussian.y;
-    const Lanes v = gaussian.v(dy);
-    Lanes u = gaussian.u(left - gaussian.x, dy);
-    for (int i = 0; i < count; ++i, values += surface.kBlockSize) {
-      const auto x = [&] { return left + kSide * static_cast<float>(i); };
-      if constexpr (kPrecision == Precision::kExact) u = gaussian.u(x() - gaussian.x, dy);
-      const Lanes square = u * u + v * v;
-      LaneMask counts = square <= limit;
-      if (is_cut) [[unlikely]]
-        counts = counts && between(x(), box.left, box.right) && between(y, box.top, box.bottom);
-      const Lanes envelope = select(
-          counts, kPrecision == Precision::kQuick ? quick_falloff(square) : exp2(-square), 0.0F);
-      body(values, u, v, Tap<Lanes>::of(sprite, u, v, envelope, clip.floor, is_wave));
-      u += kSide * gaussian.u_scale;
-    }
-  };
-
-  // The ends of many rows of blocks are found at once, a row to a lane.
-  const int bottom = box.bottom / kBlockSide;
-  for (int top = box.top / kBlockSide; top <= bottom; top += kLanes) {
-    const Lanes tops = (lane_rows(0) * kSide + lane_columns(0) + static_cast<float>(top)) * kSide;
-    const auto block_at = [&](Lanes x) {
-      return floor(clamp(x, static_cast<float>(box.left), static_cast<float>(box.right)) *
-                   (1 / kSide));
-    };
-    const Lanes firsts = block_at(furthest(outline, -1, tops, tops + (kSide - 1)) +
-                                  0.9F);  // about the first pixel after the end
-    float rows[4][kLanes];
-    firsts.store(rows[0]);
-    (block_at(furthest(outline, 1, tops, tops + (kSide - 1))) - firsts + 1.0F).store(rows[1]);
-    (firsts * kSide).store(rows[2]);
-    tops.store(rows[3]);
-    for (int i = 0; i < min(bottom - top + 1, kLanes); ++i) {
-      for (int part = 0; part < kBlockParts; ++part) {
-        visit_row(surface.block(static_cast<int>(rows[0][i]), top + i) + part * kLanes,
-                  lane_columns(part) + rows[2][i], lane_rows(part) + rows[3][i],
-                  static_cast<int>(rows[1][i]));
-      }
-    }
-  }
-}
 
 // A vector of each value. With no loop, the compiler keeps them all in registers.
 template <std::size_t kCount>
@@ -155,35 +89,77 @@ void fill_blocks(float* values, std::ptrdiff_t count, const Color& color) {
   }
 }
 
+// Adds a splat to a cell, or a cell's gradient to the splat's Moments.
+template <typename Kind>
+class Brush {
+ public:
+  Brush(const Sprite<Kind>& sprite, const Clip& clip)
+      : color_(spread<Kind::kChannels>(sprite.paint)),
+        sprite_(sprite),
+        floor_(clip.floor),
+        is_wave_(sprite.is_wave()) {}
+
+  void paint(const Spots& spots, Lanes envelope, float* values) const {
+    const Lanes weight = tap(spots, envelope).template weight<Kind>();
+    LIMN_UNROLL
+    for (int c = 0; c < Kind::kChannels; ++c, values += kBlockPixels)
+      (Lanes::load(values) + weight * color_[c]).store(values);
+  }
+
+  void gather(const Spots& spots, Lanes envelope, const float* gradient) {
+    Lanes pixels[Kind::kChannels];
+    LIMN_UNROLL
+    for (int c = 0; c < Kind::kChannels; ++c) pixels[c] = Lanes::load(gradient + c * kBlockPixels);
+    add_pixel<Kind>(sums_, spots.u, spots.v, tap(spots, envelope), color_.data(), pixels);
+  }
+
+  [[nodiscard]] Moments<float, Kind> moments() const {
+    return std::apply([](auto... sum) { return Moments<float, Kind>{sum.sum()...}; }, sums_);
+  }
+
+ private:
+  static constexpr float kZeros[Kind::kSums] = {};
+
+  [[nodiscard]] Tap<Lanes> tap(const Spots& spots, Lanes envelope) const {
+    return Tap<Lanes>::of(sprite_, spots.u, spots.v, envelope, floor_, is_wave_);
+  }
+
+  std::array<Lanes, Kind::kChannels> color_;
+  Moments<Lanes, Kind> sums_ = spread<Kind::kSums>(kZeros);
+  Sprite<Kind> sprite_;
+  float floor_;
+  bool is_wave_;
+};
+
+// Calls `body(spots, envelope, values)` wherever a splat reaches into `region`, which holds whole
+// blocks.
+template <Precision kPrecision, int kChannels, typename Body>
+void for_each_vector(const Gaussian<float>& gaussian, const Outline& outline, const Clip& clip,
+                     const Box& region, const Surface<kChannels> surface, Body body) {
+  const Envelope<kPrecision> envelope_at(outline, clip);
+  for_each_window(outline, region, [&](const Box& window, std::span<const CellNumber> cells) {
+    for_each_cell(gaussian, window, cells, surface, [&](float* values, const Spots& spots) {
+      body(spots, envelope_at(spots), values);
+    });
+  });
+}
+
 template <Precision kPrecision, typename Kind>
 void paint(const Sprite<Kind>& sprite, const Outline& outline, const Clip& clip, const Box& region,
            Surface<Kind::kChannels> surface) {
-  const auto color = spread<Kind::kChannels>(sprite.paint);
-  for_each_vector<kPrecision>(sprite, outline, clip, region, surface,
-                              [&](float* values, Lanes, Lanes, const Tap<Lanes>& tap) {
-                                const Lanes weight = tap.weight<Kind>();
-                                LIMN_UNROLL
-                                for (int c = 0; c < Kind::kChannels; ++c, values += kBlockPixels)
-                                  (Lanes::load(values) + weight * color[c]).store(values);
-                              });
+  const Brush<Kind> brush(sprite, clip);
+  for_each_vector<kPrecision>(sprite.gaussian, outline, clip, region, surface,
+                              [&](const auto&... cell) { brush.paint(cell...); });
 }
 
 template <Precision kPrecision, typename Kind>
 Moments<float, Kind> gather_sprite(const Sprite<Kind>& sprite, const Outline& outline,
                                    const Clip& clip, const Box& region,
                                    Surface<Kind::kChannels> gradient) {
-  constexpr float kZeros[Kind::kSums] = {};
-  Moments<Lanes, Kind> sums = spread<Kind::kSums>(kZeros);
-  const auto color = spread<Kind::kChannels>(sprite.paint);
-  for_each_vector<kPrecision>(sprite, outline, clip, region, gradient,
-                              [&](const float* values, Lanes u, Lanes v, const Tap<Lanes>& tap) {
-                                Lanes pixels[Kind::kChannels];
-                                LIMN_UNROLL
-                                for (int c = 0; c < Kind::kChannels; ++c)
-                                  pixels[c] = Lanes::load(values + c * kBlockPixels);
-                                add_pixel<Kind>(sums, u, v, tap, color.data(), pixels);
-                              });
-  return std::apply([](auto... sum) { return Moments<float, Kind>{sum.sum()...}; }, sums);
+  Brush<Kind> brush(sprite, clip);
+  for_each_vector<kPrecision>(sprite.gaussian, outline, clip, region, gradient,
+                              [&](const auto&... cell) { brush.gather(cell...); });
+  return brush.moments();
 }
 
 }  // namespace
