@@ -2,6 +2,7 @@
 #include <cmath>
 #include <glm/common.hpp>
 
+#include "ui/reports.h"
 #include "ui/widgets.h"
 
 namespace limn {
@@ -160,7 +161,7 @@ std::string title_of(const UiState& state, const PanelGrid& grid, int cell) {
   if (grid.slots.size() == 1) return grid.panels > 1 ? title : "";
   if (grid.panels > 1 && panel != 1) return title;
   const std::vector<Curve::Mark>& marks = run.curve.marks();
-  return concat(letter_of(grid.slot_of(cell)), "  ", run.config.model().component().otype, "  ",
+  return concat(letter_of(grid.slot_of(cell)), "  ", model_name(run), "  ",
                 decibels_text(run.latest.psnr), "  ", marks.empty() ? "" : marks.back().change);
 }
 

@@ -5,6 +5,7 @@
 #include <iomanip>
 
 #include "models/field/field_model.h"
+#include "models/splats/splat_rows.h"
 #include "train/advice.h"
 #include "train/config_changes.h"
 
@@ -88,9 +89,15 @@ std::vector<std::string> chosen_settings(const RunStatus& status) {
   return assignments;
 }
 
+std::string model_name(const RunStatus& status) {
+  const Settings& model = status.config.model();
+  const bool has_waves = model.is("splats") && SplatFormat::of(model, status.shape).waves;
+  return concat(has_waves ? "wave " : "", model.component().otype);
+}
+
 Figures Figures::of(const RunStatus& status) {
   return {
-      std::string(status.config.model().component().otype),
+      model_name(status),
       status.parameters,
       status.parameters * std::int64_t{sizeof(float)},
       status.latest.psnr,
@@ -121,8 +128,8 @@ std::string curves_csv(const UiState& state) {
     rows.push_back({status.latest, ""});
     std::ranges::stable_sort(rows, {}, [](const Curve::Mark& row) { return row.at.step; });
     for (const auto& [at, change] : rows) {
-      csv += concat(letter_of(slot), ",", status.config.model().component().otype, ",", at.step,
-                    ",", fixed(at.seconds, 6), ",", at.loss, ",", fixed(at.psnr, 4), ",",
+      csv += concat(letter_of(slot), ",", model_name(status), ",", at.step, ",",
+                    fixed(at.seconds, 6), ",", at.loss, ",", fixed(at.psnr, 4), ",",
                     change.empty() ? "" : enclosed(change, '"', R"("")"), "\n");
     }
   }

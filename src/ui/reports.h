@@ -14,6 +14,9 @@ std::string caveat_of_command(const RunStatus& status);
 // follows a picture's size.
 std::vector<std::string> chosen_settings(const RunStatus& status);
 
+// What tells a run from those beside it, such as "field" or "wave splats".
+std::string model_name(const RunStatus& status);
+
 struct Figures {
   std::string model;
   std::int64_t parameters;

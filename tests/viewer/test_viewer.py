@@ -99,6 +99,18 @@ def test_compare_models_and_a_clone(open_viewer, photo):
     assert all((panel == panels[0]).all() for panel in panels)
 
 
+def test_waves_are_named_beside_gaussians(open_viewer, photo):
+    viewer = open_viewer(photo, "--set", "model.count=800")
+    viewer.click("Clone run")
+    viewer.settle()
+    viewer.click("Edit", "Edit/Presets", "preset/Splats: waves, for photographs")
+    viewer.settle()
+    viewer.click("Table as CSV", "Plot as CSV")
+    for name in ["table.csv", "plot.csv"]:
+        models = {row["run"]: row["model"] for row in rows_of(viewer.take(name))}
+        assert models == {"A": "splats", "B": "wave splats"}
+
+
 def test_inspect(open_viewer, photo):
     viewer = open_viewer(photo)
     fit = viewer.view()
