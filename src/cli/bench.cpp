@@ -9,6 +9,7 @@
 #include "io/image_files.h"
 #include "io/system.h"
 #include "metrics/metrics.h"
+#include "train/config_changes.h"
 
 namespace limn {
 namespace {
@@ -55,7 +56,8 @@ void Bench::time_fits(const std::string& work, Device& on, const Config& config)
       parameters = std::max(parameters, trainer.parameter_count());
     }
   }
-  report(work, on,
+  const std::string overrides = join(assignments_between(config, changed), " ");
+  report(overrides.empty() ? work : concat(work, ", but ", overrides), on,
          {{"images", images.size()},
           {"psnr", decibels},
           {"seconds", seconds},

@@ -70,8 +70,7 @@ class Parser {
         "NAME", options_.benchmarks,
         "memory, splats, waves, curves, renderer, field, points, networks, grid, triangles, blend, "
         "silhouette, rays, recovery, packed, drawing, large, deterministic, folder, launch, "
-        "viewer, response, "
-        "cpu, field-cpu, triangles-cpu; by default all that apply");
+        "viewer, response, cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");

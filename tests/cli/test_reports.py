@@ -22,4 +22,5 @@ def test_bench_fits_the_images_of_a_folder(limn, photo):
     result = limn.run("bench", "splats", "--data", photo.parent, "--set", "train.steps=2", "--json")
     rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert [row["images"] for row in rows] == [1, 1, 1]
+    assert rows[0]["work"] == "10,000 splats, 550 steps, but train.steps=2"
     assert all(row["psnr"] > 5 and row["seconds"] > 0 for row in rows)
