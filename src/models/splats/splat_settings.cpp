@@ -37,7 +37,7 @@ Component describe_splats() {
        {.key = "pyramid",
         .type = SettingType::kFlag,
         .initial = 1,
-        .help = "Lets the fused step handle wide splats in blocks of 2x2 and 4x4 pixels, which is "
+        .help = "Lets the fused step handle wide splats in blocks of 2x2 pixels or more, which is "
                 "faster."},
        {.key = "thrift",
         .initial = -1,
