@@ -79,7 +79,9 @@ inline Lanes furthest(const Outline& outline, float side, Lanes top, Lanes botto
 }
 
 // Lists the cells of a window that an ellipse may reach, and returns how many there are.
-inline std::size_t list_cells(const Outline& outline, const Box& window, CellNumber* list) {
+// It is an entry of its own, because GCC leaves it out of line in the largest callers.
+LIMN_LANES_ENTRY inline std::size_t list_cells(const Outline& outline, const Box& window,
+                                               CellNumber* list) {
   constexpr int kRowsAtOnce = std::min(kLanes, kCellsDown);  // a row to a lane
   const Box box = outline.box.within(window);
   const auto left = static_cast<float>(box.left);
