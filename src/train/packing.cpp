@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/random.h"
+#include "models/splats/splat_rows.h"
 #include "train/unpacking.h"
 
 namespace limn {
@@ -21,6 +22,12 @@ float find_step(Test is_coarse_enough) {
     (is_coarse_enough(middle) ? coarse : fine) = middle;
   }
   return coarse;
+}
+
+// What a splat or a triangle may cost. docs/formats.md says how these numbers were found.
+double bits_for_each(const Settings& model, Shape picture) {
+  if (!model.is("splats")) return 74;
+  return SplatFormat::of(model, picture).waves ? 44 : 28;
 }
 
 class Packer {
@@ -148,8 +155,7 @@ Config sized_for(Config config, Shape given, std::int64_t bytes) {
   };
   const auto pixels = static_cast<double>(settle(config, given).second.pixels());
   const double bits = 8 * static_cast<double>(std::max<std::int64_t>(bytes - 100, 1));
-  // docs/formats.md says how these numbers were found.
-  const double bits_each = config.model().is("splats") ? 28 : 74;
+  const double bits_each = bits_for_each(config.model(), given);
   choose("model.count", std::round(std::min(bits / bits_each, pixels / 2)));
   choose("model.thrift", 0.1);
   choose("encoding.log2_hashmap_size", std::round(std::log2(std::min(bits / 64, pixels))));

@@ -37,6 +37,15 @@ DEVICE_TEST("a packed file keeps to its size, and draws what the rounded fit dre
   }
 }
 
+TEST_CASE("a budget buys fewer waves than Gaussians, since each holds more numbers") {
+  const auto count_for = [](const char* kernel) {
+    const Config config = Config().parse("model.kernel", kernel);
+    return sized_for(config, {768, 512, 3}, 49'152).get("model.count");
+  };
+  CHECK(count_for("gaussian") == 14'015);
+  CHECK(count_for("gabor") == 8'919);
+}
+
 TEST_CASE("with no limit on its size, packing costs about half a decibel") {
   const std::unique_ptr<Device> cpu = open_device("cpu").device;
   const Image image = photograph({64, 48, 3});
