@@ -1,5 +1,7 @@
 #include "train/trainer.h"
 
+#include <algorithm>
+
 #include "compute/cpu_device.h"
 #include "metrics/metrics.h"
 #include "support/support.h"
@@ -131,12 +133,19 @@ DEVICE_TEST("a far higher count does not crush the wide splats in hand") {
 }
 
 DEVICE_TEST("a fit recovers from a wild learning rate") {
-  Trainer trainer(device, photograph(kTrainedShape), steps(100).set("optimizer.learning_rate", 30));
-  trainer.finish();
-  trainer.reconfigure(steps(300));
-  trainer.begin_schedule();
-  trainer.finish();
-  CHECK(trainer.measure().psnr > 30);
+  // The way back is chaotic, so the median of three is judged.
+  std::vector<double> decibels;
+  for (const int seed : {1, 2, 3}) {
+    Trainer trainer(device, photograph(kTrainedShape),
+                    steps(100).set("train.seed", seed).set("optimizer.learning_rate", 30));
+    trainer.finish();
+    trainer.reconfigure(steps(300).set("train.seed", seed));
+    trainer.begin_schedule();
+    trainer.finish();
+    decibels.push_back(trainer.measure().psnr);
+  }
+  std::ranges::sort(decibels);
+  CHECK(decibels[1] > 37);
 }
 
 DEVICE_TEST("training a finished fit further never makes it worse") {
