@@ -15,8 +15,6 @@ using Seconds = std::chrono::duration<double>;
 constexpr double kBatchSeconds = 0.004;
 // OpenGL gets the GPU between batches, and needs it more often when there are several runs to show.
 constexpr double kSharedBatchSeconds = 0.0006;
-// The values under the cursor take a drawing of their own, and nobody reads them faster than this.
-constexpr std::chrono::milliseconds kValuesPeriod(100);
 
 }  // namespace
 
@@ -106,10 +104,7 @@ void Run::loop() {
     for (const auto& command : commands) attempt(command);
     if (stopping) return;
     commands_applied_ += std::ssize(commands);
-    if (!commands.empty()) {
-      failed_ = false;
-      next_values_ = {};
-    }
+    if (!commands.empty()) failed_ = false;
     const bool was_changed = commands.size() > std::exchange(questions_answered_, 0);
     const bool has_trained = wants_to_train() && Clock::now() >= next_step_ && take_turn();
     // While it trains at full speed, it paints only as fast as the window takes frames.
@@ -228,10 +223,7 @@ void Run::publish(bool paints) {
       draft_.picked = describe_pick(*trainer_, pick_);
     });
   }
-  if (trainer_ && (!wants_to_train() || Clock::now() >= next_values_)) {
-    attempt([&] { draft_.values = PatchValues::of(*trainer_, patch_); });
-    next_values_ = Clock::now() + kValuesPeriod;
-  }
+  if (trainer_) attempt([&] { draft_.values = PatchValues::of(*trainer_, patch_); });
   {
     const std::lock_guard lock(mutex_);
     status_ = draft_;

@@ -173,7 +173,6 @@ class Run {
   bool gesture_is_new_ = true;
   std::optional<Recorder> recorder_;
   Patch patch_;
-  Clock::time_point next_values_;
   Pick pick_;
   std::int64_t commands_applied_ = 0;
   double scored_seconds_ = -1;  // the fit's, at its last SSIM
