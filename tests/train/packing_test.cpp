@@ -37,7 +37,7 @@ DEVICE_TEST("a packed file keeps to its size, and draws what the rounded fit dre
   }
 }
 
-TEST_CASE("a budget buys fewer waves than Gaussians, since each holds more numbers") {
+TEST_CASE("a budget buys fewer waves than Gaussians, since each takes more bits") {
   const auto count_for = [](const char* kernel) {
     const Config config = Config().parse("model.kernel", kernel);
     return sized_for(config, {768, 512, 3}, 49'152).get("model.count");
