@@ -1,4 +1,5 @@
 import json
+import re
 
 
 def test_help_lists_the_settings_and_version_is_a_number(limn):
@@ -24,3 +25,11 @@ def test_bench_fits_the_images_of_a_folder(limn, photo):
     assert [row["images"] for row in rows] == [1, 1, 1]
     assert rows[0]["work"] == "10,000 splats, 550 steps, but train.steps=2"
     assert all(row["psnr"] > 5 and row["seconds"] > 0 for row in rows)
+
+
+def test_the_help_and_the_manual_name_every_benchmark(limn, request):
+    refusal = limn.run("bench", "something-unknown", status=2).stderr
+    names = refusal.split("choose from ")[1].splitlines()[0].split(", ")
+    assert ", ".join(names) + ";" in " ".join(limn.run("bench", "--help").stdout.split())
+    manual = (request.config.rootpath / "docs/performance.md").read_text()
+    assert set(" ".join(re.findall(r"`limn bench ([a-z -]+)`", manual)).split()) == set(names)
