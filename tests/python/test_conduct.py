@@ -152,7 +152,9 @@ def test_compiles_into_one_graph(make, device):
         assert_alike(run(compiled, batch), run(module, batch))
 
 
-def test_compiles_with_the_default_backend(device):
+def test_compiles_with_the_default_backend(device, tmp_path, monkeypatch):
+    # PyTorch's shared cache replays code made for another vector width, which crashes.
+    monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
     torch._dynamo.reset()
     field = limn.torch.NetworkWithInputEncoding(2, 3, GRID, MLP)
     model = torch.nn.Sequential(torch.nn.Sigmoid(), field, torch.nn.Tanh()).to(device)
