@@ -74,7 +74,7 @@ void PictureLoss::find_curvature() {
 void PictureLoss::guide_with_l2(float weight) {
   guidance_ = 0;
   for (const auto& each : terms_.structural) guidance_ += weight * each.weight;
-  if (guidance_ > 0) term_gradient_.resize(objective_.shape.values());
+  if (guidance_ > 0 && !terms_.pointwise.empty()) term_gradient_.resize(objective_.shape.values());
   if (curvature_.empty()) return;
   // The absolute error is like the squared one divided by twice a usual error.
   constexpr float kUsualError = 0.02F;
@@ -96,10 +96,12 @@ void PictureLoss::evaluate(const float* prediction, float* gradient, float* resi
   const std::int64_t values = objective_.shape.values();
   term_sums_.zero();
   // The first term's gradient is left without its weight, which the next pass over it applies.
-  float kept = terms_.pointwise.empty() ? 0 : terms_.pointwise.front().weight;
+  // With no pointwise term, that of the guidance takes its place.
+  const bool has_pointwise = !terms_.pointwise.empty();
+  float kept = has_pointwise ? terms_.pointwise.front().weight : guidance_;
   evaluate_loss(device_, objective_, prediction, kept > 0 ? gradient : nullptr, residual,
                 term_sums_.data());
-  for_each<add_term_sums>(device_, 1, term_sums_.data(), kept, true, sums);
+  for_each<add_term_sums>(device_, 1, term_sums_.data(), has_pointwise ? kept : 0, true, sums);
   for (std::size_t i = 1; i < terms_.pointwise.size(); ++i) {
     const auto [term, weight] = terms_.pointwise[i];
     Objective objective = objective_;
@@ -116,7 +118,7 @@ void PictureLoss::evaluate(const float* prediction, float* gradient, float* resi
                             std::exchange(kept, 1));
   }
   if (gradient == nullptr) return;
-  if (guidance_ > 0) {
+  if (guidance_ > 0 && has_pointwise) {
     Objective squared = objective_;
     squared.loss = Loss::of<L2>();
     evaluate_loss(device_, squared, prediction, term_gradient_.data(), nullptr,
@@ -131,10 +133,12 @@ void PictureLoss::evaluate(const float* prediction, float* gradient, float* resi
   });
 }
 
-double PictureLoss::bytes_per_value(const Device& device, const LossTerms& terms) {
+double PictureLoss::bytes_per_value(const LossTerms& terms) {
   // The curvature, and another term's gradient.
-  double bytes = !terms.structural.empty() ? 8 : terms.pointwise.size() > 1 ? 4 : 0;
-  for (const auto& each : terms.structural) bytes += SsimLoss::bytes_per_value(device, each.term);
+  const bool is_structural = !terms.structural.empty();
+  double bytes =
+      (is_structural ? 4 : 0) + (terms.pointwise.size() > (is_structural ? 0 : 1) ? 4 : 0);
+  for (const auto& each : terms.structural) bytes += SsimLoss::bytes_per_value(each.term);
   return bytes;
 }
 

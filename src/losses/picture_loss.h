@@ -29,7 +29,7 @@ class PictureLoss {
   void evaluate(const float* prediction, float* gradient, float* residual, ErrorSums<float>* sums);
 
   // The device's memory that it takes for each value of the target.
-  static double bytes_per_value(const Device& device, const LossTerms& terms);
+  static double bytes_per_value(const LossTerms& terms);
 
  private:
   Device& device_;

@@ -125,20 +125,6 @@ LIMN_HOST_DEVICE void join_scales(std::int64_t /*only*/, ScaleSums sums, float w
   }
 }
 
-#ifdef __CUDACC__
-template <SsimStage kStage>
-LIMN_HOST_DEVICE void filter_value_down(std::int64_t i, SsimJob job) {
-  ssim_filter_down<kStage>(job, static_cast<int>(i / job.length), static_cast<int>(i % job.length),
-                           OneValue{});
-}
-
-template <SsimStage kStage>
-LIMN_HOST_DEVICE float filter_value_across(std::int64_t i, SsimJob job) {
-  return ssim_filter_across<kStage>(job, static_cast<int>(i / job.length),
-                                    static_cast<int>(i % job.length), OneValue{});
-}
-#endif
-
 }  // namespace
 
 SsimLoss::Scale::Scale(Device& device, Shape size)
@@ -146,35 +132,23 @@ SsimLoss::Scale::Scale(Device& device, Shape size)
       weights(device),
       statistics(device, 3 * size.values()),
       partials(device, 3 * size.values()),
-      columns(device),
       target(device),
       prediction(device),
       gradient(device) {}
 
-template <SsimStage kStage>
-void SsimLoss::run(const SsimJob& job, float* loss) {
-#ifdef __CUDACC__
-  if (device_.is_cuda()) {
-    for_each<filter_value_down<kStage>>(device_, job.plane(), job);
-    if constexpr (kStage == SsimStage::kCompare) {
-      sum_each<filter_value_across<kStage>>(device_, job.plane(), loss, job);
-    } else {
-      for_each<filter_value_across<kStage>>(device_, job.plane(), job);
-    }
-    return;
-  }
+void SsimLoss::run(SsimStage stage, const SsimJob& job, float* loss) {
+#if LIMN_WITH_CUDA
+  if (device_.is_cuda()) return run_ssim_on_gpu(device_, stage, job, loss);
 #endif
   // The pieces' sums are added in order, so the result does not depend on the number of threads.
   constexpr int kRows = 16;
   CpuDevice& cpu = CpuDevice::of(device_);
   std::vector<float> pieces(divide_up(job.height, kRows));
   cpu.in_parallel(job.height, kRows, [&](std::int64_t begin, std::int64_t end) {
-    std::vector<float> columns(3 * static_cast<std::size_t>(job.padded_length()));
-    SsimJob own = job;
-    own.columns = columns.data();
+    std::vector<float> lines(3 * static_cast<std::size_t>(job.length + 2 * job.halo()));
     with_vector_set(cpu.vectors(), [&](auto set) {
-      pieces[begin / kRows] =
-          SsimSimd<set()>::run_rows(kStage, own, static_cast<int>(begin), static_cast<int>(end));
+      pieces[begin / kRows] = SsimSimd<set()>::run_rows(stage, job, static_cast<int>(begin),
+                                                        static_cast<int>(end), lines.data());
     });
   });
   if (loss != nullptr)
@@ -216,17 +190,10 @@ SsimLoss::SsimLoss(Device& device, const Objective& objective, SsimSettings sett
            .prediction = scale.prediction.data(),
            .statistics = scale.statistics.data(),
            .partials = scale.partials.data(),
-           .columns = nullptr,
-           .columns_stride = 0,
            .gradient = scale.gradient.data(),
            .kept = 0,
            .factor = factors_.data() + index};
-    if (device.is_cuda()) {
-      job.columns_stride = std::int64_t{3} * job.padded_length();
-      scale.columns.resize(job.columns_stride * shape.height);
-      job.columns = scale.columns.data();
-    }
-    run<SsimStage::kTarget>(job);
+    run(SsimStage::kTarget, job);
     sum_each<weight_of_value>(device, shape.values(), total_weights_.data() + index, job.weights);
     if (is_last) return;
   }
@@ -245,14 +212,14 @@ void SsimLoss::evaluate(const float* prediction, float weight, float* loss, floa
       for_each<halve_prediction>(device_, scale.shape.values(), scales_[i - 1].job, scale.job,
                                  scale.prediction.data());
     }
-    run<SsimStage::kCompare>(scale.job, losses_.data() + i);
+    run(SsimStage::kCompare, scale.job, losses_.data() + i);
   }
   for_each<join_scales>(device_, 1,
                         ScaleSums{static_cast<int>(scales_.size()), exponents_of(scales_.size()),
                                   total_weights_.data(), losses_.data(), factors_.data()},
                         weight, loss);
   if (gradient == nullptr) return;
-  for (const Scale& scale : scales_) run<SsimStage::kBackward>(scale.job);
+  for (const Scale& scale : scales_) run(SsimStage::kBackward, scale.job);
   for (std::size_t i = scales_.size() - 1; i > 0; --i) {
     for_each<spread_gradient>(device_, scales_[i].shape.values(), scales_[i - 1].job,
                               scales_[i].job);
@@ -268,11 +235,11 @@ void SsimLoss::add_curvature(float weight, float* curvature) const {
   }
 }
 
-double SsimLoss::bytes_per_value(const Device& device, SsimSettings settings) {
-  // The statistics, the partials and the weights, and on a GPU the columns' sums.
-  const double planes = device.is_cuda() ? 10 : 7;
+double SsimLoss::bytes_per_value(SsimSettings settings) {
+  // The statistics, the partials and the weights.
+  constexpr double kPlanes = 7;
   // The coarser scales have three more planes each, and a third as many values in all.
-  return sizeof(float) * (planes + (settings.is_multiscale ? (planes + 3) / 3 : 0));
+  return sizeof(float) * (kPlanes + (settings.is_multiscale ? (kPlanes + 3) / 3 : 0));
 }
 
 }  // namespace limn

@@ -33,7 +33,7 @@ class SsimLoss {
   void add_curvature(float weight, float* curvature) const;
 
   // The device's memory that it takes for each value of the target.
-  static double bytes_per_value(const Device& device, SsimSettings settings);
+  static double bytes_per_value(SsimSettings settings);
 
  private:
   struct Scale {
@@ -43,7 +43,6 @@ class SsimLoss {
     Buffer<float> weights;
     Buffer<float> statistics;
     Buffer<float> partials;
-    Buffer<float> columns;  // empty on the CPU
     // The finest scale uses the caller's arrays in place of these three.
     Buffer<float> target;
     Buffer<float> prediction;
@@ -51,8 +50,7 @@ class SsimLoss {
     SsimJob job{};
   };
 
-  template <SsimStage kStage>
-  void run(const SsimJob& job, float* loss = nullptr);
+  void run(SsimStage stage, const SsimJob& job, float* loss = nullptr);
 
   Device& device_;
   Buffer<float> taps_;

@@ -12,6 +12,7 @@
 #include <cstdint>
 
 #include "compute/vector_set.h"
+#include "limn/device.h"
 #include "losses/loss_sample.h"
 
 namespace limn {
@@ -41,9 +42,6 @@ struct SsimJob {
   // Three planes: the inverse of the window's weight, and the target's mean and variance under it.
   float* statistics;
   float* partials;  // three planes, from kCompare to kBackward
-  // The columns' sums for each row: three lines of padded_length(), whose padding stays zero.
-  float* columns;
-  std::int64_t columns_stride;  // from row to row, or 0 if a thread reuses one row's space
   // kBackward sets `gradient` to `kept` times itself, plus `*factor` times the loss's gradient.
   float* gradient;
   float kept;
@@ -52,9 +50,8 @@ struct SsimJob {
   [[nodiscard]] LIMN_HOST_DEVICE std::int64_t plane() const {
     return std::int64_t{length} * height;
   }
-  [[nodiscard]] LIMN_HOST_DEVICE int padded_length() const {
-    return length + 2 * radius * channels;
-  }
+  // How many values the window reaches to either side, along a row.
+  [[nodiscard]] LIMN_HOST_DEVICE int halo() const { return radius * channels; }
 };
 
 // How a GPU thread reads and writes. The CPU has the same for a vector of neighbouring values.
@@ -99,24 +96,6 @@ LIMN_HOST_DEVICE std::array<Real, 3> ssim_inputs(const SsimJob& job, std::int64_
   }
 }
 
-// The first half of a stage, for the value at `column` of `row`.
-template <SsimStage kStage, typename Access>
-LIMN_HOST_DEVICE void ssim_filter_down(const SsimJob& job, int row, int column, Access access) {
-  using Real = typename Access::Real;
-  std::array<Real, 3> sums{};
-  const int last = min(row + job.radius, job.height - 1);
-  for (int y = max(row - job.radius, 0); y <= last; ++y) {
-    const std::array<Real, 3> inputs =
-        ssim_inputs<kStage>(job, std::int64_t{y} * job.length + column, access);
-    const Real tap = job.taps[y - row + job.radius];
-    LIMN_UNROLL
-    for (int i = 0; i < 3; ++i) sums[i] += tap * inputs[i];
-  }
-  float* line = job.columns + row * job.columns_stride + job.radius * job.channels + column;
-  LIMN_UNROLL
-  for (int i = 0; i < 3; ++i) access.store(sums[i], line + i * job.padded_length());
-}
-
 template <typename Real>
 struct WindowLoss {
   Real value;                    // 1 - SSIM
@@ -156,18 +135,11 @@ LIMN_HOST_DEVICE WindowLoss<Real> window_loss(const std::array<Real, 3>& moments
            by_covariance}};
 }
 
-// The second half of a stage. kCompare returns the value's weighted loss.
+// Ends a stage for the value `at`, given the sums of ssim_inputs() under its window. kCompare
+// returns the value's weighted loss.
 template <SsimStage kStage, typename Access, typename Real = typename Access::Real>
-LIMN_HOST_DEVICE Real ssim_filter_across(const SsimJob& job, int row, int column, Access access) {
-  std::array<Real, 3> sums{};
-  const float* line = job.columns + row * job.columns_stride + column;
-  for (int k = 0; k <= 2 * job.radius; ++k) {
-    const Real tap = job.taps[k];
-    LIMN_UNROLL
-    for (int i = 0; i < 3; ++i)
-      sums[i] += tap * access.load(line + i * job.padded_length() + k * job.channels);
-  }
-  const std::int64_t at = std::int64_t{row} * job.length + column;
+LIMN_HOST_DEVICE Real ssim_outputs(const SsimJob& job, std::int64_t at,
+                                   const std::array<Real, 3>& sums, Access access) {
   const std::int64_t plane = job.plane();
   float* statistics = job.statistics + at;
   if constexpr (kStage == SsimStage::kTarget) {
@@ -198,11 +170,14 @@ LIMN_HOST_DEVICE Real ssim_filter_across(const SsimJob& job, int row, int column
   return 0.0F;
 }
 
-// The CPU's kernel. It runs both halves of a stage on the rows [begin, end), and returns their
-// loss.
+// Runs a stage on the GPU. kCompare adds its loss to `*loss`.
+void run_ssim_on_gpu(Device& device, SsimStage stage, const SsimJob& job, float* loss);
+
+// The CPU's kernel. It runs a stage on the rows [begin, end), and returns their loss. `lines` has
+// room for three rows with a halo at either end, and starts as zeros.
 template <VectorSet kSet>
 struct SsimSimd {
-  static float run_rows(SsimStage stage, const SsimJob& job, int begin, int end);
+  static float run_rows(SsimStage stage, const SsimJob& job, int begin, int end, float* lines);
 };
 
 }  // namespace limn

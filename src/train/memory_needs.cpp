@@ -38,7 +38,7 @@ struct MemoryNeeds {
       bytes_per_value = std::max(bytes_per_value, kGeneralStepBytesPerValue + 4);
     if (has_operator(config))
       bytes_per_value = kOperatorBytesPerValue + (device.is_cuda() ? 0 : kGuessBytesPerValue);
-    bytes_per_value += PictureLoss::bytes_per_value(device, terms);
+    bytes_per_value += PictureLoss::bytes_per_value(terms);
     // The trainer keeps a copy of the best parameters.
     const double model = footprint.parameters * (footprint.bytes_per_parameter + sizeof(float));
     const double on_host = footprint.parameters * footprint.host_bytes_per_parameter;

@@ -201,6 +201,30 @@ DEVICE_TEST("each sum of losses matches its plain formula, and that formula's fi
   }
 }
 
+GPU_TEST("the GPU's SSIM is the CPU's across many tiles, up to the widest window") {
+  const std::unique_ptr<Device> devices[] = {open_device("cpu").device, open_gpu()};
+  for (const auto& [channels, sigma] : {std::pair{3, 1.5}, {1, 0.3}, {2, 9.0}, {4, 16.0}}) {
+    INFO("channels: ", channels, ", sigma: ", sigma);
+    const Image target = photograph({301, 23, channels});
+    std::vector<float> drawn = Dice(1).uniforms(target.shape.values(), -0.1F, 0.1F);
+    for (std::size_t i = 0; i < drawn.size(); ++i) drawn[i] += target.values[i];
+    const Config config = Config().parse("loss.otype", "SSIM").set("loss.sigma", sigma);
+    std::vector<std::vector<float>> gradients;
+    std::vector<float> losses;
+    for (const std::unique_ptr<Device>& device : devices) {
+      const Buffer<float> given[] = {{*device, drawn}, {*device, target.values}};
+      Buffer<float> gradient(*device, drawn.size());
+      Buffer<ErrorSums<float>> sums(*device, 1);
+      PictureLoss(*device, {{}, target.shape, 0, given[1].data()}, LossTerms::of(config.loss()))
+          .evaluate(given[0].data(), gradient.data(), nullptr, sums.data());
+      gradients.push_back(gradient.download());
+      losses.push_back(sums.download()[0].loss);
+    }
+    CHECK(relative_gap(gradients[1], gradients[0]) < 1e-3);
+    CHECK(losses[1] == doctest::Approx(losses[0]).epsilon(1e-4));
+  }
+}
+
 DEVICE_TEST("SSIM does not reward a picture whose brightness and structure are both inverted") {
   const Image target = photograph({20, 20, 1});
   std::vector<float> inverted = target.values;

@@ -28,7 +28,7 @@ Rasterizer::Rasterizer(Device& device)
 BoxGridView Rasterizer::bin(const Scene& scene) {
   boxes_.resize(scene.count);
   for_each<find_box>(device_, scene.count, scene, boxes_.data());
-  return grid_.build({scene.clip.width, scene.clip.height}, boxes_.span());
+  return binned_ = grid_.build({scene.clip.width, scene.clip.height}, boxes_.span());
 }
 
 void Rasterizer::draw(const Scene& scene, int channels, Color background, float* picture) {
@@ -41,10 +41,12 @@ void Rasterizer::draw(const Scene& scene, int channels, Color background, float*
   });
 }
 
-const float* Rasterizer::gather(const Scene& scene, int channels, const float* gradient) {
+const float* Rasterizer::gather(const Scene& scene, int channels, const float* gradient,
+                                bool follows_draw) {
   moments_.resize(static_cast<std::size_t>(scene.count) * moment_count(channels, scene.has_waves));
   // Gathering needs the grid only for its order, in which consecutive splats read nearby pixels.
-  for_each_pass(scene, bin(scene), channels, [&](const Pass& pass) {
+  if (!follows_draw || std::ssize(boxes_) != scene.count) bin(scene);
+  for_each_pass(scene, binned_, channels, [&](const Pass& pass) {
     const Shape shape{scene.clip.width, scene.clip.height, pass.channels};
     // A CPU gathers from single blocks, so it needs no padding to whole tiles.
     const BlockLayout layout =

@@ -45,8 +45,10 @@ class Rasterizer {
   // under the rest.
   void draw(const Scene& scene, int channels, Color background, float* picture);
   // Returns moment_count() sums for each splat, given the picture's gradient. They are in the
-  // device's memory, and are valid until the next call.
-  const float* gather(const Scene& scene, int channels, const float* gradient);
+  // device's memory, and are valid until the next call. `follows_draw` says that the last
+  // scene was nearly this one, whose order of work then serves again.
+  const float* gather(const Scene& scene, int channels, const float* gradient,
+                      bool follows_draw = false);
 
  private:
   BoxGridView bin(const Scene& scene);
@@ -54,6 +56,7 @@ class Rasterizer {
   Device& device_;
   Buffer<Box> boxes_;
   BoxGrid grid_;
+  BoxGridView binned_{};  // the last scene's
   Buffer<float> gradient_blocks_;
   Buffer<float> moments_;
 };

@@ -181,8 +181,9 @@ class SplatModel final : public Model {
 
   void backward(std::span<const float> parameters, const Feedback& feedback, Progress progress,
                 std::span<float> gradients) override {
-    const float* moments = rasterizer_.gather(place(parameters, Viewport::whole(picture_)),
-                                              picture_.channels, feedback.gradient);
+    const float* moments =
+        rasterizer_.gather(place(parameters, Viewport::whole(picture_)), picture_.channels,
+                           feedback.gradient, /*follows_draw=*/true);
     with_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
       for_each<differentiate_splat<Kind>>(device_, densifier_.active_count(), parameters.data(),
                                           moments, step_params(progress), errors_of(feedback),
