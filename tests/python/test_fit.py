@@ -193,10 +193,16 @@ def test_masked_and_complex_arrays_and_any_tensor(pixels, device):
     np.testing.assert_allclose(drawn, tensor.detach().float().cpu(), atol=0.02)
 
 
-def test_many_fits_equal_single_ones(pixels):
-    batch = torch.from_numpy(np.stack([pixels, pixels[::-1]]) / 255).permute(0, 3, 1, 2).half()
-    options = {"steps": 30, "axes": "cyx", "device": "cpu"}
-    for each, fit in zip(batch, limn.fit_many(batch, **options), strict=True):
+def test_many_fits_equal_single_ones(pixels, device):
+    pictures = np.stack([np.roll(pixels, 9 * i, 0) for i in range(5)]) / 255
+    batch = torch.from_numpy(pictures).to(device).permute(0, 3, 1, 2).half()
+    options = {
+        "steps": 30,
+        "axes": "cyx",
+        "device": device.type,
+        "settings": {"train.deterministic": True},
+    }
+    for each, fit in zip(batch, limn.fit_many(batch, jobs=2, **options), strict=True):
         assert np.array_equal(fit.render(), limn.fit(each, **options).render())
     with pytest.raises(ValueError, match="height by width") as caught:
         limn.fit_many([pixels, np.zeros(3)], steps=5)

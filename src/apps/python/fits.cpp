@@ -36,23 +36,45 @@ struct Request {
   }
 };
 
-// A trainer with a device of its own. Each call releases the GIL, so that other Python threads run.
+// A device, and the lock under which fits take turns on it.
+struct SharedDevice {
+  std::mutex mutex;
+  std::unique_ptr<Device> device;
+};
+
+// The fits that a thread makes on a GPU share one stream, and so one cache of memory. Otherwise
+// each would allocate its workspace afresh, and then keep it for as long as it lives.
+std::shared_ptr<SharedDevice> device_for_fit(const std::string& name, const Request& request) {
+  thread_local std::map<std::string, std::weak_ptr<SharedDevice>> gpus;
+  // An operator object may run Python, which could then wait for the lock that its fit holds.
+  const bool may_share = !request.recipe;
+  std::shared_ptr<SharedDevice> shared = may_share ? gpus[name].lock() : nullptr;
+  if (shared) return shared;
+  shared = std::make_shared<SharedDevice>();
+  shared->device = open_device(name, request.threads).device;
+  if (may_share && shared->device->is_cuda()) gpus[name] = shared;
+  return shared;
+}
+
+// A trainer and its device. Each call releases the GIL, so that other Python threads run.
 class BoundFit {
  public:
   BoundFit(const std::string& device, const std::function<std::unique_ptr<Trainer>(Device&)>& make,
-           int threads = 0) {
+           const Request& request = {}) {
     const GilReleased released;
     const CudaStateGuard guard;
-    std::unique_ptr<Device> opened = open_device(device, threads).device;
-    trainer_ = make(*opened);
-    device_ = std::move(opened);
+    const std::shared_ptr<SharedDevice> shared = device_for_fit(device, request);
+    const std::lock_guard lock(shared->mutex);
+    trainer_ = make(*shared->device);
+    shared_ = shared;
   }
   BoundFit(const BoundFit&) = delete;
   BoundFit& operator=(const BoundFit&) = delete;
   ~BoundFit() {
     const CudaStateGuard guard;
+    const std::shared_ptr<SharedDevice> shared = std::move(shared_);
+    const std::lock_guard lock(shared->mutex);
     trainer_ = nullptr;
-    device_ = nullptr;
   }
 
   // What the user should be told of the image, which Python takes once.
@@ -62,14 +84,13 @@ class BoundFit {
   template <typename Work>
   auto with(Work work) {
     const GilReleased released;
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(shared_->mutex);
     const CudaStateGuard guard;
     return work(*trainer_);
   }
 
  private:
-  std::mutex mutex_;
-  std::unique_ptr<Device> device_;
+  std::shared_ptr<SharedDevice> shared_;
   std::unique_ptr<Trainer> trainer_;
 };
 
@@ -219,14 +240,17 @@ void bind_factories(nb::module_& module) {
       "fit_array",
       [](const std::string& device, const HostFloats& array, int bit_depth, const Request& request,
          const HostFloats& weights, const std::string& axes, bool is_complex) {
-        Image image = image_from(array, bit_depth, axes);
-        if (is_complex) image.channel_kind = ChannelKind::kComplex;
-        // The caller knows what the channels of its own array are.
-        std::vector<std::string> remarks = image.notes;
-        if (image.frames > 1) remarks = remarks_on(image);
+        std::vector<std::string> remarks;
         auto* fit = new BoundFit(
-            device, [&](Device& on) { return begin_fit(on, std::move(image), request, weights); },
-            request.threads);
+            device,
+            [&](Device& on) {
+              Image image = image_from(array, bit_depth, axes);
+              if (is_complex) image.channel_kind = ChannelKind::kComplex;
+              // The caller knows what the channels of its own array are.
+              remarks = image.frames > 1 ? remarks_on(image) : image.notes;
+              return begin_fit(on, std::move(image), request, weights);
+            },
+            request);
         fit->remarks = std::move(remarks);
         return fit;
       },
@@ -244,7 +268,7 @@ void bind_factories(nb::module_& module) {
               if (const auto* image = std::get_if<Image>(&input)) remarks = remarks_on(*image);
               return begin_fit(on, std::move(input), request, weights);
             },
-            request.threads);
+            request);
         fit->remarks = std::move(remarks);
         return fit;
       },
@@ -254,7 +278,7 @@ void bind_factories(nb::module_& module) {
     const std::string_view bytes(checkpoint.c_str(), checkpoint.size());
     return new BoundFit(
         device, [&](Device& on) { return begin_fit(on, decode_checkpoint(bytes), request, {}); },
-        request.threads);
+        request);
   });
   module.def("read_config", [](const Path& path) { return as_utf8(read_config_file(path)); });
   module.def("load", [](const std::string& device, const Path& path) {
