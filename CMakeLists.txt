@@ -25,6 +25,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Packages differ on this, and under an old glibc a second configure would then change every command.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 
 include(GNUInstallDirs)
 include(cmake/cuda.cmake)
