@@ -6,7 +6,7 @@ namespace limn {
 namespace {
 
 // Adds the active primitives to `histogram`, and clears `next_histogram` for the next call. This
-// overlaps the previous kernel, which therefore must not write the statistics.
+// overlaps the previous kernel, unless that one writes the statistics.
 __global__ void __launch_bounds__(kImportanceBins)
     count_importance(const float* stats, RefinePlan refine_plan, int* histogram,
                      int* next_histogram) {
@@ -33,7 +33,8 @@ const int* Densifier::count_importance_on_gpu(const RefinePlan& refine_plan) {
   if (refine_plan.relocations == 0) return histogram;
   histogram_half_ = 1 - histogram_half_;
   launch(CudaDevice::of(device_),
-         {divide_up(refine_plan.active_count, kImportanceBins), kImportanceBins, Start::kEarly},
+         {divide_up(refine_plan.active_count, kImportanceBins), kImportanceBins,
+          refine_plan.follows_discount ? Start::kInOrder : Start::kEarly},
          count_importance, stats_.data(), refine_plan, histogram,
          histograms_.data() + histogram_half_ * kImportanceBins);
   return histogram;

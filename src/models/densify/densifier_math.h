@@ -66,6 +66,7 @@ struct RefinePlan {
   int relocations;   // the expected number of primitives to relocate
   float min_age;     // as in DensifySchedule
   Random random;
+  bool follows_discount = false;  // whether the kernel just before it changes the statistics
 
   [[nodiscard]] bool any() const { return grown_count > active_count || relocations > 0; }
 };

@@ -266,11 +266,12 @@ class SplatModel final : public Model {
   };
 
   // Carries out the plan. Returns the map of rows, or nothing if no row changes.
-  std::span<const int> refine(const RefinePlan& refine_plan, const Residual& residual,
+  std::span<const int> refine(RefinePlan refine_plan, const Residual& residual,
                               const float* weights, std::span<float> parameters,
                               const float* curvature = nullptr) {
     if (!refine_plan.any()) return {};
-    if (refine_plan.relocations > 0 && weights != nullptr) {
+    refine_plan.follows_discount = refine_plan.relocations > 0 && weights != nullptr;
+    if (refine_plan.follows_discount) {
       for_each<discount_splat>(device_, refine_plan.active_count, parameters.data(),
                                format_.width(), weights, picture_, densifier_.stats());
     }

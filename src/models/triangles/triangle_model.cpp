@@ -276,9 +276,10 @@ class TriangleModel final : public Model {
                                         steps_.data(), sums, params, feedback.sums);
 
       // Densification comes last, because the sums belong to the triangles that were drawn.
-      const RefinePlan refine_plan = densifier_.plan(progress);
+      RefinePlan refine_plan = densifier_.plan(progress);
       if (!refine_plan.any()) return;
-      if (refine_plan.relocations > 0 && feedback.weights != nullptr) {
+      refine_plan.follows_discount = refine_plan.relocations > 0 && feedback.weights != nullptr;
+      if (refine_plan.follows_discount) {
         for_each<discount_triangle>(device_, refine_plan.active_count, parameters.data(),
                                     layout().row_width, feedback.weights, picture_,
                                     densifier_.stats());
