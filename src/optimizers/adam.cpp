@@ -13,10 +13,32 @@ namespace {
 LIMN_HOST_DEVICE void step_row(std::int64_t row, AdamView adam, int width, Update update) {
   const bool moves = !update.is_vetoed();
   const float correction = moves ? adam.rule.correction(adam.ages[row] += 1) : 0;
-  for (std::int64_t i = row * width; i < (row + 1) * width; ++i) {
-    const float gradient = update.take_gradient(i);
-    if (!moves) continue;
-    update.parameters[i] += adam.rule.step(gradient, correction, adam.means[i], adam.squares[i]);
+  // A group is loaded before any of it is stored. The arrays might overlap, so the compiler would
+  // otherwise have a GPU wait for each load in turn.
+  constexpr int kGroup = 12;
+  const std::int64_t end = (row + 1) * width;
+  for (std::int64_t first = row * width; first < end; first += kGroup) {
+    struct {
+      float gradient;
+      float parameter;
+      float mean;
+      float square;
+    } loaded[kGroup] = {};
+    LIMN_UNROLL
+    for (int k = 0; k < kGroup; ++k) {
+      if (const std::int64_t i = first + k; i < end)
+        loaded[k] = {update.gradients[i], update.parameters[i], adam.means[i], adam.squares[i]};
+    }
+    LIMN_UNROLL
+    for (int k = 0; k < kGroup; ++k) {
+      const std::int64_t i = first + k;
+      if (i < end) update.gradients[i] = 0;
+      if (i >= end || !moves) continue;
+      auto& [gradient, parameter, mean, square] = loaded[k];
+      update.parameters[i] = parameter + adam.rule.step(gradient, correction, mean, square);
+      adam.means[i] = mean;
+      adam.squares[i] = square;
+    }
   }
 }
 

@@ -204,7 +204,8 @@ DEVICE_TEST("each sum of losses matches its plain formula, and that formula's fi
 GPU_TEST("the GPU's SSIM is the CPU's across many tiles, up to the widest window") {
   const std::unique_ptr<Device> devices[] = {open_device("cpu").device, open_gpu()};
   for (const auto& [channels, sigma] : {std::pair{3, 1.5}, {1, 0.3}, {2, 9.0}, {4, 16.0}}) {
-    INFO("channels: ", channels, ", sigma: ", sigma);
+    const std::string name = concat("channels: ", channels, ", sigma: ", sigma);
+    INFO(name);
     const Image target = photograph({301, 23, channels});
     std::vector<float> drawn = Dice(1).uniforms(target.shape.values(), -0.1F, 0.1F);
     for (std::size_t i = 0; i < drawn.size(); ++i) drawn[i] += target.values[i];

@@ -56,17 +56,20 @@ __global__ void __launch_bounds__(kDrawWarps* kWarpSize)
 }
 
 // Each block takes `per_block` splats that are consecutive in the grid's order, and divides its
-// threads among them by area.
+// threads among them by area. But the first `singles` blocks take one each, because a block of the
+// largest splats would run long after all the others.
 template <typename Kind>
 __global__ void __launch_bounds__(kGatherThreads)
-    gather_moments(Pass pass, BlockedPicture gradient, int per_block, float* moments) {
+    gather_moments(Pass pass, BlockedPicture gradient, int singles, int per_block, float* moments) {
   __shared__ Teams<kGatherThreads> teams;
   __shared__ QuadWalk<Kind> walks[kMaxJobs];
   __shared__ float slots[Kind::kSums][Teams<kGatherThreads>::kSumSlots];
   const Scene& scene = pass.scene;
   // The grid's order ends with the largest splats. It is read backwards, so that they start first.
-  const int place = scene.count - 1 - static_cast<int>(blockIdx.x * per_block + threadIdx.x);
-  const bool has_job = threadIdx.x < per_block && place >= 0;
+  const int past_singles = static_cast<int>(blockIdx.x) - singles;
+  const int first = past_singles < 0 ? blockIdx.x : singles + past_singles * per_block;
+  const int place = scene.count - 1 - first - static_cast<int>(threadIdx.x);
+  const bool has_job = threadIdx.x < (past_singles < 0 ? 1 : per_block) && place >= 0;
   const int index = has_job ? pass.grid.indices[place] : 0;
   if (warp_index() == 0) {
     QuadWalk<Kind> walk{};
@@ -107,11 +110,12 @@ void gather_on_gpu(Device& device, const Pass& pass, const BlockedPicture& gradi
   CudaDevice& gpu = CudaDevice::of(device);
   const int count = pass.scene.count;
   constexpr int kBlocksPerMultiprocessor = 8;
+  const int singles = min(count, kBlocksPerMultiprocessor / 2 * gpu.multiprocessors());
   const int per_block =
       clamp(count / (kBlocksPerMultiprocessor * gpu.multiprocessors()), 1, kMaxJobs);
   with_kind(pass.channels, pass.scene.has_waves, [&]<typename Kind>(Kind) {
-    launch(gpu, {divide_up(count, per_block), kGatherThreads}, gather_moments<Kind>, pass, gradient,
-           per_block, moments);
+    launch(gpu, {singles + divide_up(count - singles, per_block), kGatherThreads},
+           gather_moments<Kind>, pass, gradient, singles, per_block, moments);
   });
 }
 
