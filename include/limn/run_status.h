@@ -55,6 +55,7 @@ struct RunStatus {
   Scale scale = {};  // from stretched values to the picture's own units
   // The best that the fit has been, while nothing but its learning rate has changed.
   std::optional<RateRecord> best_rate = {};
+  Shape given_shape = {};  // that of the target, which is a measurement if there is an operator
 
   // The picture's size, with the meaning of its channels.
   [[nodiscard]] Domain domain() const { return Domain::of(shape, channel_kind); }

@@ -45,6 +45,7 @@ Trainer& FitSession::trainer() {
 
 void FitSession::describe() {
   status_.shape = trainer_->shape();
+  status_.given_shape = trainer_->problem().given().shape;
   status_.channel_kind = trainer_->domain().kind;
   status_.scale = trainer_->problem().scale();
   status_.staging = source_.staging;

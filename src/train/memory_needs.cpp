@@ -3,6 +3,7 @@
 
 #include "config/inverse_defaults.h"
 #include "core/memory.h"
+#include "limn/trainer.h"
 #include "losses/picture_loss.h"
 #include "operators/catalog.h"
 
@@ -112,6 +113,26 @@ void require_fit_memory(const Device& device, const Config& config, Shape given,
   const std::string_view cure = memory.is_mostly_model ? smaller_model(config) : kSmallerPicture;
   require_on(device, work, memory.gpu, cure);
   require_host_memory(work, memory.host, cure);
+}
+
+void require_memory_for_all(const Device& device, const std::string& work,
+                            const std::vector<Config>& configs, const std::vector<Config>& freed,
+                            Shape given) {
+  double host = 0;
+  double gpu = 0;
+  for (const std::vector<Config>* list : {&configs, &freed}) {
+    for (const Config& config : *list) {
+      const auto [resolved, picture] = resolve(config, Domain::of(given));
+      const FitMemory memory = FitMemory::of(device, resolved, given, picture);
+      // Scoring draws the whole picture beside the buffers of training.
+      const double scoring = bytes_in(picture.shape());
+      const double sign = list == &freed ? -1 : 1;
+      host += sign * (memory.host + scoring);
+      gpu += sign * (memory.gpu + scoring);
+    }
+  }
+  if (device.is_cuda()) require_on(device, work, gpu, kSmallerPicture);
+  require_host_memory(work, host, kSmallerPicture);
 }
 
 }  // namespace limn

@@ -28,5 +28,10 @@ void require_picture_memory(const Device& device, Shape picture);
 // Checks for all that FitMemory counts.
 void require_fit_memory(const Device& device, const Config& config, Shape given,
                         const Domain& picture);
+// Checks for several fits that train and are scored together. `freed` is what is about to be
+// closed.
+void require_memory_for_all(const Device& device, const std::string& work,
+                            const std::vector<Config>& configs, const std::vector<Config>& freed,
+                            Shape given);
 
 }  // namespace limn

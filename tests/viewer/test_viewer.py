@@ -4,8 +4,10 @@ import csv
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,6 +106,21 @@ def test_compare_models_and_a_clone(open_viewer, limn, photo):
     assert len({strip.tobytes() for strip in np.split(labelled[:labels], 4, axis=1)}) == 4
     panels = np.split(labelled[labels:], 4, axis=1)
     assert all((panel == panels[0]).all() for panel in panels)
+
+
+def test_runs_that_would_not_fit_in_memory_are_refused_beforehand(open_viewer, limn, photo):
+    if b"__asan_init" in limn.path.read_bytes():
+        pytest.skip("AddressSanitizer needs the whole address space")
+    Image.open(photo).resize((2000, 1500)).save(photo)
+    viewer = open_viewer(photo, "--device", "cpu", "--set", "train.steps=2")
+    viewer.settle()
+    status = Path(f"/proc/{viewer.process.pid}/status").read_text()
+    limit = 1024 * int(status.split("VmSize:")[1].split()[0]) + 500_000_000
+    resource.prlimit(viewer.process.pid, resource.RLIMIT_AS, (limit, limit))
+    viewer.click("Compare models")
+    assert viewer.settle()["step"] == 2
+    assert list(viewer.runs) == ["A"]
+    assert viewer.state["messages"][-1].startswith("comparing the models needs about")
 
 
 def test_waves_are_named_beside_gaussians(open_viewer, photo):

@@ -258,7 +258,7 @@ void Application::perform(Action action) {
     case kStep: state_.controls.paused = true; return each_run(&Run::step_once);
     case kRestart: return each_run(&Run::restart);
     case kCompareModels: keep_unsaved_work(true); return runs_.compare_models(state_);
-    case kClone: return runs_.add_copy(state_);
+    case kClone: return runs_.clone(state_);
     case kCloseRun:
       keep_unsaved_work(true);
       runs_.close(state_, state_.selected);

@@ -5,6 +5,10 @@
 
 #include <algorithm>
 
+#include "config/inverse_defaults.h"
+#include "interactive/config_changes.h"
+#include "train/memory_needs.h"
+
 namespace limn {
 namespace {
 
@@ -24,7 +28,8 @@ double comparison_seconds(const RunStatus& status) {
 
 }  // namespace
 
-Runs::Runs(Screen& screen, std::unique_ptr<Device> device, int threads) : screen_(screen) {
+Runs::Runs(Screen& screen, std::unique_ptr<Device> device, int threads)
+    : screen_(screen), gauge_(open_device(device->id(), 1).device) {
   const auto scheduler = std::make_shared<FairScheduler>();
   const std::string id = device->id();
   for (Slot& slot : slots_) {
@@ -112,16 +117,38 @@ void Runs::add_copy(UiState& state, const std::optional<ComparisonSpec>& compari
   }
 }
 
+void Runs::clone(UiState& state) {
+  const RunStatus& status = state.status();
+  require_memory_for_all(*gauge_, "another run", {status.config}, {}, status.given_shape);
+  add_copy(state, {});
+}
+
 void Runs::compare_models(UiState& state) {
-  const std::string own(state.status().config.model().component().otype);
-  const double seconds = comparison_seconds(state.status());
+  const RunStatus& status = state.status();
+  const std::string own(status.config.model().component().otype);
+  const double seconds = comparison_seconds(status);
+  std::vector<std::string> others;
+  for (const ModelKind& kind : model_kinds()) {
+    if (kind.is_compared && kind.settings.otype != own) others.emplace_back(kind.settings.otype);
+  }
+  std::vector<int> closing = state.open_slots();
+  std::erase(closing, state.selected);
+
+  // The selected run counts too, because its new fit is made before the old one goes.
+  std::vector<Config> configs{status.config};
+  const auto parameters = static_cast<std::int64_t>(
+      footprint_of(model_settings_of(status.config), status.domain()).parameters);
+  for (const std::string& otype : others)
+    configs.push_back(with_budget(status.config, otype, status.given_shape, parameters));
+  std::vector<Config> freed;
+  freed.reserve(closing.size());
+  for (const int slot : closing) freed.push_back(state.panes[slot].status.config);
+  require_memory_for_all(*gauge_, "comparing the models", configs, freed, status.given_shape);
+
   for (int index = 0; index < kMaxRuns; ++index) {
     if (index != state.selected) close(state, index);
   }
-  for (const ModelKind& kind : model_kinds()) {
-    const std::string otype(kind.settings.otype);
-    if (kind.is_compared && otype != own) add_copy(state, ComparisonSpec{otype, seconds});
-  }
+  for (const std::string& otype : others) add_copy(state, ComparisonSpec{otype, seconds});
   at(state.selected).open_copy(at(state.selected).ask_for_copy(), ComparisonSpec{own, seconds});
 }
 

@@ -25,9 +25,9 @@ class Runs {
   // Whether every run has done all that it was sent, and shows it.
   [[nodiscard]] bool settled(const UiState& state) const;
 
-  // Copies the selected run into a free slot, if there is one. With `comparison`, the copy starts
-  // afresh with that model. Without it, the copy becomes the selected run.
-  void add_copy(UiState& state, const std::optional<ComparisonSpec>& comparison = {});
+  // Copies the selected run into a free slot, if there is one, and selects the copy. This and
+  // compare_models() throw Error, and change nothing, if the memory would not suffice.
+  void clone(UiState& state);
   // Closes the other runs. Then it fits the picture afresh with the selected model and with each
   // that takes part in comparisons, all with as many parameters and as much time.
   void compare_models(UiState& state);
@@ -43,8 +43,11 @@ class Runs {
   };
 
   void send_to_selected(UiState& state);
+  // With `comparison`, the copy starts afresh with that model.
+  void add_copy(UiState& state, const std::optional<ComparisonSpec>& comparison);
 
   Screen& screen_;
+  std::unique_ptr<Device> gauge_;  // tells this thread the free memory
   std::array<Slot, kMaxRuns> slots_;
   std::optional<int> next_selected_;  // a clone that will be selected once it is open
   int simulation_slot_ = 0;           // the slot that UiState::simulation was read from
