@@ -84,7 +84,7 @@ set_tests_properties(cpu data gpu PROPERTIES SKIP_RETURN_CODE 77)
 
 # The system's Python comes first, because scripts/setup installs its packages.
 find_program(LIMN_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
-set(python_folders cli compute library release)
+set(python_folders cli compute library release web)
 if(LIMN_VIEWER)
   list(APPEND python_folders viewer)
 endif()

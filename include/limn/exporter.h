@@ -21,6 +21,8 @@ struct ExportSource {
   std::function<Image()> render_normalized;
   // The bytes of an .lmz file. Packing trains a copy of the fit.
   std::function<std::string()> pack;
+  // The name of the file that is being written, without its folder and extension. It may be empty.
+  std::string name = {};
 };
 
 // A format's extension, with the function that writes it. Its text must last as long as the
@@ -39,6 +41,8 @@ struct Exporter {
   std::string (*summary)(const Arrays&) = nullptr;
   // The viewer names the file PICTURE-SUFFIX.EXTENSION.
   std::string_view suffix = "fit";
+  // Whether it calls ExportSource::pack(), and so takes a limit on that file's size.
+  bool packs = false;
 };
 
 }  // namespace limn

@@ -20,9 +20,13 @@ bool can_export(const Config& config, const Exporter& exporter);
 // A sentence that lists every extension, for --help.
 std::string export_help();
 
-// Both return the file's bytes, and leave the fit as it was. An .lmz file takes at most
-// `packed_bytes`, unless that is 0. They throw UsageError if the format cannot hold the fit.
+// These return the file's bytes, and leave the fit as it was. An .lmz file, or the one inside a web
+// page, takes at most `packed_bytes`, unless that is 0. They throw UsageError if the format cannot
+// hold the fit.
 std::string exported(Trainer& trainer, const Exporter& exporter, std::int64_t packed_bytes = 0);
+// `name` is ExportSource::name.
+std::string exported(Trainer& trainer, const Exporter& exporter, std::int64_t packed_bytes,
+                     const std::string& name);
 std::string exported(Trainer& trainer, const Path& path, std::int64_t packed_bytes = 0);
 
 }  // namespace limn

@@ -111,6 +111,10 @@ struct ModelKind {
   std::unique_ptr<Inspector> (*make_inspector)(Device&) = nullptr;
   std::vector<ExampleConfig> examples = {};
   bool is_compared = false;  // whether "Compare models" includes it
+
+  // Only for the models that web/ can decode. It names what a browser cannot draw of a fit with
+  // these settings, or returns an empty string.
+  std::string (*browser_obstacle)(const ModelSettings&) = nullptr;
 };
 
 // Adds a model, which `model.otype` can then name. Call it before any other thread uses limn, and

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "config/inverse_defaults.h"
+#include "export/web_page.h"
 #include "io/array_files.h"
 #include "limn/model_kind.h"
 #include "limn/packing.h"
@@ -35,7 +36,10 @@ std::string common_extensions() {
 // Adding a format for every model takes one entry here.
 const std::vector<Exporter>& common_exporters() {
   static const std::vector<Exporter> exporters{
-      {".lmz", "Small file", [](const ExportSource& source) { return source.pack(); }},
+      {.extension = ".lmz",
+       .label = "Small file",
+       .encode = [](const ExportSource& source) { return source.pack(); },
+       .packs = true},
       {".npz", "Parameters",
        [](const ExportSource& source) { return encode_npz(source.arrays()); }},
       {".safetensors", "Parameters",
@@ -43,7 +47,16 @@ const std::vector<Exporter>& common_exporters() {
       {.extension = ".json",
        .label = "Config",
        .encode = [](const ExportSource& source) { return source.config_json() + "\n"; },
-       .summary = [](const Arrays& /*arrays*/) { return std::string("the config"); }}};
+       .summary = [](const Arrays& /*arrays*/) { return std::string("the config"); }},
+      {.extension = ".html",
+       .label = "Web page",
+       .encode =
+           [](const ExportSource& source) {
+             require_web_page_can_show(source.fit.settings, source.fit.domain);
+             return web_page(source.pack(), source.name);
+           },
+       .refusal = web_page_refusal,
+       .packs = true}};
   return exporters;
 }
 
@@ -86,6 +99,11 @@ bool can_export(const Config& config, const Exporter& exporter) {
 }
 
 std::string exported(Trainer& trainer, const Exporter& exporter, std::int64_t packed_bytes) {
+  return exported(trainer, exporter, packed_bytes, "");
+}
+
+std::string exported(Trainer& trainer, const Exporter& exporter, std::int64_t packed_bytes,
+                     const std::string& name) {
   const ExportSource source{
       .fit = trainer.fit_view(),
       .profile = trainer.problem().blank_picture().profile,
@@ -106,7 +124,8 @@ std::string exported(Trainer& trainer, const Exporter& exporter, std::int64_t pa
             Trainer copy(trainer.device(), trainer.checkpoint(),
                          trainer.config().operator_settings().instance());
             return encode_packed(pack(copy, packed_bytes));
-          }};
+          },
+      .name = name};
   if (exporter.refusal != nullptr) {
     if (const std::string reason = exporter.refusal(source.fit.settings); !reason.empty())
       throw UsageError(reason);
@@ -115,7 +134,8 @@ std::string exported(Trainer& trainer, const Exporter& exporter, std::int64_t pa
 }
 
 std::string exported(Trainer& trainer, const Path& path, std::int64_t packed_bytes) {
-  return exported(trainer, exporter_for(trainer.config(), path), packed_bytes);
+  return exported(trainer, exporter_for(trainer.config(), path), packed_bytes,
+                  path.stem().string());
 }
 
 }  // namespace limn

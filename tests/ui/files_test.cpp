@@ -73,7 +73,8 @@ TEST_CASE("a running viewer keeps a recovery checkpoint that no other is offered
 TEST_CASE("the viewer opens the packed file that it exports, and undoes that") {
   Windowless viewer;
   const double decibels = viewer.status().latest.psnr;
-  for (const char* item : {"Small file as .lmz", "Splats as .ply", "Splats as .json"})
+  for (const char* item :
+       {"Small file as .lmz", "Web page as .html", "Splats as .ply", "Splats as .json"})
     viewer.choose("Export", item);
   CHECK(read_file(viewer.folder / "photo-fit.ply").starts_with("ply\n"));
   CHECK(read_file(viewer.folder / "photo-splats.json").find("\"coords\"") != std::string::npos);

@@ -16,6 +16,7 @@ int apply(const Options& options);
 int compare(const Options& options);
 int info(const Options& options);
 int bench(const Options& options);
+int write_decoder(const Options& options);
 int doctor(const Options& options);
 
 // Returns the command line that starts limn-viewer. Throws Error if the viewer was not built.

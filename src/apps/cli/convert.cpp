@@ -1,8 +1,10 @@
-// `limn render` and `limn export`, which turn a saved fit into another file.
+// `limn render` and `limn export`, which turn a saved fit into another file, and `limn decoder`.
 #include <cmath>
 
 #include "apps/cli/commands.h"
 #include "apps/cli/output.h"
+#include "config/inverse_defaults.h"
+#include "export/web_page.h"
 #include "limn/exports.h"
 #include "limn/image_files.h"
 #include "limn/metrics.h"
@@ -42,6 +44,38 @@ Viewport choose_viewport(const Options& options, Shape shape) {
           width / crop[2],         height / crop[3]};
 }
 
+// Writes a packed file, or a web page that holds one.
+void export_packed(const Options& options, Input input) {
+  const bool is_page = extension_of(options.output) == ".html";
+  std::string packed;
+  std::optional<double> decoded_psnr;
+  if (const auto* given = std::get_if<Packed>(&input)) {
+    if (!is_page) throw UsageError(options.inputs.front().string(), " is packed already; copy it");
+    packed = encode_packed(*given);
+  } else {
+    // Packing trains the fit a little, so it is the only export that is worth starting a GPU for.
+    const std::unique_ptr<Device> device = options.open_chosen_device();
+    const std::unique_ptr<Trainer> trainer = open_trainer(*device, std::move(input));
+    if (is_page) require_web_page_can_show(model_settings_of(trainer->config()), trainer->domain());
+    packed = exported(*trainer, Path(options.output).replace_extension(".lmz"));
+    // A plain PSNR means something only if the target is the picture, and all its pixels count.
+    if (!trainer->problem().has_operator() && trainer->problem().weights().empty())
+      decoded_psnr = psnr(as_saved(unpack(*device, decode_packed(packed))), trainer->target());
+  }
+  write_file(options.output, is_page ? web_page(packed, options.output.stem().string()) : packed);
+
+  const Shape shape = decode_packed(packed).picture.shape;
+  Json json{{"output", options.output.string()}};
+  json.update(size_figures(std::ssize(packed), shape));
+  std::string text =
+      concat(is_page ? "a page that holds " : "", size_text(std::ssize(packed), shape));
+  if (decoded_psnr) {
+    json["psnr"] = *decoded_psnr;
+    text += concat(", ", fixed(*decoded_psnr, 2), " dB when decoded");
+  }
+  print_result(options, json, concat(options.output.string(), ": ", text));
+}
+
 }  // namespace
 
 int render(const Options& options) {
@@ -79,39 +113,33 @@ int export_parameters(const Options& options) {
   check_output(options.output, options.inputs.front());
   const std::string extension = extension_of(options.output);
   Input input = load_fit(options.inputs.front());
-  if (extension == ".lmz" && std::holds_alternative<Packed>(input)) {
-    throw UsageError(options.inputs.front().string(), " is packed already; copy it");
+  if (extension == ".lmz" || extension == ".html") {
+    export_packed(options, std::move(input));
+    return 0;
   }
-  // Packing trains the fit a little, so it is the only export that is worth starting a GPU for.
-  const std::unique_ptr<Device> device = extension == ".lmz"
-                                             ? options.open_chosen_device()
-                                             : open_device("cpu", options.threads).device;
+  const std::unique_ptr<Device> device = open_device("cpu", options.threads).device;
   const std::unique_ptr<Trainer> trainer = open_trainer(*device, std::move(input));
   const Exporter& exporter = exporter_for(trainer->config(), options.output);
-  const std::string bytes = exported(*trainer, exporter);
-  write_file(options.output, bytes);
+  write_file(options.output, exported(*trainer, options.output));
 
+  note_export(options, trainer->config());
   Json json{{"output", options.output.string()}};
-  std::string text;
-  if (extension == ".lmz") {
-    json.update(size_figures(std::ssize(bytes), trainer->shape()));
-    text = size_text(std::ssize(bytes), trainer->shape());
-    // A plain PSNR means something only if the target is the picture, and all its pixels count.
-    if (!trainer->problem().has_operator() && trainer->problem().weights().empty()) {
-      json["psnr"] = psnr(as_saved(unpack(*device, decode_packed(bytes))), trainer->target());
-      text += concat(", ", fixed(json["psnr"], 2), " dB when decoded");
-    }
-  } else {
-    note_export(options, trainer->config());
-    const Arrays arrays = trainer->export_arrays();
-    std::vector<std::string> names;
-    for (const auto& [name, array] : arrays) {
-      if (extension != ".json") json["arrays"][name] = array.shape;
-      names.push_back(name);
-    }
-    text = exporter.summary != nullptr ? exporter.summary(arrays) : join(names, ", ");
+  const Arrays arrays = trainer->export_arrays();
+  std::vector<std::string> names;
+  for (const auto& [name, array] : arrays) {
+    if (extension != ".json") json["arrays"][name] = array.shape;
+    names.push_back(name);
   }
+  const std::string text =
+      exporter.summary != nullptr ? exporter.summary(arrays) : join(names, ", ");
   print_result(options, json, concat(options.output.string(), ": ", text));
+  return 0;
+}
+
+int write_decoder(const Options& options) {
+  write_file(options.output, web_decoder());
+  print_result(options, {{"output", options.output.string()}},
+               concat(options.output.string(), ": the JavaScript module of <limn-image>"));
   return 0;
 }
 

@@ -71,8 +71,9 @@ void check_output_names(const Options& options, bool several, bool to_folder) {
                      "; end a new folder's name in /, and for a picture, use --render");
   }
   if (several && names_a_fit) throw UsageError("with several inputs, -o takes a folder");
-  if (options.limits_size() && !to_folder && extension_of(output) != ".lmz") {
-    throw UsageError("--bytes and --bpp size a packed file; add -o OUT.lmz");
+  if (options.limits_size() && !to_folder && extension_of(output) != ".lmz" &&
+      extension_of(output) != ".html") {
+    throw UsageError("--bytes and --bpp size a packed file; add -o OUT.lmz or -o OUT.html");
   }
   for (const Path& picture : {options.render, options.error_map}) {
     if (!picture.empty()) ImageFormat::of(picture);

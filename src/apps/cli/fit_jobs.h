@@ -19,8 +19,9 @@ struct Job {
   bool is_in_batch = false;  // whether -o names a folder
   Path error_map = {};
 
-  // Whether the output is a packed file.
-  [[nodiscard]] bool packs() const { return extension_of(output) == ".lmz"; }
+  [[nodiscard]] bool writes_page() const { return extension_of(output) == ".html"; }
+  // Whether the output is a packed file, or a web page that holds one.
+  [[nodiscard]] bool packs() const { return extension_of(output) == ".lmz" || writes_page(); }
   // Whether it is any other export.
   [[nodiscard]] bool exports() const {
     return !output.empty() && !packs() && extension_of(output) != ".limn";

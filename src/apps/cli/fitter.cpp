@@ -12,6 +12,7 @@
 #include "apps/cli/progress_bar.h"
 #include "apps/cli/step_log.h"
 #include "config/inverse_defaults.h"
+#include "export/web_page.h"
 #include "io/system.h"
 #include "limn/exports.h"
 #include "limn/packing.h"
@@ -174,6 +175,8 @@ class Fitter {
     if (options_.limits_size())
       require_room_to_pack(*trainer_, options_.bytes_for(trainer_->shape()));
     if (job_.exports()) require_export();
+    if (job_.writes_page())
+      require_web_page_can_show(model_settings_of(trainer_->config()), trainer_->domain());
     if (options_.keep_known) static_cast<void>(with_known(trainer_->flat_picture()));
     note_size();
     Outcome outcome{{}, load_reference(options_, trainer_->shape())};
@@ -373,7 +376,8 @@ class Fitter {
       outcome.seconds += clock.seconds();
       outcome.packed_bytes = std::ssize(bytes);
       print_notes();
-      write_file(job_.output, bytes);
+      write_file(job_.output,
+                 job_.writes_page() ? web_page(bytes, job_.output.stem().string()) : bytes);
     } catch (const std::exception&) {
       save_recovery();
       throw;

@@ -13,6 +13,7 @@ int run_command(const Options& options) {
     case Command::kCompare: return compare(options);
     case Command::kInfo: return info(options);
     case Command::kBench: return bench(options);
+    case Command::kDecoder: return write_decoder(options);
     case Command::kDoctor: return doctor(options);
     case Command::kView: break;
   }

@@ -93,6 +93,9 @@ class Parser {
         .add_option("-o,--output", options_.output,
                     "The extension decides the format: " + export_help())
         ->required();
+    add(Command::kDecoder, "decoder", "Write the script that shows .lmz files on a website")
+        .add_option("-o,--output", options_.output, "Such as limn-image.js")
+        ->required();
     CLI::App& compare =
         add(Command::kCompare, "compare", "Print the PSNR, SSIM and MS-SSIM of two images");
     add_reading(compare)

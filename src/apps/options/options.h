@@ -13,7 +13,18 @@
 namespace limn {
 
 // The subcommand. With none, limn opens the viewer.
-enum class Command { kView, kFit, kRender, kExport, kApply, kCompare, kInfo, kBench, kDoctor };
+enum class Command {
+  kView,
+  kFit,
+  kRender,
+  kExport,
+  kApply,
+  kCompare,
+  kInfo,
+  kBench,
+  kDoctor,
+  kDecoder
+};
 
 // Exit statuses. A usage error is a mistake in the arguments or settings, and 130 is what shells
 // report for a process that Ctrl-C ended.

@@ -110,6 +110,28 @@ std::vector<OverlayHint> field_overlays(const ModelSettings& settings) {
   return {{Overlay::kCells, "Grid cells"}, {Overlay::kCollisions, "Hash collisions"}};
 }
 
+// web/scalar_stream.js makes the same test.
+std::string field_browser_obstacle(const ModelSettings& settings) {
+  const Settings& grid = settings.encoding;
+  const Settings& network = settings.network;
+  const auto field_with = [](std::string_view key, const auto& value) {
+    return concat("a field with ", key, "=", value);
+  };
+  if (!grid.is("Grid")) return field_with("encoding.otype", grid.component().otype);
+  if (const int levels = grid.as<int>("n_levels"); levels > 32)
+    return field_with("encoding.n_levels", levels);
+  if (const int width = network.as<int>("n_neurons"); width > 128 || width % 4 != 0)
+    return field_with("network.n_neurons", width);
+  if (const int layers = network.as<int>("n_hidden_layers"); layers < 1 || layers > 4)
+    return field_with("network.n_hidden_layers", layers);
+  for (const auto& [key, drawable] :
+       {std::pair{"activation", "ReLU"}, {"output_activation", "None"}}) {
+    if (const std::string chosen = network.describe(key).show(network.get(key)); chosen != drawable)
+      return field_with(concat("network.", key), chosen);
+  }
+  return {};
+}
+
 constexpr std::string_view kTinyCudaNnExample =
     R"({"encoding": {"otype": "HashGrid", "log2_hashmap_size": 15, "per_level_scale": 1.5},
         "network": {"otype": "FullyFusedMLP", "n_neurons": 64, "n_hidden_layers": 2},
@@ -140,7 +162,8 @@ ModelKind field_kind() {
           .make_inspector = make_field_inspector,
           .examples = {{"Field", R"({"model": {"otype": "field"}})"},
                        {"Field: tiny-cuda-nn's hash grid", kTinyCudaNnExample}},
-          .is_compared = true};
+          .is_compared = true,
+          .browser_obstacle = field_browser_obstacle};
 }
 
 }  // namespace limn

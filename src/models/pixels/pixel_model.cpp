@@ -136,7 +136,8 @@ ModelKind pixels_kind() {
                   {"Adam", "beta2", 0.99},
                   {"Adam", "epsilon", 1e-12},
                   {"SGD", "learning_rate", 0.4}},
-      .defaults_for = pixel_defaults_for};
+      .defaults_for = pixel_defaults_for,
+      .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); }};
 }
 
 }  // namespace limn

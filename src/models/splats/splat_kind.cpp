@@ -239,7 +239,8 @@ ModelKind splats_kind() {
                        {"Splats: a sketch of 500", R"({"model": {"count": 500}})"},
                        {"Splats: 50,000, for fine detail", R"({"model": {"count": 50000}})"},
                        {"Splats: waves, for photographs", R"({"model": {"kernel": "gabor"}})"}},
-          .is_compared = true};
+          .is_compared = true,
+          .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); }};
 }
 
 }  // namespace limn

@@ -139,7 +139,8 @@ ModelKind triangles_kind() {
           .examples = {{"Triangles", R"({"model": {"otype": "triangles"}})"},
                        {"Triangles: a poster of 200",
                         R"({"model": {"otype": "triangles", "count": 200}})"}},
-          .is_compared = true};
+          .is_compared = true,
+          .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); }};
 }
 
 }  // namespace limn

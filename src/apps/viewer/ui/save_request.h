@@ -14,7 +14,7 @@ struct SaveFormat {
   Action action = {};
   const Exporter* exporter = nullptr;
 
-  [[nodiscard]] bool takes_size() const { return extension == ".lmz"; }
+  [[nodiscard]] bool takes_size() const { return exporter != nullptr && exporter->packs; }
 };
 
 // The formats that suit this run.

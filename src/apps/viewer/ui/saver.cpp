@@ -125,11 +125,11 @@ void Saver::export_fit(const UiState& state, const Exporter& exporter) {
 
 void Saver::export_to(const UiState& state, const Exporter& exporter, const Path& path,
                       std::int64_t packed_bytes) {
-  const auto encode = [&exporter, packed_bytes](Trainer& fit) {
+  const auto encode = [&exporter, packed_bytes, name = path.stem().string()](Trainer& fit) {
     // The model may have changed since the menu was drawn.
     if (!can_export(fit.config(), exporter))
       throw Error("this model cannot be exported as ", exporter.extension);
-    return exported(fit, exporter, packed_bytes);
+    return exported(fit, exporter, packed_bytes, name);
   };
   save(path, answer_of(runs_.at(state.selected), encode), write_file);
 }
