@@ -31,6 +31,7 @@ limn_unity(sources "" 18
   models/silhouette_test.cpp
   models/splat_math_test.cpp
   models/splat_model_test.cpp
+  models/splat_search_test.cpp
   models/triangle_renderer_test.cpp
   models/wave_test.cpp
   operators/operator_test.cpp

@@ -40,6 +40,28 @@ class Codec {
   [[nodiscard]] virtual float suitable_step(float step) const { return step; }
 };
 
+// One stage of a QuantizedSearch. The two weights are in units of the squared step size.
+struct SearchStage {
+  int sweeps;         // how many times each row is visited
+  float bit_price;    // the squared error that one bit is worth
+  float temperature;  // about how much worse a choice may be, and still be taken
+};
+
+// Moves rows among their quantised values, to lower the squared error plus the price of their bits.
+// Model::search_quantized() returns it.
+class QuantizedSearch {
+ public:
+  virtual ~QuantizedSearch() = default;
+
+  // Starts from the parameters in use, and quantises them with this step size.
+  virtual void begin(std::span<const float> parameters, float step) = 0;
+  virtual void run(const SearchStage& stage) = 0;
+  // The size of the coded stream, to within a nearly constant amount.
+  [[nodiscard]] virtual std::int64_t bytes() const = 0;
+  // Writes the result over the parameters that were in use.
+  virtual void store(std::span<float> parameters) const = 0;
+};
+
 // The codecs of splats and of triangles. `rows` is `model.count`, and `waves` says whether the
 // splats have the Gabor kernel.
 std::unique_ptr<Codec> make_splat_codec(Shape picture, int rows, bool waves);
@@ -55,12 +77,23 @@ std::unique_ptr<Codec> make_scalar_codec(std::string model, std::int64_t count);
 
 // Rounds to the nearest integer within plus or minus 2^24. The difference of two such symbols is
 // still small enough for the range coder.
-inline int to_symbol(double value) { return static_cast<int>(rint(clamp(value, -0x1p24, 0x1p24))); }
+LIMN_HOST_DEVICE int to_symbol(double value) {
+  return static_cast<int>(rint(clamp(value, -0x1p24, 0x1p24)));
+}
+
+// The position of the highest bit of a positive `value`.
+LIMN_HOST_DEVICE int top_bit(std::uint64_t value) {
+#ifdef __CUDA_ARCH__
+  return 63 - __clzll(static_cast<long long>(value));
+#else
+  return 63 - __builtin_clzll(value);
+#endif
+}
 
 // Approximates 16 * log2(value) for a positive `value`. It uses integers only, so that an encoder
 // and a decoder on different machines choose the same context from it.
-inline int rough_log(std::uint64_t value) {
-  const int top = 63 - __builtin_clzll(value);
+LIMN_HOST_DEVICE int rough_log(std::uint64_t value) {
+  const int top = top_bit(value);
   return 16 * top + static_cast<int>(value << (63 - top) >> 59 & 15);
 }
 

@@ -164,6 +164,13 @@ class Model {
 
   // The older name of can_diverge(). It is virtual, so it stays even under LIMN_NO_COMPAT.
   [[nodiscard]] virtual bool can_be_wrecked() const { return false; }
+
+  // Returns a search that improves a packed file's squared error against the objective's target, or
+  // null if the model has none. The objective has no weights. The search refers to this model.
+  [[nodiscard]] virtual std::unique_ptr<QuantizedSearch> search_quantized(
+      const Objective& /*objective*/) const {
+    return nullptr;
+  }
 };
 
 // Two arrays that exports often hold: a colour, and the picture's height and width.

@@ -11,6 +11,7 @@
 
 #include "config/inverse_defaults.h"
 #include "core/random.h"
+#include "export/rate_search.h"
 #include "limn/unpacking.h"
 
 namespace limn {
@@ -84,19 +85,17 @@ class Packer {
     flat_psnr_ = trainer_.measure_flat().psnr;
     const double trained_psnr = trainer_.measure().psnr;
     const Arrays trained = trainer_.model_state();
-    const float first = find_step(*codec_, [&](float candidate) {
-                          return size_of(trained, candidate) <= bytes;
-                        }).coarse;
-    quantize_incrementally(first);
-    const Arrays state = trainer_.model_state();
-    float step = first;
-    if (size_of(state, step, INT_MAX) > bytes) {
-      step = find_step(*codec_, [&](float candidate) {
-               return size_of(state, candidate, INT_MAX) <= bytes;
-             }).coarse;
+    const std::vector<float> unquantized = parameters();
+    RateSearch search(trainer_, bytes);
+    const float first = step_for(trained, search.oversize() * static_cast<double>(bytes));
+    // A search may save far more than was expected. A finer step then spends what is left.
+    constexpr double kMinUsedFraction = 0.985;
+    if (const double used = offer_quantized(bytes, first, search); used < kMinUsedFraction) {
+      trainer_.refine(unquantized);
+      offer_quantized(
+          bytes, step_for(trained, search.oversize() * static_cast<double>(bytes) / (used * used)),
+          search);
     }
-    // Fine-tuning has changed the size a little, so some rows may have to go.
-    offer_within(bytes, state, step);
     if (!(best_psnr_ >= trained_psnr - kUsualLoss)) {
       for (const float factor : {1.0F, 0.7F, 0.5F, 0.25F, 0.1F, 0.03F, 0.01F})
         offer_within(bytes, trained, codec_->suitable_step(max(first * factor, kFinestStep)));
@@ -128,6 +127,38 @@ class Packer {
   }
 
  private:
+  // The finest step size at which plain rounding gives a file of at most `bytes`.
+  [[nodiscard]] float step_for(const Arrays& state, double bytes) const {
+    return find_step(*codec_,
+                     [&](float candidate) {
+                       return static_cast<double>(size_of(state, candidate)) <= bytes;
+                     })
+        .coarse;
+  }
+
+  // Quantises the trainer's fit, improves it by the search if that applies, and offers it. Returns
+  // the fraction of `bytes` that the search has used, or 1 if there was none.
+  double offer_quantized(std::int64_t bytes, float step, RateSearch& search) {
+    quantize_incrementally(step);
+    Arrays state = trainer_.model_state();
+    if (size_of(state, step, INT_MAX) > bytes) {
+      step = find_step(*codec_, [&](float candidate) {
+               return size_of(state, candidate, INT_MAX) <= bytes;
+             }).coarse;
+    }
+    // Fine-tuning has changed the size a little, so some rows may have to go.
+    const bool searches = search.applies() && step > 2 * kFinestStep;
+    if (!searches || size_of(state, step) <= bytes) offer_within(bytes, state, step);
+    if (!searches) return 1;
+    trainer_.release_workspace();
+    std::vector<float>& values = state.at(codec_->array_name()).values;
+    search.run(std::span(values).first(trainer_.parameter_count()), step,
+               [&] { return size_of(state, step); });
+    trainer_.refine({values.begin(), values.begin() + trainer_.parameter_count()});
+    offer_within(bytes, state, step);
+    return static_cast<double>(size_of(state, step)) / static_cast<double>(bytes);
+  }
+
   // A better fit may lose more than is otherwise allowed, down to this. It is 54 dB of the range
   // that the model draws, or 40 dB over a flat colour for a picture that fills little of that.
   [[nodiscard]] double good_enough_psnr() const {

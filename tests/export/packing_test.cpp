@@ -42,7 +42,7 @@ TEST_CASE("a budget buys fewer waves than Gaussians, since each takes more bits"
     const Config config = Config().parse("model.kernel", kernel);
     return sized_for(config, {768, 512, 3}, 49'152).get("model.count");
   };
-  CHECK(count_for("gaussian") == 14'015);
+  CHECK(count_for("gaussian") == 15'211);
   CHECK(count_for("gabor") == 8'919);
 }
 

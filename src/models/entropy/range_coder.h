@@ -18,6 +18,7 @@
 #include <string>
 #include <string_view>
 
+#include "limn/codec.h"
 #include "limn/error.h"
 
 namespace limn {
@@ -29,6 +30,11 @@ class Odds {
   // The part of `range` that stands for a zero.
   [[nodiscard]] std::uint32_t zero_width(std::uint32_t range) const {
     return (range >> 16) * zero_;
+  }
+
+  // The number of bits that coding `bit` would take.
+  [[nodiscard]] LIMN_HOST_DEVICE float cost_of(bool bit) const {
+    return 16 - log2(static_cast<float>(bit ? 65536 - zero_ : zero_));
   }
 
   void update(bool bit) {
@@ -134,9 +140,19 @@ class RangeDecoder {
   std::uint32_t range_ = UINT32_MAX;
 };
 
+// Adds up what an encoder would write, without adapting any probability.
+struct BitCounter {
+  float total = 0;
+
+  LIMN_HOST_DEVICE void flag(const Odds& odds, const bool& bit) { total += odds.cost_of(bit); }
+  LIMN_HOST_DEVICE void bits(int count, const int& /*value*/) {
+    total += static_cast<float>(count);
+  }
+};
+
 // Codes the low `count` bits of `value` without compression. `count` may be up to 30.
 template <typename Coder>
-void code_bits(Coder& coder, int count, int& value) {
+LIMN_HOST_DEVICE void code_bits(Coder& coder, int count, int& value) {
   int high = (value & ((1 << count) - 1)) >> 16;
   int low = value & ((1 << std::min(count, 16)) - 1);
   if (count > 16) coder.bits(count - 16, high);
@@ -159,7 +175,7 @@ template <int kModeledBits>
 class BitTree {
  public:
   template <typename Coder>
-  void code(Coder& coder, int count, int& value) {
+  LIMN_HOST_DEVICE void code(Coder& coder, int count, int& value) {
     const int plain = std::max(count - kModeledBits, 0);
     int node = 1;
     for (int place = count - 1; place >= plain; --place) {
@@ -181,7 +197,7 @@ template <int kMax>
 class Tally {
  public:
   template <typename Coder>
-  void code(Coder& coder, int& value) {
+  LIMN_HOST_DEVICE void code(Coder& coder, int& value) {
     int ones = 0;
     for (; ones < kMax; ++ones) {
       bool more = ones < value;
@@ -200,8 +216,8 @@ class Tally {
 class Magnitude {
  public:
   template <typename Coder>
-  void code(Coder& coder, int& value) {
-    int width = static_cast<int>(std::bit_width(static_cast<unsigned>(value)));
+  LIMN_HOST_DEVICE void code(Coder& coder, int& value) {
+    int width = top_bit(2 * static_cast<std::uint64_t>(value) + 1);
     widths_.code(coder, width);
     if (width > 1) rests_[std::min(width - 2, 5)].code(coder, width - 1, value);
     value = width > 1 ? value | 1 << (width - 1) : width;
@@ -209,7 +225,7 @@ class Magnitude {
 
   // Codes the absolute value and then, unless that is zero, an uncompressed sign bit.
   template <typename Coder>
-  void code_signed(Coder& coder, int& value) {
+  LIMN_HOST_DEVICE void code_signed(Coder& coder, int& value) {
     int size = std::abs(value);
     int is_negative = value < 0 ? 1 : 0;
     code(coder, size);

@@ -15,9 +15,13 @@ namespace {
 
 // The bits that one splat costs in a packed file, and the sparsity weight that suits such a file.
 // docs/formats.md says how these were found.
-constexpr double kBitsPerGaussian = 28;
+constexpr double kBitsPerGaussian = 25;
 constexpr double kBitsPerGabor = 44;
-constexpr double kSparsityWeightForPacking = 0.1;
+constexpr double kGaussianPackingSparsity = 0.19;
+constexpr double kGaborPackingSparsity = 0.1;
+// A Gaussian gets this many more bits for each bit a pixel, up to a limit on those.
+constexpr double kExtraBitsPerRate = 0.8;
+constexpr double kMaxCountedRate = 4;
 
 Component describe_splats() {
   return {
@@ -107,10 +111,12 @@ bool has_waves(const ModelSettings& settings) { return settings.model.get("kerne
 // Chooses the automatic settings for a packed file of this many bits.
 void size_splats_for_bits(ModelSettings& settings, const Domain& domain, double bits) {
   double bits_per_splat = has_waves(settings) ? kBitsPerGabor : kBitsPerGaussian;
-  double sparsity_weight = kSparsityWeightForPacking;
+  double sparsity_weight = has_waves(settings) ? kGaborPackingSparsity : kGaussianPackingSparsity;
   const TunableGroup tune(has_waves(settings) ? "gabor.pack" : "splats.pack");
   tune("bits_per_splat", bits_per_splat);
   tune("sparsity_weight", sparsity_weight);
+  const double rate = bits / static_cast<double>(domain.shape().pixels());
+  if (!has_waves(settings)) bits_per_splat += kExtraBitsPerRate * std::min(rate, kMaxCountedRate);
   count_for_bits(settings.model, domain, bits, bits_per_splat);
   settings.model.set_if_automatic("thrift", sparsity_weight);
 }

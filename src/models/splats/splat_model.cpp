@@ -10,6 +10,7 @@
 #include "models/splats/general_math.h"
 #include "models/splats/gsasr_math.h"
 #include "models/splats/splat_rows.h"
+#include "models/splats/splat_search.h"
 #include "models/splats/viewport_math.h"
 #include "optimizers/adam.h"
 
@@ -155,6 +156,15 @@ class SplatModel final : public Model {
 
   [[nodiscard]] std::unique_ptr<Codec> codec() const override {
     return make_splat_codec(picture_, densifier_.count(), format_.waves);
+  }
+
+  [[nodiscard]] std::unique_ptr<QuantizedSearch> search_quantized(
+      const Objective& objective) const override {
+    const bool has_box = clip_.dmax_x < static_cast<float>(picture_.width) + kCentreMargin ||
+                         clip_.dmax_y < static_cast<float>(picture_.height) + kCentreMargin;
+    // The search could also take a splat past a sigma that the user has set.
+    if (format_.waves || has_box || settings_.get("sigma") > 0) return nullptr;
+    return make_splat_search(device_, objective, densifier_.count(), background_);
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,
@@ -339,7 +349,8 @@ class SplatModel final : public Model {
             .width = static_cast<float>(picture_.width),
             .height = static_cast<float>(picture_.height),
             .min_sigma = clamp(kMinSigma * capacity_scale_.finest, kMinSigma, max_sigma_),
-            .freezes_kinds = progress.fraction >= tuning_.densify.relocation_end};
+            .freezes_kinds = progress.fraction >= tuning_.densify.relocation_end,
+            .thrift = min_sparsity_weight_};
   }
 
   // Projects the active splats into a viewport. The scene is valid until the next call.

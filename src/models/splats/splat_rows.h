@@ -16,7 +16,7 @@ struct AnySplat {
   Color color{};
   std::array<float, 2> wave{};  // in radians per pixel
 
-  [[nodiscard]] bool is_wave() const { return wave[0] != 0 || wave[1] != 0; }
+  [[nodiscard]] LIMN_HOST_DEVICE bool is_wave() const { return wave[0] != 0 || wave[1] != 0; }
   [[nodiscard]] float squared_color() const;
 };
 
@@ -32,7 +32,7 @@ struct SplatFormat {
   // Weights below this count as zero. Changing it would change the picture that saved splats draw.
   [[nodiscard]] float cutoff() const { return waves ? 1.0F / 32 : 1.0F / 255; }
   // Whether a channel is one of the two chromas, after to_luma_chroma().
-  [[nodiscard]] bool is_chroma(int channel) const {
+  [[nodiscard]] LIMN_HOST_DEVICE bool is_chroma(int channel) const {
     return channels >= 3 && (channel == 1 || channel == 2);
   }
   [[nodiscard]] AnySplat read(const float* row) const;

@@ -30,6 +30,7 @@ struct SplatStepParams {
   float height;
   float min_sigma = kMinSigma;
   bool freezes_kinds = false;  // whether Gaussians and waves have stopped converting
+  float thrift = 0;  // the weight of the penalties on what else costs a packed Gaussian bits
 };
 
 // SplatStepParams, with the scales that follow from the picture's present error.
@@ -65,6 +66,30 @@ struct SplatGradient {
   Real energy;
   Real importance;  // how much the squared error would grow without the splat
 };
+
+// Adds the gradient of the bits that depend on a Gaussian's shape and hue. At a given energy, a
+// small splat needs more bits for its position, a long one for its angle, and a coloured one for
+// its chroma. The colour's part of `gradient` is in luma and chroma.
+template <typename Kind, typename Real>
+LIMN_HOST_DEVICE void add_bit_gradient(const Splat<Real, Kind>& splat, Real squared_weights,
+                                       const AdaptiveStepParams& params,
+                                       Splat<Real, Kind>& gradient) {
+  const SplatBitTuning& bits = params.tuning.bits;
+  const float weight = params.thrift * params.error_per_splat;
+  const Real stretch = bits.stretch * (splat[kA] - splat[kB]) / (splat[kA] + splat[kB]);
+  gradient[kLogA] += weight * (stretch - bits.size);
+  gradient[kLogB] -= weight * (stretch + bits.size);
+  if constexpr (Kind::kChannels >= 3) {
+    Real color[] = {splat[kColor], splat[kColor + 1], splat[kColor + 2]};
+    to_luma_chroma(color);
+    LIMN_UNROLL
+    for (int c = 1; c < 3; ++c) {
+      const Real scaled = squared_weights * color[c];
+      gradient[kLuma + c] += weight * bits.chroma * scaled /
+                             (scaled * color[c] + bits.chroma_knee * params.error_per_splat);
+    }
+  }
+}
 
 // Turns a splat's moments into the gradient in its own frame, with the sparsity penalty added.
 template <typename Kind, typename Real>
@@ -123,6 +148,8 @@ LIMN_HOST_DEVICE SplatGradient<Real, Kind> own_frame_gradient(const Splat<Real, 
   gradient[kLogA] += on_size;
   gradient[kLogB] += on_size;
   if constexpr (Kind::kChannels >= 3) to_luma_chroma(&gradient[kLuma]);
+  if (!Kind::kWaves && params.thrift > 0)
+    add_bit_gradient<Kind>(splat, sums[kSumWW], params, gradient);
   return {in_row<Kind>(gradient, splat), energy,
           max(energy - 2.0F * along_color, 0.0F) * by_kind<Kind>(splat, 1, tuning.wave_importance)};
 }

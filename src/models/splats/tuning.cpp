@@ -99,7 +99,13 @@ SplatStepTuning tuned_step(const std::string& kernel, SplatStepTuning step, bool
   tune("max_error", step.max_error);
   tune("coupling", step.coupling);
   tune("sparsity_knee", step.sparsity_knee);
-  if (!waves) return step;
+  if (!waves) {
+    tune("bits.size", step.bits.size);
+    tune("bits.stretch", step.bits.stretch);
+    tune("bits.chroma", step.bits.chroma);
+    tune("bits.chroma_knee", step.bits.chroma_knee);
+    return step;
+  }
   tune("frequency", step.frequency);
   tune("wave_shift", step.wave_shift);
   tune("wave_scale", step.wave_scale);

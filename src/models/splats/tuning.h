@@ -9,6 +9,15 @@
 
 namespace limn {
 
+// The penalties of add_bit_gradient(), relative to model.thrift.
+struct SplatBitTuning {
+  float size = 0.04F;
+  float stretch = 0.04F;
+  float chroma = 0.3F;
+  // The chroma's energy at which its penalty levels off, in errors per splat.
+  float chroma_knee = 0.2F;
+};
+
 // How far a splat moves for an optimiser's step of 1. step_math.h uses these.
 struct SplatStepTuning {
   float shift;  // the centre's step, in sigmas
@@ -41,6 +50,9 @@ struct SplatStepTuning {
   float min_frequency = 0;
   // A Gaussian becomes a wave if the energy of its chroma is under this times the error per splat.
   float promotion_chroma = 0;
+
+  // Only plain Gaussians use this.
+  SplatBitTuning bits = {};
 };
 
 // Where new splats go, and how they start. spawn_math.h uses these.
