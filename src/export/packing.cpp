@@ -150,12 +150,17 @@ class Packer {
     const bool searches = search.applies() && step > 2 * kFinestStep;
     if (!searches || size_of(state, step) <= bytes) offer_within(bytes, state, step);
     if (!searches) return 1;
+    const double unsearched_psnr = trainer_.measure().psnr;
     trainer_.release_workspace();
     std::vector<float>& values = state.at(codec_->array_name()).values;
     search.run(std::span(values).first(trainer_.parameter_count()), step,
                [&] { return size_of(state, step); });
-    trainer_.refine({values.begin(), values.begin() + trainer_.parameter_count()});
     offer_within(bytes, state, step);
+    // Rows that move together can spoil each other's gains, so a search is not sure to help.
+    constexpr double kMaxSearchLoss = 0.3;  // in decibels, against a file that is over the budget
+    if (!(best_psnr_ >= unsearched_psnr - kMaxSearchLoss))
+      offer_within(bytes, trainer_.model_state(), step);
+    trainer_.refine({values.begin(), values.begin() + trainer_.parameter_count()});
     return static_cast<double>(size_of(state, step)) / static_cast<double>(bytes);
   }
 

@@ -42,9 +42,12 @@ double RateSearch::oversize() const { return applies() ? tunable("pack.oversize"
 void RateSearch::run(std::span<float> parameters, float step,
                      const std::function<std::int64_t()>& exact_size) {
   const double first_price = tunable("pack.bit_price", 0.068);
-  // A short search has no time to recover from much heat.
-  const double first_temperature = tunable("pack.temperature_per_doubling", 0.014) *
-                                   std::log2(static_cast<double>(sweeps_) / kMinSweeps);
+  // A short search has no time to recover from much heat, and far more heat melts any fit.
+  constexpr double kMaxTemperature = 0.11;
+  const double first_temperature =
+      std::min(tunable("pack.temperature_per_doubling", 0.0224) *
+                   std::log2(static_cast<double>(sweeps_) / kMinSweeps),
+               kMaxTemperature);
   const double cooling_end = tunable("pack.cooling_end", 0.9);
   // The logarithm of the price moves by this times that of the size's error.
   const double feedback = tunable("pack.feedback", 24);

@@ -17,8 +17,15 @@ namespace limn {
 namespace {
 
 // The splats of one round see the same residual, and cannot allow for each other's moves. So a
-// sweep has several rounds, each of which takes one splat from every group of this many.
-constexpr int kRoundsPerSweep = 8;
+// sweep has several rounds, each of which takes one splat from every group of that many. A few
+// splats overlap more than many do, and get more rounds.
+int rounds_per_sweep(std::int64_t splats) {
+  constexpr std::int64_t kFewSplats = 1024;
+  constexpr int kMinRounds = 8;
+  constexpr int kMaxRounds = 64;
+  return static_cast<int>(clamp(kMinRounds * kFewSplats / max(splats, 1), kMinRounds, kMaxRounds));
+}
+
 // A round is done in batches of at most this many splats, which limits the candidates' memory.
 constexpr int kMaxSearchBatch = 4096;
 // About what a splat adds to the counts of its cells.
@@ -36,6 +43,7 @@ struct SearchBatch {
   Gaussian<float>* gaussians;
   float* paints;
   int splat_count;
+  int rounds;   // in a sweep
   int choices;  // the candidates for each splat, of which the first is its latest
   int parts;    // the threads that share a candidate's rows
   SplatSymbols* candidates;
@@ -51,8 +59,8 @@ struct SearchBatch {
   // The row that a job works on, or -1 if there is none or it has never drawn anything.
   [[nodiscard]] LIMN_HOST_DEVICE int row_of(std::int64_t job) const {
     const int group = first_group + static_cast<int>(job);
-    const int turn = Random(round / kRoundsPerSweep).fork(group).below(kRoundsPerSweep);
-    const int row = group * kRoundsPerSweep + (turn + round) % kRoundsPerSweep;
+    const int turn = Random(round / rounds).fork(group).below(rounds);
+    const int row = group * rounds + (turn + round) % rounds;
     return row < splat_count && latest[row].energy() > 0 ? row : -1;
   }
 };
@@ -204,10 +212,11 @@ class SplatSearch final : public QuantizedSearch {
 
   void run(const SearchStage& stage) override {
     const Shape shape = objective_.shape;
-    const auto groups = static_cast<int>(divide_up(std::ssize(symbols_), kRoundsPerSweep));
+    const auto groups =
+        static_cast<int>(divide_up(std::ssize(symbols_), rounds_per_sweep(std::ssize(symbols_))));
     SearchBatch batch = prepare(stage, min(groups, kMaxSearchBatch));
     for_each<project_symbols>(device_, batch.splat_count, batch);
-    for (int i = 0; i < stage.sweeps * kRoundsPerSweep; ++i) {
+    for (int i = 0; i < stage.sweeps * batch.rounds; ++i) {
       batch.round = rounds_++;
       rasterizer_.draw(
           {batch.gaussians, batch.paints, kMaxChannels, batch.splat_count, batch.planes.clip},
@@ -266,6 +275,7 @@ class SplatSearch final : public QuantizedSearch {
             gaussians_.data(),
             paints_.data(),
             static_cast<int>(symbols_.size()),
+            rounds_per_sweep(std::ssize(symbols_)),
             choices,
             parts,
             candidates_.data(),
