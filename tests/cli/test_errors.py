@@ -43,7 +43,7 @@ import pytest
         ("render a.limn -o a.png --scale 0", 2, "--scale must be above 0"),
         ("render a.limn -o a.png --scale 1e6", 1, "too large"),
         ("render a.limn -o a.png --crop 90,0,20,20", 2, "part of the 96x64 picture"),
-        ("export a.limn -o a.obj", 2, ".npz, .safetensors, .json; .ply for splats; .svg"),
+        ("export a.limn -o a.obj", 2, ".npz, .safetensors, .json, .html; .ply for splats; .svg"),
         ("fit photo.png --bpp 1", 2, "add -o OUT.lmz"),
         ("fit photo.png --bpp nan -o a.lmz", 2, "must be a number from"),
         ("fit photo.png --bytes 20 -o a.lmz", 2, "needs at least"),
