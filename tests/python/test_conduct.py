@@ -3,6 +3,7 @@
 import copy
 import importlib
 import pickle
+import sys
 from functools import partial
 
 import pytest
@@ -153,6 +154,10 @@ def test_compiles_into_one_graph(make, device):
         assert_alike(run(compiled, batch), run(module, batch))
 
 
+@pytest.mark.skipif(
+    torch.__version__ < "2.1" and sys.version_info >= (3, 11),
+    reason="PyTorch 2.0 compiles nothing on Python 3.11",
+)
 def test_compiles_with_the_default_backend(device, tmp_path, monkeypatch):
     # PyTorch's shared cache replays code made for another vector width, which crashes.
     monkeypatch.setenv("TORCHINDUCTOR_CACHE_DIR", str(tmp_path))
