@@ -240,11 +240,17 @@ def test_an_encoding_gives_halves_on_request(device):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_tracing_and_tangents_are_refused_and_negated_views_are_not(device):
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no tracer")
+def test_tracing_is_refused(device):
+    identity = limn.torch.Encoding(3, {"otype": "Identity"}, device=device).requires_grad_(False)
+    with pytest.raises(NotImplementedError, match=r"jit\.trace"):
+        torch.jit.trace(identity, torch.randn(4, 3, device=device))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_tangents_are_refused_and_negated_views_are_not(device):
     identity = limn.torch.Encoding(3, {"otype": "Identity"}, device=device).requires_grad_(False)
     x = torch.randn(4, 3, dtype=torch.cfloat, device=device).conj().imag
     assert torch.equal(identity(x), x)
-    with pytest.raises(NotImplementedError, match=r"jit\.trace"):
-        torch.jit.trace(identity, x.clone())
     with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
         identity(forward_ad.make_dual(x.clone(), x.clone()))
