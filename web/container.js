@@ -7,7 +7,7 @@ const MAX_PARAMETERS = 2 ** 26;
 const MAX_PARAMETERS_PER_BYTE = 2048;
 const MAX_CONFIG_BYTES = 2 ** 16;
 const MAX_PROFILE_BYTES = 2 ** 24;
-const NEWEST_VERSION = 2;
+const NEWEST_VERSION = 3;
 
 const CRC_TABLE = Int32Array.from({ length: 256 }, (_, value) => {
   for (let i = 0; i < 8; i++) value = (value >>> 1) ^ (value & 1 ? 0xedb88320 : 0);

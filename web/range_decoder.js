@@ -27,6 +27,10 @@ export class RangeDecoder {
   constructor(bytes, contexts) {
     this.bytes = bytes;
     this.position = 0;
+    // This is added to every context.
+    this.offset = 0;
+    // A tally's positions after this one share its context.
+    this.lastPosition = 25;
     // The range and the code. As plain properties, numbers this large would live on the heap.
     this.state = Uint32Array.of(0xffffffff, 0);
     // The low half of each is the probability of a zero, and the high half counts its uses.
@@ -49,14 +53,21 @@ export class RangeDecoder {
     for (state[0] = size; state[0] < 1 << 24; state[0] <<= 8) this.shift();
   }
 
-  /** @param {number} context */
-  flag(context) {
-    const uses = this.odds[context] >> 16;
-    const zero = this.odds[context] & 0xffff;
+  /** @param {number} zero The probability of a 0, in units of 2^-16. */
+  decide(zero) {
     const range = this.state[0];
     const split = Math.imul(range >>> 16, zero) >>> 0;
     const bit = this.state[1] < split ? 0 : 1;
     this.narrow(split & -bit, bit ? (range - split) | 0 : split | 0);
+    return bit;
+  }
+
+  /** @param {number} context */
+  flag(context) {
+    context += this.offset;
+    const uses = this.odds[context] >> 16;
+    const zero = this.odds[context] & 0xffff;
+    const bit = this.decide(zero);
     const change = Math.imul((bit ? 256 : 65280) - zero, ADAPTATION_RATES[uses]) >> 15;
     this.odds[context] = (Math.min(uses + 1, 255) << 16) | (zero + change);
     return bit;
@@ -99,7 +110,7 @@ export class RangeDecoder {
    */
   tally(context, most) {
     let ones = 0;
-    while (ones < most && this.flag(context + ones)) ones++;
+    while (ones < most && this.flag(context + Math.min(ones, this.lastPosition))) ones++;
     return ones;
   }
 

@@ -1,5 +1,6 @@
 // Decodes splats. docs/spec/lmz.md specifies the stream, with every constant here.
 import { damaged, requireParameters, toRgba } from "./container.js";
+import { ContextMixer } from "./context_mixer.js";
 import { MAGNITUDE_CONTEXTS, RangeDecoder, clamp, roughLog } from "./range_decoder.js";
 
 /** The floats in a row of splats or triangles, and where its energy and its colour lie. */
@@ -11,18 +12,16 @@ const CENTER_MARGIN = 4;
 const MIN_SIGMA = 0.4;
 const MAX_OCTAVES = 17;
 
-// The first context of each quantity.
-const SIZE_CONTEXTS = MAX_OCTAVES + 3 * 4;
+// The first node of each quantity.
+const SIZE_NODES = MAX_OCTAVES + 3 * 4;
 const ANOTHER = 0;
-const KINDS = ANOTHER + 20 * 4;
-const LUMAS = KINDS + 2;
-const CHROMAS = LUMAS + 6 * MAGNITUDE_CONTEXTS;
-const SIGNS = CHROMAS + 3 * 6 * 3 * MAGNITUDE_CONTEXTS;
-const WIDTHS = SIGNS + 3 * 3 * 3;
-const STRETCHES = WIDTHS + 4 * 4 * SIZE_CONTEXTS;
-const ANGLES = STRETCHES + 4 * 4 * SIZE_CONTEXTS;
-const WAVES = ANGLES + 2 * 8 * 16;
-const SPLAT_CONTEXTS = WAVES + 2 * 6 * 4 * MAGNITUDE_CONTEXTS;
+const KIND = ANOTHER + 4;
+const SIGNS = KIND + 1;
+const COLORS = SIGNS + 4;
+const WIDTH = COLORS + 4 * MAGNITUDE_CONTEXTS;
+const STRETCH = WIDTH + SIZE_NODES;
+const ANGLE = STRETCH + SIZE_NODES;
+const WAVES = ANGLE + 16;
 
 /** @param {number} log */
 const bitsFor = (log) => clamp(log >> 4, 0, 14);
@@ -57,53 +56,61 @@ class SplatReader {
     this.cells = this.across * Math.ceil(height / 2 ** this.log2Cell);
     this.rows = new Float32Array(count * ROW);
     this.color = new Float64Array(4);
+    // How full the nearby cells are, the splats so far in this cell, and the level of the last luma.
+    this.crowding = this.earlier = this.level = 0;
   }
 
   /**
-   * @param {Uint8Array} bytes
+   * @param {ContextMixer} decoder
    * @param {number} row
    * @param {number} end
    */
-  readBand(bytes, row, end) {
-    const decoder = new RangeDecoder(bytes, SPLAT_CONTEXTS);
+  readBand(decoder, row, end) {
     const neighbours = new Int32Array(this.across + 2);
-    const crowding = new Int32Array(this.across + 2);
+    const counts = new Int32Array(this.across + 2);
     for (let cell = decoder.bits(30); row < end; cell++) {
       if (cell >= this.cells) throw damaged("a splat lies outside the picture");
       const column = (cell % this.across) + 1;
-      const crowd = crowding[column - 1] + crowding[column] + crowding[column + 1];
-      const context = ANOTHER + 4 * Math.min(roughLog(crowd + 1) >> 3, 19);
-      let count = 0;
-      for (; row < end && decoder.flag(context + Math.min(count, 3)); row++, count++) {
-        const summary = this.readSplat(decoder, neighbours[column], cell, row * ROW);
-        neighbours[column - 1] = neighbours[column] = neighbours[column + 1] = summary;
+      decoder.moveTo(column - 1);
+      this.crowding = Math.min(roughLog(counts[column - 1] + counts[column] + counts[column + 1] + 1) >> 3, 19);
+      for (this.earlier = 0; row < end; row++, this.earlier++) {
+        const near = neighbours[column];
+        decoder.select(this.crowding, this.crowding, this.earlier ? 1 + this.level : (near >> 11) & 3);
+        if (!decoder.flag(ANOTHER + Math.min(this.earlier, 3))) break;
+        neighbours.fill(this.readSplat(decoder, near, cell, row * ROW), column - 1, column + 2);
       }
-      crowding[column] = ((crowding[column] * 5) >> 3) + 16 * Math.min(count, 8);
+      counts[column] = ((counts[column] * 5) >> 3) + 16 * Math.min(this.earlier, 8);
     }
   }
 
   /**
    * Reads the components into `this.color`, and returns their hues, at two bits for each.
-   * @param {RangeDecoder} decoder
+   * @param {ContextMixer} decoder
    * @param {number} near
    * @param {number} isWave
    */
   readColor(decoder, near, isWave) {
-    const luma = decoder.signed(LUMAS + ((near >> 8) & 7) * MAGNITUDE_CONTEXTS);
-    const level = Math.min(roughLog(Math.abs(luma) + 1) >> 4, 5);
-    const { color } = this;
-    color[0] = luma;
+    const { color, earlier } = this;
+    const crowding = this.crowding >> 1;
     let hues = 0;
-    for (let c = 1, before = 0; c < this.file.channels; c++) {
-      color[c] = 0;
-      if (isWave && this.file.channels >= 3 && c < 3) continue;
+    for (let c = 0, size = 0, level = 0; c < this.file.channels; c++) {
       const nearHue = (near >> (2 * c)) & 3;
-      const context = ((c - 1) * 6 + level) * 3 + (c > 1 ? Math.min(before, 2) : nearHue ? 1 : 0);
-      before = decoder.magnitude(CHROMAS + context * MAGNITUDE_CONTEXTS);
-      if (before === 0) continue;
-      const isAgainst = decoder.flag(SIGNS + ((c - 1) * 3 + nearHue) * 3 + ((hues >> (2 * c - 2)) & 3));
-      color[c] = (isAgainst === 1) !== luma < 0 ? -before : before;
-      hues |= (1 + isAgainst) << (2 * c);
+      if (c === 0) {
+        decoder.select((near >> 8) & 7, (earlier && 1 + this.level) + (earlier > 1 ? 16 : 0), crowding);
+      } else {
+        const single = 3 * Math.min(level >> 1, 5) + (c > 1 ? Math.min(size, 2) : Math.min(nearHue, 1));
+        decoder.select(single, level, c > 1 ? Math.min(size, 4) : crowding);
+      }
+      const isOmitted = isWave && this.file.channels >= 3 && c % 3;
+      color[c] = size = isOmitted ? 0 : decoder.magnitude(COLORS + c * MAGNITUDE_CONTEXTS);
+      if (size > 0) {
+        const before = c ? (hues >> (2 * c - 2)) & 3 : Math.min(earlier, 1);
+        decoder.select(3 * nearHue + (c > 1 ? before : 0), 3 * nearHue + before, (level & 14) + (hues & 1));
+        const isAgainst = c || decoder.isMixed ? decoder.flag(SIGNS + c) : decoder.bits(1);
+        if (isAgainst !== (hues & 1)) color[c] = -size;
+        hues |= (Math.min(c, 1) + isAgainst) << (2 * c);
+      }
+      if (c === 0) this.level = level = Math.min(roughLog(size + 1) >> 3, 14);
     }
     return hues;
   }
@@ -111,33 +118,41 @@ class SplatReader {
   /**
    * Returns the summary that nearby splats take their contexts from. From its lowest bit, that holds
    * the hues in 8 bits, S in 3, W in 2, A in 3, and V.
-   * @param {RangeDecoder} decoder
+   * @param {ContextMixer} decoder
    * @param {number} near Such a summary.
    * @param {number} cell
    * @param {number} at
    */
   readSplat(decoder, near, cell, at) {
-    const { color, rows, file } = this;
-    const isWave = this.hasWaves ? decoder.flag(KINDS + (near >> 16)) : 0;
+    const { color, rows, file, crowding } = this;
+    decoder.select(near >> 16, near >> 16, crowding);
+    const isWave = this.hasWaves ? decoder.flag(KIND) : 0;
     const hues = this.readColor(decoder, near, isWave);
     const energy = color[0] * color[0] + color[1] * color[1] + color[2] * color[2] + color[3] * color[3];
     const strength = roughLog(Math.max(energy, 1)) >> 1;
     const bits = bitsFor(strength - 8);
     const byBits = 4 * Math.min(bits, 3);
-    const width = decodeSize(decoder, WIDTHS + (byBits + ((near >> 11) & 3)) * SIZE_CONTEXTS, bits);
+    const strengthClass = Math.min(strength >> 3, 15);
+    decoder.select(byBits + ((near >> 11) & 3), strengthClass, crowding);
+    const width = decodeSize(decoder, WIDTH, bits);
     const logWidth = (16 * width) >> bits;
-    const widthClass = Math.min((logWidth / 12) | 0, 3);
-    const stretch = decodeSize(decoder, STRETCHES + (byBits + widthClass) * SIZE_CONTEXTS, bits);
+    const fineWidth = Math.min((logWidth / 6) | 0, 9);
+    const widthClass = Math.min(fineWidth >> 1, 3);
+    decoder.select(byBits + widthClass, strengthClass, 4 * fineWidth + Math.min(crowding >> 2, 3));
+    const stretch = decodeSize(decoder, STRETCH, bits);
     const logStretch = (16 * stretch) >> bits;
+    const stretchClass = Math.min((logStretch / 12) | 0, 3);
     const angleBits = stretch && bitsFor(strength + 18 + Math.min(logStretch, 2 * logStretch - 24));
     const nearAngle = (near >> 13) & 7;
-    const angle = decoder.tree(ANGLES + ((angleBits > 3 ? 8 : 0) + nearAngle) * 16, 4, angleBits);
+    decoder.select((angleBits > 3 ? 8 : 0) + nearAngle, Math.min(angleBits, 7), 8 * stretchClass + nearAngle);
+    const angle = decoder.tree(ANGLE, 4, angleBits);
     let along = 0;
     let across = 0;
     if (isWave) {
-      const first = 4 * Math.min(bits, 5);
-      across = decoder.magnitude(WAVES + (24 + first + widthClass) * MAGNITUDE_CONTEXTS);
-      along = decoder.signed(WAVES + (first + Math.min((logStretch / 12) | 0, 3)) * MAGNITUDE_CONTEXTS);
+      decoder.select(4 * Math.min(bits, 5) + widthClass, strengthClass, 4 * fineWidth + stretchClass);
+      across = decoder.magnitude(WAVES);
+      decoder.select(4 * Math.min(bits, 5) + stretchClass, strengthClass, 4 * fineWidth + stretchClass);
+      along = decoder.signed(WAVES + MAGNITUDE_CONTEXTS);
     }
     const large = logWidth - 21 + logStretch - waveDetail(along, bits);
     const small = Math.min(logWidth - 21 - waveDetail(across, bits), large);
@@ -202,18 +217,22 @@ export function readPrelude(file, decoder) {
  * @returns {Splats}
  */
 export function decodeSplats(file) {
-  const header = new RangeDecoder(file.parameters, 0);
+  const isMixed = (file.parameters[0] & file.parameters[1]) === 255;
+  const bytes = file.parameters.subarray(isMixed ? 2 : 0);
+  const header = new RangeDecoder(bytes, 0);
   const [background, count] = readPrelude(file, header);
-  const bands = count && clamp(Math.floor(count / 3200), 1, 32);
+  const bands = isMixed ? header.bits(6) : count && clamp(Math.floor(count / 3200), 1, 32);
+  if (bands > count || (count && !bands)) throw damaged("its header is impossible");
   const sizes = Array.from({ length: bands }, () => header.bits(30));
   const reader = new SplatReader(file, count);
   const firstOf = (/** @type {number} */ band) => Math.floor((count * band) / bands);
   sizes.reduce((start, size, band) => {
-    reader.readBand(file.parameters.subarray(start, start + size), firstOf(band), firstOf(band + 1));
+    const decoder = new ContextMixer(bytes.subarray(start, start + size), reader.across, isMixed);
+    reader.readBand(decoder, firstOf(band), firstOf(band + 1));
     return start + size;
   }, header.position);
   const { rows, hasWaves } = reader;
-  const { dmax } = file.config.model;
+  const { dmax = 100 } = file.config.model;
   const reach = [file.width, file.height].map((side) => dmax * (side > 1 ? (side - 1) / 2 : 1));
   return { kind: "splats", rows, background, hasWaves, cutoff: hasWaves ? 1 / 32 : 1 / 255, reach };
 }

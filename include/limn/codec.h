@@ -38,6 +38,9 @@ class Codec {
   // The step size that pack() uses in place of `step`, for a codec that only some sizes suit. It
   // must not shrink as `step` grows.
   [[nodiscard]] virtual float suitable_step(float step) const { return step; }
+
+  // The oldest version of the .lmz format that can hold what encode() writes.
+  [[nodiscard]] virtual std::uint32_t packed_version() const { return 1; }
 };
 
 // One stage of a QuantizedSearch. The two weights are in units of the squared step size.

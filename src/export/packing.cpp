@@ -8,6 +8,7 @@
 #include "limn/packing.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "config/inverse_defaults.h"
 #include "core/random.h"
@@ -49,6 +50,22 @@ std::string padded_stream(const Model& model, const Codec& codec, const Arrays& 
   return stream;
 }
 
+// The sections of the config that a file needs. At a low rate they would be a hundredth of it, so
+// from version 3 on it leaves out the model's settings that are at their defaults or only affect
+// training.
+std::string packed_config(const Config& config, const Codec& codec) {
+  if (codec.packed_version() < 3) return config.model_json();
+  nlohmann::ordered_json json = nlohmann::ordered_json::parse(config.model_json());
+  const Settings& model = config.model();
+  const Config defaults = Config().parse("model.otype", model.component().otype);
+  for (const Setting* setting : model.table()) {
+    if (setting->effect == Effect::kNextStep ||
+        model.get(setting->key) == defaults.model().get(setting->key))
+      json["model"].erase(std::string(setting->key));
+  }
+  return json.dump();
+}
+
 // One packing of a trainer's fit.
 class Packer {
  public:
@@ -57,13 +74,14 @@ class Packer {
         codec_(trainer.model().codec()),
         row_width_(trainer.model().layout().row_width) {
     const Scale scale = trainer.problem().scale();
-    packed_ = {trainer.resolved_config().model_json(),
+    packed_ = {packed_config(trainer.resolved_config(), *codec_),
                trainer.problem().blank_picture(),
                scale.range,
                scale.knee,
                1,
                recipe,
-               {}};
+               {},
+               codec_->packed_version()};
     header_bytes_ = std::ssize(encode_packed(packed_));
   }
 
@@ -222,9 +240,11 @@ class Packer {
       Arrays state;
       model->save(parameters.span(), state);
       Packed file = packed_;
-      file.config = config.model_json();
+      const std::unique_ptr<Codec> codec = model->codec();
+      file.config = packed_config(config, *codec);
+      file.min_version = codec->packed_version();
       file.step = kFlatStep;
-      file.parameters = padded_stream(*model, *model->codec(), state, kFlatStep, INT_MAX);
+      file.parameters = padded_stream(*model, *codec, state, kFlatStep, INT_MAX);
       if (std::ssize(encode_packed(file)) <= bytes) offer(file);
     }
     if (!best_) throw UsageError("this fit needs more than ", bytes, " bytes; allow more");

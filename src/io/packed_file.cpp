@@ -78,14 +78,15 @@ std::string encode_packed(const Packed& packed) {
   const Image& picture = packed.picture;
   const bool has_range = packed.range != ValueRange() || packed.knee != 0;
   require_possible_kind(picture);
-  const bool stores_kind = has_unusual_kind(picture);
+  const std::uint32_t version =
+      std::max(packed.min_version, has_unusual_kind(picture) ? kPackedVersionWithKind : 1);
   std::string bytes(kPackedSignature);
-  append_number<std::uint8_t>(bytes, stores_kind ? kPackedVersionWithKind : 1);
+  append_number<std::uint8_t>(bytes, version);
   append_number<std::uint8_t>(bytes, (picture.shape.channels - 1) | picture.bit_depth / 16 << 2 |
                                          (picture.is_linear ? kIsLinear : 0) |
                                          (has_range ? kHasRange : 0) |
                                          (packed.recipe != 0 ? kHasRecipe : 0));
-  if (stores_kind) {
+  if (version >= kPackedVersionWithKind) {
     append_number<std::uint8_t>(
         bytes, std::ranges::find(kPackedKinds, picture.domain().kind) - kPackedKinds.begin());
   }
@@ -115,6 +116,7 @@ Packed decode_packed(std::string_view bytes) {
   const auto height = static_cast<double>(take_count(cursor));
   check_picture_size(width, height);
   Packed packed;
+  if (version > kPackedVersionWithKind) packed.min_version = version;
   packed.picture = {
       {static_cast<int>(width), static_cast<int>(height), channels}, 8 << (flags >> 2 & 3), {}};
   packed.picture.channel_kind = kind;

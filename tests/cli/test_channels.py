@@ -113,7 +113,7 @@ def test_a_file_of_format_2_opens_whole(limn, name):
 
 
 def test_a_picture_of_colour_is_still_saved_in_format_1(limn, photo):
-    limn.run("fit", photo, "--steps", 2, "-o", "a.limn")
+    limn.run("fit", photo, "--model", "triangles", "--steps", 2, "-o", "a.limn")
     limn.run("export", "a.limn", "-o", "a.lmz")
     assert (limn.folder / "a.limn").read_bytes()[8] == (limn.folder / "a.lmz").read_bytes()[4] == 1
 

@@ -42,7 +42,7 @@ TEST_CASE("a budget buys fewer waves than Gaussians, since each takes more bits"
     const Config config = Config().parse("model.kernel", kernel);
     return sized_for(config, {768, 512, 3}, 49'152).get("model.count");
   };
-  CHECK(count_for("gaussian") == 15'211);
+  CHECK(count_for("gaussian") == 15'824);
   CHECK(count_for("gabor") == 8'919);
 }
 
@@ -91,6 +91,15 @@ DEVICE_TEST("packed files of format 1 draw what they drew") {
     const Packed packed = std::get<Packed>(
         load_input(concat(LIMN_SOURCE_DIR "/tests/data/format-1-", model, ".lmz")));
     CHECK(std::abs(psnr(decoded(device, packed), image) - decibels) < 0.03);
+  }
+}
+
+DEVICE_TEST("packed files of format 3 draw what they drew") {
+  for (const auto& [model, decibels] : {std::pair{"splats", 46.42}, {"waves", 46.88}}) {
+    const Packed packed = std::get<Packed>(
+        load_input(concat(LIMN_SOURCE_DIR "/tests/data/format-3-", model, ".lmz")));
+    CHECK(std::abs(psnr(decoded(device, packed), photograph({48, 32, 3})) - decibels) < 0.03);
+    CHECK(encode_packed(packed)[4] == 3);
   }
 }
 

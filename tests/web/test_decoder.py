@@ -51,6 +51,12 @@ def test_released_files_draw_as_limn_draws_them(site, limn, model):
     require_same_pictures(site, limn, "a.lmz", VIEWS)
 
 
+@pytest.mark.parametrize("name", ["format-3-splats.lmz", "format-3-waves.lmz"])
+def test_files_of_version_3_draw_as_limn_draws_them(site, limn, name):
+    shutil.copy(DATA / name, limn.folder / "a.lmz")
+    require_same_pictures(site, limn, "a.lmz", VIEWS[:2])
+
+
 @pytest.mark.parametrize("mode", ["L", "LA", "RGBA"])
 def test_grey_and_alpha(site, limn, photo, mode):
     image = Image.open(photo).resize((48, 32))

@@ -27,15 +27,8 @@ namespace limn {
 // the next one, so it learns quickly at first. The rate stops falling at n = 255.
 class Odds {
  public:
-  // The part of `range` that stands for a zero.
-  [[nodiscard]] std::uint32_t zero_width(std::uint32_t range) const {
-    return (range >> 16) * zero_;
-  }
-
-  // The number of bits that coding `bit` would take.
-  [[nodiscard]] LIMN_HOST_DEVICE float cost_of(bool bit) const {
-    return 16 - log2(static_cast<float>(bit ? 65536 - zero_ : zero_));
-  }
+  // In units of 2^-16.
+  [[nodiscard]] int zero() const { return zero_; }
 
   void update(bool bit) {
     const int rate = kRates[seen_];
@@ -68,9 +61,13 @@ class RangeEncoder {
  public:
   // Codes one bit with the probability `odds`, and updates that.
   void flag(Odds& odds, const bool& bit) {
-    const std::uint32_t zeros = odds.zero_width(range_);
-    narrow(bit ? zeros : 0, bit ? range_ - zeros : zeros);
+    split(odds.zero(), bit);
     odds.update(bit);
+  }
+  // Codes one bit that is 0 with the probability `zero`, in units of 2^-16.
+  void split(std::uint32_t zero, const bool& bit) {
+    const std::uint32_t zeros = (range_ >> 16) * zero;
+    narrow(bit ? zeros : 0, bit ? range_ - zeros : zeros);
   }
   // Codes up to 16 bits, all of whose values are equally likely.
   void bits(int count, const int& value) { narrow((range_ >> count) * value, range_ >> count); }
@@ -109,12 +106,15 @@ class RangeDecoder {
   }
 
   void flag(Odds& odds, bool& bit) {
-    const std::uint32_t zeros = odds.zero_width(range_);
+    split(odds.zero(), bit);
+    odds.update(bit);
+  }
+  void split(std::uint32_t zero, bool& bit) {
+    const std::uint32_t zeros = (range_ >> 16) * zero;
     bit = code_ >= zeros;
     // This uses masks instead of a branch, because a well-compressed bit cannot be predicted.
     const std::uint32_t if_one = 0U - static_cast<std::uint32_t>(bit);
     narrow(zeros & if_one, zeros + ((range_ - 2 * zeros) & if_one));
-    odds.update(bit);
   }
   void bits(int count, int& value) {
     value = static_cast<int>(std::min(code_ / (range_ >> count), (1U << count) - 1));
@@ -138,16 +138,6 @@ class RangeDecoder {
   std::string_view rest_;
   std::uint32_t code_ = 0;
   std::uint32_t range_ = UINT32_MAX;
-};
-
-// Adds up what an encoder would write, without adapting any probability.
-struct BitCounter {
-  float total = 0;
-
-  LIMN_HOST_DEVICE void flag(const Odds& odds, const bool& bit) { total += odds.cost_of(bit); }
-  LIMN_HOST_DEVICE void bits(int count, const int& /*value*/) {
-    total += static_cast<float>(count);
-  }
 };
 
 // Codes the low `count` bits of `value` without compression. `count` may be up to 30.
@@ -175,7 +165,7 @@ template <int kModeledBits>
 class BitTree {
  public:
   template <typename Coder>
-  LIMN_HOST_DEVICE void code(Coder& coder, int count, int& value) {
+  void code(Coder& coder, int count, int& value) {
     const int plain = std::max(count - kModeledBits, 0);
     int node = 1;
     for (int place = count - 1; place >= plain; --place) {
@@ -197,7 +187,7 @@ template <int kMax>
 class Tally {
  public:
   template <typename Coder>
-  LIMN_HOST_DEVICE void code(Coder& coder, int& value) {
+  void code(Coder& coder, int& value) {
     int ones = 0;
     for (; ones < kMax; ++ones) {
       bool more = ones < value;
@@ -216,7 +206,7 @@ class Tally {
 class Magnitude {
  public:
   template <typename Coder>
-  LIMN_HOST_DEVICE void code(Coder& coder, int& value) {
+  void code(Coder& coder, int& value) {
     int width = top_bit(2 * static_cast<std::uint64_t>(value) + 1);
     widths_.code(coder, width);
     if (width > 1) rests_[std::min(width - 2, 5)].code(coder, width - 1, value);
@@ -225,7 +215,7 @@ class Magnitude {
 
   // Codes the absolute value and then, unless that is zero, an uncompressed sign bit.
   template <typename Coder>
-  LIMN_HOST_DEVICE void code_signed(Coder& coder, int& value) {
+  void code_signed(Coder& coder, int& value) {
     int size = std::abs(value);
     int is_negative = value < 0 ? 1 : 0;
     code(coder, size);

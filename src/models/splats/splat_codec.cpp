@@ -1,28 +1,40 @@
-// The codec of splats, which splits them into bands and gives each band a SplatStream.
+// The codec of splats, which splits them into bands and codes each of those as a stream.
 #include <algorithm>
 
 #include "compute/cpu_device.h"
 #include "models/densify/densifier.h"
-#include "models/splats/splat_stream.h"
+#include "models/splats/splat_stream_v1.h"
 
 namespace limn {
 namespace {
 
-// Splits the sorted splats into bands. Each has its own stream, so that cores can work in parallel.
+// How the sorted splats are split into bands.
 struct Bands {
-  static constexpr int kMinSplatsPerBand = 3200;
+  static constexpr int kUsualSplatsPerBand = 3200;
   static constexpr int kMaxBands = 32;
 
   std::int64_t splats;
+  int count;
 
-  [[nodiscard]] int count() const {
-    return splats == 0 ? 0 : static_cast<int>(clamp(splats / kMinSplatsPerBand, 1, kMaxBands));
+  static Bands of(std::int64_t splats, int splats_per_band) {
+    return {splats,
+            splats == 0 ? 0 : static_cast<int>(clamp(splats / splats_per_band, 1, kMaxBands))};
   }
-  [[nodiscard]] std::int64_t start_of(std::int64_t band) const { return splats * band / count(); }
+  // Each band must learn its odds afresh. A large file gives up a little size to decode sooner.
+  static Bands to_encode(std::int64_t splats) {
+    constexpr int kManySplats = 24000;
+    constexpr int kFewerSplatsPerBand = 2000;
+    return of(splats, splats < kManySplats ? kUsualSplatsPerBand : kFewerSplatsPerBand);
+  }
+  [[nodiscard]] std::int64_t start_of(std::int64_t band) const { return splats * band / count; }
   [[nodiscard]] std::int64_t size_of(std::int64_t band) const {
     return start_of(band + 1) - start_of(band);
   }
 };
+
+// A stream of version 3 starts with these bytes. An older one starts with a finite float, so it
+// cannot.
+constexpr std::string_view kMixedStreamMark = "\xff\xff";
 
 // The stream that precedes the bands.
 struct SplatHeader {
@@ -31,10 +43,14 @@ struct SplatHeader {
   std::vector<int> band_bytes = {};
 
   template <typename Coder>
-  void code(Coder& coder) {
+  void code(Coder& coder, bool is_mixed) {
     for (float& value : background) code_float(coder, value);
     code_bits(coder, 25, count);
-    band_bytes.resize(Bands{count}.count());
+    int bands = is_mixed ? static_cast<int>(band_bytes.size())
+                         : Bands::of(count, Bands::kUsualSplatsPerBand).count;
+    if (is_mixed) code_bits(coder, 6, bands);
+    if (bands > count || bands < min(count, 1)) throw Error("the number of bands is impossible");
+    band_bytes.resize(bands);
     for (int& bytes : band_bytes) code_bits(coder, 30, bytes);
   }
 };
@@ -46,6 +62,7 @@ class SplatCodec final : public Codec {
 
   [[nodiscard]] std::string array_name() const override { return "splats.parameters"; }
   [[nodiscard]] float settling_fraction() const override { return 0.999F; }
+  [[nodiscard]] std::uint32_t packed_version() const override { return 3; }
 
   void round(std::span<float> parameters, std::int64_t row, float step) const override {
     const SplatLattice lattice(picture_, waves_, rows_, step);
@@ -66,28 +83,21 @@ class SplatCodec final : public Codec {
       std::ranges::stable_sort(splats, std::greater(), &SplatSymbols::energy);
       splats.resize(max(std::ssize(splats) - dropped, 0));
     }
-    std::ranges::stable_sort(splats, {}, &SplatSymbols::cell);
-
-    const Bands bands{std::ssize(splats)};
-    std::vector<std::string> streams(bands.count());
-    cpu_.in_parallel(bands.count(), 1, [&](std::int64_t band, std::int64_t /*end*/) {
-      RangeEncoder encoder;
-      SplatStream(lattice).code(
-          encoder, std::span(splats).subspan(bands.start_of(band), bands.size_of(band)));
-      streams[band] = encoder.finish();
-    });
-    SplatHeader header{state.at("splats.background").values, static_cast<int>(splats.size())};
-    for (const std::string& stream : streams)
-      header.band_bytes.push_back(static_cast<int>(stream.size()));
+    const CodedSplats coded = CodedSplats::of(cpu_, lattice, splats);
+    SplatHeader header{state.at("splats.background").values, coded.count};
+    for (const std::string& band : coded.bands)
+      header.band_bytes.push_back(static_cast<int>(band.size()));
     RangeEncoder encoder;
-    header.code(encoder);
-    return encoder.finish() + join(streams, "");
+    header.code(encoder, true);
+    return concat(kMixedStreamMark, encoder.finish(), join(coded.bands, ""));
   }
 
   [[nodiscard]] Arrays decode(std::string_view bytes, float step) const override {
+    const bool is_mixed = bytes.starts_with(kMixedStreamMark);
+    if (is_mixed) bytes.remove_prefix(kMixedStreamMark.size());
     RangeDecoder header_decoder(bytes);
     SplatHeader header{std::vector<float>(picture_.channels)};
-    header.code(header_decoder);
+    header.code(header_decoder, is_mixed);
     if (header.count > rows_) throw Error("there are more coded splats than model.count");
     std::vector<std::string_view> streams;
     for (std::string_view rest = header_decoder.rest(); const int size : header.band_bytes) {
@@ -99,11 +109,15 @@ class SplatCodec final : public Codec {
     std::vector<float>& values =
         (state[array_name()] = {{rows_, width_}, std::vector<float>(rows_ * width_)}).values;
     const SplatLattice lattice(picture_, waves_, rows_, step);
-    const Bands bands{header.count};
-    cpu_.in_parallel(bands.count(), 1, [&](std::int64_t band, std::int64_t /*end*/) {
+    const Bands bands{header.count, static_cast<int>(streams.size())};
+    cpu_.in_parallel(bands.count, 1, [&](std::int64_t band, std::int64_t /*end*/) {
       std::vector<SplatSymbols> splats(bands.size_of(band));
       RangeDecoder decoder(streams[band]);
-      SplatStream(lattice).code(decoder, std::span(splats));
+      if (is_mixed) {
+        code_splat_band(decoder, lattice, splats, *std::make_unique<SplatWeights>());
+      } else {
+        SplatStreamV1(lattice).decode(decoder, splats);
+      }
       for (std::int64_t row = bands.start_of(band); const SplatSymbols& splat : splats)
         lattice.write(splat, &values[row++ * width_]);
     });
@@ -120,23 +134,31 @@ class SplatCodec final : public Codec {
 
 }  // namespace
 
-LearntOdds LearntOdds::of(const SplatLattice& lattice, const std::vector<SplatSymbols>& splats) {
-  std::vector<std::pair<int, int>> cells_and_rows;
+CodedSplats CodedSplats::of(CpuDevice& cpu, const SplatLattice& lattice,
+                            const std::vector<SplatSymbols>& splats) {
+  // Within a cell the strongest luma comes first, so that each one says something of the next.
+  std::vector<std::array<int, 3>> order;
   for (int row = 0; row < std::ssize(splats); ++row) {
-    if (splats[row].energy() > 0) cells_and_rows.emplace_back(splats[row].cell, row);
+    const SplatSymbols& splat = splats[row];
+    if (splat.energy() > 0) order.push_back({splat.cell, -std::abs(splat.color[0]), row});
   }
-  std::ranges::sort(cells_and_rows);
-  std::vector<SplatSymbols> sorted(cells_and_rows.size());
-  for (std::size_t i = 0; i < sorted.size(); ++i) sorted[i] = splats[cells_and_rows[i].second];
-  SplatStream stream(lattice);
-  RangeEncoder encoder;
-  std::vector<SplatSummary> contexts(sorted.size());
-  if (!sorted.empty()) stream.code(encoder, std::span(sorted), contexts.data());
-  LearntOdds learnt{stream.odds(), std::vector<SplatSummary>(splats.size()),
-                    std::ssize(encoder.finish())};
-  for (std::size_t i = 0; i < sorted.size(); ++i)
-    learnt.contexts[cells_and_rows[i].second] = contexts[i];
-  return learnt;
+  std::ranges::sort(order);
+  const Bands bands = Bands::to_encode(std::ssize(order));
+  CodedSplats coded{std::vector<std::string>(bands.count),
+                    std::vector<SplatWeights>(max(bands.count, 1)),
+                    std::vector<SplatContext>(splats.size()), static_cast<int>(order.size())};
+  cpu.in_parallel(bands.count, 1, [&](std::int64_t band, std::int64_t /*end*/) {
+    const auto own = std::span(order).subspan(bands.start_of(band), bands.size_of(band));
+    std::vector<SplatSymbols> sorted(own.size());
+    for (std::size_t i = 0; i < own.size(); ++i) sorted[i] = splats[own[i].back()];
+    std::vector<SplatContext> contexts(own.size());
+    RangeEncoder encoder;
+    code_splat_band(encoder, lattice, sorted, coded.weights[band], contexts.data());
+    coded.bands[band] = encoder.finish();
+    for (std::size_t i = 0; i < own.size(); ++i)
+      (coded.contexts[own[i].back()] = contexts[i]).band = static_cast<int>(band);
+  });
+  return coded;
 }
 
 std::unique_ptr<Codec> make_splat_codec(Shape picture, int rows, bool waves) {

@@ -15,7 +15,7 @@ namespace {
 
 // The bits that one splat costs in a packed file, and the sparsity weight that suits such a file.
 // docs/formats.md says how these were found.
-constexpr double kBitsPerGaussian = 25;
+constexpr double kBitsPerGaussian = 24;
 constexpr double kBitsPerGabor = 44;
 constexpr double kGaussianPackingSparsity = 0.19;
 constexpr double kGaborPackingSparsity = 0.1;

@@ -53,6 +53,11 @@ struct SplatSymbols {
     return stretch == 0 ? 0 : bits_for(strength() + 18 + min(log, 2 * log - 24));
   }
 
+  // The nearest of eight directions, or `otherwise` if the angle is too coarse to tell.
+  [[nodiscard]] LIMN_HOST_DEVICE int direction(int otherwise) const {
+    return angle_bits() < 3 ? otherwise : ((angle << 4 >> angle_bits()) + 1) / 2 % 8;
+  }
+
   // The bits of x and of y. The precision of y follows the splat's whole vertical extent. That of x
   // follows the width of a single row, which is less if the splat is slanted.
   [[nodiscard]] LIMN_HOST_DEVICE std::array<int, 2> place_bits(int log2_cell) const {

@@ -35,8 +35,8 @@ constexpr float kCellBits = 1.5F;
 struct SearchBatch {
   SplatLattice lattice;
   ResidualPlanes planes;
-  SplatOdds* odds;
-  const SplatSummary* contexts;  // one for each splat, as are the next four
+  const SplatWeights* weights;   // one for each band
+  const SplatContext* contexts;  // one for each splat, as are the next four
   SplatSymbols* splats;
   // The last symbols with which a splat drew something. One that has gone may return near those.
   SplatSymbols* latest;
@@ -155,8 +155,8 @@ LIMN_HOST_DEVICE void price_candidate(std::int64_t index, SearchBatch batch) {
       const auto value = static_cast<float>(symbols.color[c]);
       squares += value * (value - 2 * ideal[c]);
     }
-    BitCounter bits{kCellBits};
-    batch.odds->code(bits, lattice, symbols, batch.contexts[row]);
+    BitCounter<SplatNodes::kCount> bits{batch.weights[batch.contexts[row].band], kCellBits};
+    code_splat(bits, lattice, symbols, batch.contexts[row]);
     const float cost = squares * level * level * sums.own + batch.bit_price * bits.total -
                        batch.temperature * gumbel_noise(symbols, noise);
     if (!(cost < least)) continue;
@@ -187,7 +187,7 @@ class SplatSearch final : public QuantizedSearch {
         rasterizer_(device),
         picture_(device),
         planes_(device),
-        odds_(device, 1),
+        weights_(device),
         contexts_(device),
         splats_(device),
         latest_(device),
@@ -268,7 +268,7 @@ class SplatSearch final : public QuantizedSearch {
                     Clip::limit_for(lattice.format().cutoff())};
     return {lattice,
             {planes_.data(), clip, shape.channels},
-            odds_.data(),
+            weights_.data(),
             contexts_.data(),
             splats_.data(),
             latest_.data(),
@@ -302,14 +302,18 @@ class SplatSearch final : public QuantizedSearch {
   }
 
   void learn_odds() {
-    const LearntOdds learnt = LearntOdds::of(lattice(), symbols_);
-    bytes_ = learnt.bytes;
-    contexts_.resize(learnt.contexts.size());
-    contexts_.upload(learnt.contexts);
-    device_.copy(odds_.data(), &learnt.odds, sizeof(SplatOdds));
+    const CodedSplats coded =
+        CodedSplats::of(device_.is_cuda() ? host_ : CpuDevice::of(device_), lattice(), symbols_);
+    bytes_ = 0;
+    for (const std::string& band : coded.bands) bytes_ += std::ssize(band);
+    contexts_.resize(coded.contexts.size());
+    contexts_.upload(coded.contexts);
+    weights_.resize(coded.weights.size());
+    weights_.upload(coded.weights);
   }
 
   Device& device_;
+  CpuDevice host_;
   Objective objective_;
   int rows_;
   Color background_;
@@ -322,8 +326,8 @@ class SplatSearch final : public QuantizedSearch {
   Rasterizer rasterizer_;
   Buffer<float> picture_;
   Buffer<float> planes_;
-  Buffer<SplatOdds> odds_;
-  Buffer<SplatSummary> contexts_;
+  Buffer<SplatWeights> weights_;
+  Buffer<SplatContext> contexts_;
   Buffer<SplatSymbols> splats_;
   Buffer<SplatSymbols> latest_;
   Buffer<Gaussian<float>> gaussians_;

@@ -1,9 +1,9 @@
-// Entropy-codes quantised splats for an .lmz file, with an adaptive binary range coder.
+// Entropy-codes quantised splats for an .lmz file, with a range coder and a ContextMixer.
 //
 // The order of splats does not matter. So they are sorted into the cells of a grid, and only the
 // count in each cell and the offsets within it are coded, which costs far less than whole
-// positions. The other symbols take their contexts from the splat's earlier symbols and from a
-// nearby splat.
+// positions. The other symbols take their contexts from the splat's earlier symbols and from the
+// splats nearby.
 //
 // The scheme is limn's own. docs/spec/lmz.md specifies it, with every constant here: changing one
 // changes the format.
@@ -11,147 +11,178 @@
 
 #include <vector>
 
-#include "models/entropy/range_coder.h"
+#include "models/entropy/context_mixer.h"
 #include "models/splats/splat_lattice.h"
 
 namespace limn {
 
+class CpuDevice;
+
 // A coarse summary of a coded splat, which is the context for the next ones nearby.
 struct SplatSummary {
-  int strength = 0;
+  int strength = 0;  // only in the older stream
   int width = 0;
   int angle = 0;
   bool is_wave = false;
-  // For each channel: 0 if it is zero, 1 if it has the luma's sign, and 2 if it has the other.
+  // Luma's entry is 1 if it is negative. That of another channel is 0 if it is zero, 1 if it has
+  // luma's sign, and 2 if it has the other.
   std::array<int, kMaxChannels> hues{};
 };
 
-// The adaptive probabilities of a splat's symbols. The same functions encode and decode: an encoder
-// reads each symbol, and a decoder writes it.
-class SplatOdds {
- public:
-  template <typename Coder>
-  LIMN_HOST_DEVICE SplatSummary code(Coder& coder, const SplatLattice& lattice, SplatSymbols& splat,
-                                     const SplatSummary& near) {
-    SplatSummary own;
-    if (lattice.format().waves) coder.flag(kinds_[near.is_wave ? 1 : 0], splat.is_wave);
-    own.is_wave = splat.is_wave;
-    code_color(coder, lattice, splat, near, own);
-    own.strength = min(splat.strength() / 16, 5);
-    const int bits = splat.size_bits();
-    widths_[min(bits, 3)][near.width].code(coder, bits, splat.width);
-    own.width = min(splat.log_of(splat.width) / 12, 3);
-    stretches_[min(bits, 3)][own.width].code(coder, bits, splat.stretch);
-    const int angle_bits = splat.angle_bits();
-    angles_[angle_bits > 3 ? 1 : 0][near.angle].code(coder, angle_bits, splat.angle);
-    own.angle = angle_bits < 3 ? near.angle : ((splat.angle << 4 >> angle_bits) + 1) / 2 % 8;
-    if (splat.is_wave) {
-      waves_[1][min(bits, 5)][own.width].code(coder, splat.wave[1]);
-      waves_[0][min(bits, 5)][min(splat.log_of(splat.stretch) / 12, 3)].code_signed(coder,
-                                                                                    splat.wave[0]);
-    }
-    const std::array place = splat.place_bits(lattice.log2_cell());
-    code_bits(coder, place[0], splat.x);
-    code_bits(coder, place[1], splat.y);
-    return own;
-  }
-
- private:
-  template <typename Coder>
-  LIMN_HOST_DEVICE void code_color(Coder& coder, const SplatLattice& lattice, SplatSymbols& splat,
-                                   const SplatSummary& near, SplatSummary& own) {
-    lumas_[near.strength].code_signed(coder, splat.color[0]);
-    const int luma = min(rough_log(std::abs(splat.color[0]) + 1) / 16, 5);
-    int before = 0;
-    for (int c = 1; c < lattice.format().channels; ++c) {
-      if (splat.is_wave && lattice.format().is_chroma(c)) continue;
-      int size = std::abs(splat.color[c]);
-      chromas_[c - 1][luma][c == 1 ? min(near.hues[1], 1) : min(before, 2)].code(coder, size);
-      bool is_against = (splat.color[c] < 0) != (splat.color[0] < 0);
-      if (size != 0) coder.flag(signs_[c - 1][near.hues[c]][own.hues[c - 1]], is_against);
-      splat.color[c] = is_against != (splat.color[0] < 0) ? -size : size;
-      own.hues[c] = size == 0 ? 0 : is_against ? 2 : 1;
-      before = size;
-    }
-  }
-
-  // Codes a logarithmic size as its whole octaves, and then its fraction of an octave.
-  struct SizeOdds {
-    Tally<SplatLattice::kMaxOctaves> octaves;
-    std::array<BitTree<2>, 3> parts;
-
-    template <typename Coder>
-    LIMN_HOST_DEVICE void code(Coder& coder, int bits, int& size) {
-      int whole = size >> bits;
-      octaves.code(coder, whole);
-      parts[min(whole, 2)].code(coder, bits, size);
-      size |= whole << bits;
-    }
-  };
-
-  Odds kinds_[2];
-  Magnitude waves_[2][6][4];
-  Magnitude lumas_[6];
-  Magnitude chromas_[kMaxChannels - 1][6][3];
-  Odds signs_[kMaxChannels - 1][3][3];
-  SizeOdds widths_[4][4];
-  SizeOdds stretches_[4][4];
-  BitTree<4> angles_[2][8];
+// What a decoder knows of a splat's surroundings before it reads the splat.
+struct SplatContext {
+  SplatSummary near;
+  int crowding = 0;     // how full the nearby cells are, from 0 to 19
+  int earlier = 0;      // the number of splats before it in its cell
+  int luma_before = 0;  // 1 plus the luma_level() of the last of those, or 0
+  int band = 0;
 };
 
-// The adaptive probabilities of one stream, and its contexts from the cells above and to the left.
-class SplatStream {
- public:
-  explicit SplatStream(const SplatLattice& lattice)
-      : lattice_(lattice), neighbours_(lattice.across() + 2), crowding_(lattice.across() + 2) {}
-
-  // For an encoder, `splats` must be sorted by cell. For a decoder, it must hold as many default
-  // symbols as the stream has splats. Unless `contexts` is null, it gets each splat's context.
-  template <typename Coder>
-  [[gnu::flatten]] void code(Coder& coder, std::span<SplatSymbols> splats,
-                             SplatSummary* contexts = nullptr) {
-    auto next = splats.begin();
-    int cell = next->cell;
-    code_bits(coder, 30, cell);
-    for (; next != splats.end(); ++cell) {
-      if (cell >= lattice_.across() * lattice_.down())
-        throw Error("a coded splat lies outside the picture");
-      const int column = cell % lattice_.across() + 1;
-      const int crowd = crowding_[column - 1] + crowding_[column] + crowding_[column + 1];
-      std::array<Odds, 4>& odds = another_[min(rough_log(crowd + 1) / 8, 19)];
-      int count = 0;
-      for (; next != splats.end(); ++next, ++count) {
-        // A flag says whether the cell holds another splat.
-        bool is_here = next->cell == cell;
-        coder.flag(odds[min(count, 3)], is_here);
-        if (!is_here) break;
-        next->cell = cell;
-        if (contexts != nullptr) *contexts++ = neighbours_[column];
-        const SplatSummary coded = odds_.code(coder, lattice_, *next, neighbours_[column]);
-        std::fill_n(neighbours_.begin() + column - 1, 3, coded);
-      }
-      crowding_[column] = (crowding_[column] * 5 >> 3) + 16 * min(count, 8);
-    }
-  }
-
-  [[nodiscard]] const SplatOdds& odds() const { return odds_; }
-
- private:
-  const SplatLattice& lattice_;
-  std::vector<SplatSummary> neighbours_;  // the splat last coded in or beside each column
-  std::vector<int> crowding_;             // a decaying count of the splats in each column
-  std::array<Odds, 4> another_[20];       // the odds that a cell holds another splat
-  SplatOdds odds_;
+// The first node of each quantity.
+struct SplatNodes {
+  static constexpr int kSizeNodes = kTallyNodes + 12;
+  static constexpr int kAnother = 0;
+  static constexpr int kKind = kAnother + 4;
+  static constexpr int kSigns = kKind + 1;
+  static constexpr int kColors = kSigns + kMaxChannels;
+  static constexpr int kWidth = kColors + kMaxChannels * kMagnitudeNodes;
+  static constexpr int kStretch = kWidth + kSizeNodes;
+  static constexpr int kAngle = kStretch + kSizeNodes;
+  static constexpr int kWaves = kAngle + 16;
+  static constexpr int kCount = kWaves + 2 * kMagnitudeNodes;
 };
+using SplatWeights = ContextWeights<SplatNodes::kCount>;
 
-// What an encoder learns from coding some splats as one stream.
-struct LearntOdds {
-  SplatOdds odds;
-  std::vector<SplatSummary> contexts;  // one for each splat
-  std::int64_t bytes;
+// The size of a splat's luma, in half octaves.
+LIMN_HOST_DEVICE int luma_level(const SplatSymbols& splat) {
+  return min(rough_log(std::abs(splat.color[0]) + 1) / 8, 14);
+}
+
+// In these three functions an encoder reads each symbol, and a decoder writes it.
+
+template <typename Coder>
+LIMN_HOST_DEVICE void code_splat_color(Coder& coder, const SplatFormat& format, SplatSymbols& splat,
+                                       const SplatContext& context, SplatSummary& own) {
+  int before = 0;
+  for (int c = 0; c < format.channels; ++c) {
+    if (splat.is_wave && format.is_chroma(c)) {
+      before = 0;
+      continue;
+    }
+    const int luma = c == 0 ? 0 : luma_level(splat);
+    int size = std::abs(splat.color[c]);
+    coder.select(c == 0 ? context.luma_before + (context.earlier > 1 ? 16 : 0) : luma,
+                 c < 2 ? context.crowding / 2 : min(before, 4));
+    code_magnitude(coder, SplatNodes::kColors + c * kMagnitudeNodes, size);
+    before = size;
+    if (size == 0) continue;
+    bool is_against = (splat.color[c] < 0) != (own.hues[0] != 0);
+    coder.select(3 * context.near.hues[c] + (c == 0 ? min(context.earlier, 1) : own.hues[c - 1]),
+                 luma / 2 * 2 + own.hues[0]);
+    coder.flag(SplatNodes::kSigns + c, is_against);
+    splat.color[c] = is_against != (own.hues[0] != 0) ? -size : size;
+    own.hues[c] = min(c, 1) + (is_against ? 1 : 0);
+  }
+}
+
+// Codes a logarithmic size as its whole octaves, and then its fraction of an octave.
+template <typename Coder>
+LIMN_HOST_DEVICE void code_splat_size(Coder& coder, int node, int bits, int& size) {
+  int whole = size >> bits;
+  code_tally(coder, node, SplatLattice::kMaxOctaves, whole);
+  code_tree(coder, node + kTallyNodes + 4 * min(whole, 2), 2, bits, size);
+  size |= whole << bits;
+}
+
+template <typename Coder>
+LIMN_HOST_DEVICE SplatSummary code_splat(Coder& coder, const SplatLattice& lattice,
+                                         SplatSymbols& splat, const SplatContext& context) {
+  const SplatSummary& near = context.near;
+  SplatSummary own;
+  if (lattice.format().waves) {
+    coder.select(near.is_wave ? 1 : 0, context.crowding);
+    coder.flag(SplatNodes::kKind, splat.is_wave);
+  }
+  own.is_wave = splat.is_wave;
+  code_splat_color(coder, lattice.format(), splat, context, own);
+  const int strength = min(splat.strength() / 8, 15);
+  const int bits = splat.size_bits();
+  coder.select(strength, context.crowding);
+  code_splat_size(coder, SplatNodes::kWidth, bits, splat.width);
+  const int width = min(splat.log_of(splat.width) / 6, 9);
+  own.width = min(width / 2, 3);
+  coder.select(strength, 4 * width + min(context.crowding / 4, 3));
+  code_splat_size(coder, SplatNodes::kStretch, bits, splat.stretch);
+  const int stretch = min(splat.log_of(splat.stretch) / 12, 3);
+  const int angle_bits = splat.angle_bits();
+  coder.select(min(angle_bits, 7), 8 * stretch + near.angle);
+  code_tree(coder, SplatNodes::kAngle, 4, angle_bits, splat.angle);
+  own.angle = splat.direction(near.angle);
+  if (splat.is_wave) {
+    coder.select(strength, 4 * width + stretch);
+    code_magnitude(coder, SplatNodes::kWaves, splat.wave[1]);
+    int along = std::abs(splat.wave[0]);
+    int is_negative = splat.wave[0] < 0 ? 1 : 0;
+    code_magnitude(coder, SplatNodes::kWaves + kMagnitudeNodes, along);
+    if (along != 0) coder.bits(1, is_negative);
+    splat.wave[0] = is_negative != 0 ? -along : along;
+  }
+  const std::array place = splat.place_bits(lattice.log2_cell());
+  code_bits(coder, place[0], splat.x);
+  code_bits(coder, place[1], splat.y);
+  return own;
+}
+
+// Codes one band of splats, and leaves what it has learnt in `weights`, which must start as zeros.
+//
+// For an encoder, `splats` must be sorted by cell. For a decoder, it must hold as many default
+// symbols as the band has splats. Unless `contexts` is null, it gets each splat's context.
+template <typename RangeCoder>
+[[gnu::flatten]] void code_splat_band(RangeCoder& range_coder, const SplatLattice& lattice,
+                                      std::span<SplatSymbols> splats, SplatWeights& weights,
+                                      SplatContext* contexts = nullptr) {
+  ContextMixer coder(range_coder, weights, lattice.across());
+  // The splat last coded in or beside each column, and a decaying count of the splats in it.
+  std::vector<SplatSummary> neighbours(lattice.across() + 2);
+  std::vector<int> counts(lattice.across() + 2);
+  auto next = splats.begin();
+  int cell = next->cell;
+  code_bits(coder, 30, cell);
+  for (; next != splats.end(); ++cell) {
+    if (cell >= lattice.across() * lattice.down())
+      throw Error("a coded splat lies outside the picture");
+    const int column = cell % lattice.across() + 1;
+    coder.move_to(column - 1);
+    const int crowd = counts[column - 1] + counts[column] + counts[column + 1];
+    SplatContext context{neighbours[column], min(rough_log(crowd + 1) / 8, 19)};
+    for (; next != splats.end(); ++next, ++context.earlier) {
+      // A flag says whether the cell holds another splat.
+      bool is_here = next->cell == cell;
+      coder.select(context.crowding,
+                   context.earlier > 0 ? context.luma_before : context.near.width);
+      coder.flag(SplatNodes::kAnother + min(context.earlier, 3), is_here);
+      if (!is_here) break;
+      next->cell = cell;
+      if (contexts != nullptr) *contexts++ = context;
+      context.near = code_splat(coder, lattice, *next, context);
+      context.luma_before = 1 + luma_level(*next);
+    }
+    if (context.earlier > 0) std::fill_n(neighbours.begin() + column - 1, 3, context.near);
+    counts[column] = (counts[column] * 5 >> 3) + 16 * min(context.earlier, 8);
+  }
+}
+
+// Splats as the encoder codes them. Each band is a stream of its own, so that several cores can
+// work at once.
+struct CodedSplats {
+  std::vector<std::string> bands;
+  std::vector<SplatWeights> weights;   // what each band has learnt
+  std::vector<SplatContext> contexts;  // one for each of the given splats
+  int count = 0;
 
   // The splats may be in any order. Those that draw nothing are left out.
-  static LearntOdds of(const SplatLattice& lattice, const std::vector<SplatSymbols>& splats);
+  static CodedSplats of(CpuDevice& cpu, const SplatLattice& lattice,
+                        const std::vector<SplatSymbols>& splats);
 };
 
 }  // namespace limn
