@@ -35,6 +35,7 @@ limn_unity(sources "" 18
   models/triangle_renderer_test.cpp
   models/wave_test.cpp
   operators/operator_test.cpp
+  operators/volume_test.cpp
   optimizers/adam_test.cpp
   optimizers/optimizer_test.cpp
   interactive/config_changes_test.cpp
@@ -50,7 +51,8 @@ limn_unity(sources "" 18
   train/repeatability_test.cpp
   interactive/run_test.cpp
   train/trainer_test.cpp
-  train/triangle_training_test.cpp)
+  train/triangle_training_test.cpp
+  train/volume_training_test.cpp)
 add_executable(limn-tests support/main.cpp ${sources})
 target_link_libraries(limn-tests PRIVATE limn_test_support rapidcheck
                       $<$<BOOL:${LIMN_WITH_CUDA}>:CUDA::cudart_static>)

@@ -120,6 +120,7 @@ export async function readContainer(bytes) {
   };
 
   const flags = bytes[skip(1)];
+  if (flags & 128) throw new Error("a browser cannot draw a volume, or over 4 channels");
   const channels = (flags & 3) + 1;
   // The kinds are colour, colour with alpha, complex, data and premultiplied.
   const kind = version > 1 ? bytes[skip(1)] : 1 - (channels % 2);

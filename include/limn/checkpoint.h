@@ -14,9 +14,9 @@
 
 namespace limn {
 
-// The newest version of the format. Version 2 adds the meaning of the target's channels. It is
-// written only if that is not the usual one, so that older programs can read every other file.
-inline constexpr std::uint32_t kCheckpointVersion = 2;
+// The newest version of the format. Version 2 adds the meaning of the target's channels, and
+// version 3 volumes and more than four channels. A file has the oldest version that can hold it.
+inline constexpr std::uint32_t kCheckpointVersion = 3;
 
 // The whole state of a fit, in host memory and independent of any device.
 struct Checkpoint {

@@ -8,6 +8,8 @@
 
 namespace limn {
 
+class VolumePainter;
+
 // A painted View. Its panels are stored one under another, so it is View::frame_height() rows high.
 struct Frame {
   View view;  // what was painted
@@ -33,6 +35,7 @@ class Painter {
   std::string profile_;        // the ICC profile of the last target
   Buffer<float> color_table_;  // the lookup table of that profile, or empty for none
   Overlays overlays_;
+  std::shared_ptr<VolumePainter> volumes_;  // made on first use
 };
 
 }  // namespace limn

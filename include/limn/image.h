@@ -11,10 +11,28 @@
 
 namespace limn {
 
-// A picture in host memory, with one to four channels. Its values stay in the encoding of the file
-// that they came from.
+// Where a volume's voxels lie, in its file's own units of length. The space is that of DICOM, whose
+// axes point to a patient's left, back and head.
+struct Placement {
+  // The step from one voxel to the next along x, along y and along z, and then the centre of the
+  // first voxel.
+  std::array<std::array<float, 3>, 4> vectors{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 0, 0}}};
+
+  // Voxels of these sides, along the space's own axes. A side that is not positive becomes 1.
+  static Placement of_spacing(double x, double y, double z);
+  // Returns these vectors if they are finite and no step is zero, and otherwise the default.
+  [[nodiscard]] Placement or_default() const;
+  // The distance between voxels along x, y or z, for an `axis` of 0, 1 or 2.
+  [[nodiscard]] float spacing(int axis) const;
+  // The placement of the same box with the size `to` in place of `from`. Both are volumes.
+  [[nodiscard]] Placement resampled(const Domain& from, const Domain& to) const;
+  bool operator==(const Placement&) const = default;
+};
+
+// A picture or a volume in host memory. Its values stay in the encoding of the file that they came
+// from.
 struct Image {
-  Shape shape;
+  Shape shape;  // a volume's slices lie one under another
   // 8 or 16 for integer samples, which are scaled to [0, 1], or 32 for unbounded floats.
   int bit_depth = 8;
   // The shape.values() samples. Alpha is straight, unless the channel kind is kPremultiplied.
@@ -23,7 +41,7 @@ struct Image {
   std::string profile = {};
   // Whether the values are linear HDR, as in OpenEXR, and not encoded for a display.
   bool is_linear = false;
-  // The number of frames in the file that this came from. An Image holds only the first.
+  // The number of frames in the file that this came from. A picture holds only the first.
   int frames = 1;
   // What the channels mean. Decoders set this from the file's metadata. If it is left empty, the
   // meaning is usual_channel_kind(), by which the last of two or four channels is alpha.
@@ -33,10 +51,25 @@ struct Image {
   bool may_have_alpha = false;
   // What the decoder chose or assumed, and which flag changes that. remarks_on() includes these.
   std::vector<std::string> notes = {};
+  // The number of slices of a volume, or of views in a stack of projections. A picture has 0.
+  int slices = 0;
+  Placement placement = {};
+  // The angle of each view in degrees, if this is a scanner's file of parallel projections.
+  std::vector<float> view_degrees = {};
+
+  // An image of that domain, with no values.
+  static Image of(const Domain& domain, int bit_depth) {
+    return {.shape = domain.shape(),
+            .bit_depth = bit_depth,
+            .values = {},
+            .channel_kind = domain.kind,
+            .slices = domain.is_volume() ? domain.depth() : 0};
+  }
 
   // The picture's size, with the meaning of its channels.
   [[nodiscard]] Domain domain() const {
-    return Domain::of(shape, channel_kind.value_or(usual_channel_kind(shape.channels)));
+    return Domain::of_slices(slices, {shape.width, shape.height / max(slices, 1), shape.channels},
+                             channel_kind.value_or(usual_channel_kind(shape.channels)));
   }
   // The integer code that stands for 1.0 in a file of this bit depth: 255 or 65535, or 0 for
   // floats.
@@ -75,8 +108,15 @@ using Color = std::array<float, kMaxChannels>;
 // four channels of 8 bits, as image libraries give RGBA, which are left undeclared.
 void declare_array_channels(Image& image);
 
-// The mean of each channel, alpha included.
+// The mean of each of the first kMaxChannels channels, alpha included.
 Color mean_color(const Image& image);
+// The mean of every channel.
+std::vector<float> channel_means(const Image& image);
+
+// Returns `count` of a volume's slices, from number `first` on, as a volume.
+Image slices_of(const Image& volume, int first, int count);
+// Returns one of them as a picture.
+Image slice_of(const Image& volume, int index);
 
 // Throws Error with the position of the first NaN or infinity. The message calls the image `name`.
 void require_finite(const Image& image, const std::string& name);

@@ -15,13 +15,15 @@ using Admission = std::function<void(Shape)>;
 
 // Reads images, with the choices that a file may leave open.
 struct ImageReader {
-  // The order of an array's or a stack's axes, from z, y, x and c, such as "cyx". If it is empty,
-  // the file's metadata or the array's shape decide. Formats whose axes are fixed heed only the
-  // order of x and y, so "xy" transposes any picture.
+  // The order of an array's or a stack's axes, from z, y, x and c, such as "cyx". With z, a stack,
+  // an animation or a folder of slices is read as a volume. If it is empty, the file's metadata or
+  // the array's shape decide. Other formats heed only the order of x and y, so "xy" transposes any
+  // picture.
   std::string axes = {};
-  // The OpenEXR layer, part or channel to read. If it is empty, the beauty layer is read.
+  // The OpenEXR layer, part or channel to read, or the HDF5 data set. If it is empty, the beauty
+  // layer or the scan is read.
   std::string layer = {};
-  Admission admit = {};
+  Admission admit = {};  // it is not called for a volume
 
   // The most values that describe() decodes.
   static constexpr std::int64_t kMostDescribedValues = 1 << 25;
@@ -31,7 +33,9 @@ struct ImageReader {
   // As decode_image(). It also throws Error if the file has no such axes or layer, or if its shape
   // is ambiguous. Image::notes says what was assumed.
   [[nodiscard]] Image decode(std::string_view bytes) const;
-  // Reads and decodes an image file. An Error names the file.
+  // Whether `path` is a folder that load() reads as one volume.
+  [[nodiscard]] bool stacks(const Path& path) const;
+  // Reads and decodes an image file, or such a folder. An Error names the file.
   [[nodiscard]] Image load(const Path& path) const;
   // As decode(), except that a picture of over kMostDescribedValues values comes back with what its
   // header says and with no values. So it takes little time and memory at any size.
@@ -62,8 +66,14 @@ inline constexpr std::array kImageExtensions{
     ".jpe",  ".jpeg", ".jpg", ".jxl", ".npy", ".pam",  ".pbm",  ".pfm", ".pgm",
     ".png",  ".pnm",  ".ppm", ".tga", ".tif", ".tiff", ".webp"};
 
-// Whether the path's extension is among kImageExtensions, in any letter case.
+// Those of the formats of volumes and scans. A compressed NIfTI file ends in .nii.gz.
+inline constexpr std::array kVolumeExtensions{".h5", ".hdf", ".hdf5", ".nii", ".nrrd"};
+
+// Whether the path has one of those extensions, in any letter case.
 bool is_named_as_an_image(const Path& path);
+
+// Whether the path names an OpenEXR or an HDF5 file, in which ImageReader::layer chooses a part.
+bool has_layers(const Path& path);
 
 // The files under a folder, at any depth. Hidden files and folders are in neither list.
 struct FolderListing {
@@ -97,6 +107,7 @@ struct ImageFormat {
   bool holds_data = false;
   // Whether it keeps premultiplied colour. Other formats are given with_straight_alpha().
   bool holds_premultiplied = false;
+  bool holds_volumes = false;  // and more than kMaxChannels channels
 
   // The format that the path's extension names. Throws UsageError if limn writes no such format.
   static const ImageFormat& of(const Path& path);

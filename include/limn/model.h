@@ -171,6 +171,13 @@ class Model {
       const Objective& /*objective*/) const {
     return nullptr;
   }
+
+  // Only for a model of a volume, whose draw() takes the slices one under another. It writes the
+  // channels at each of `points`. Those hold x, y and z, where voxel i covers [i, i + 1).
+  virtual void evaluate(std::span<const float> /*parameters*/, std::span<const float> /*points*/,
+                        std::span<float> /*values*/) {
+    throw UsageError("only the fit of a volume can be evaluated at points");
+  }
 };
 
 // Two arrays that exports often hold: a colour, and the picture's height and width.

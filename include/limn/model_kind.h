@@ -115,6 +115,17 @@ struct ModelKind {
   // Only for the models that web/ can decode. It names what a browser cannot draw of a fit with
   // these settings, or returns an empty string.
   std::string (*browser_obstacle)(const ModelSettings&) = nullptr;
+
+  // This part is about volumes and channels.
+
+  bool fits_volumes = false;        // if so, the model has evaluate()
+  bool fits_many_channels = false;  // whether it fits up to kMaxDataChannels
+  // Whether its parameters are the picture's values themselves, so that FISTA can solve for them.
+  bool is_grid = false;
+  // The weights of total variation for a volume, where they differ from those of `defaults_for`.
+  InverseDefaults (*volume_defaults_for)(OperatorFamily) = nullptr;
+  // The settings, by their whole keys, whose defaults differ in a new fit of a volume.
+  std::vector<std::pair<std::string_view, double>> volume_settings = {};
 };
 
 // Adds a model, which `model.otype` can then name. Call it before any other thread uses limn, and
@@ -124,6 +135,12 @@ void register_model(ModelKind kind);
 
 // The built-in kinds and then the registered ones. The first is the default.
 const std::deque<ModelKind>& model_kinds();
+
+// Whether the kind can fit a picture or a volume of that domain.
+inline bool can_fit(const ModelKind& kind, const Domain& domain) {
+  return (kind.fits_volumes || !domain.is_volume()) &&
+         (kind.fits_many_channels || domain.channels <= kMaxChannels);
+}
 
 // The kind that a config's `model` section selects.
 const ModelKind& model_kind_of(const Settings& model);

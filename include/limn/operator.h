@@ -24,6 +24,8 @@ struct Space {
   // The space of pictures of that shape: the height, the width, and the channels if there are
   // several. Throws Error for a shape outside limn's limits.
   static Space of(const Shape& picture);
+  // The same for a picture or a volume, whose slices come first.
+  static Space of_domain(const Domain& domain);
   // The inverse of of(). Throws Error unless the space has two or three axes.
   [[nodiscard]] Shape as_picture() const;
   // The number of values in one array.

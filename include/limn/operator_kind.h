@@ -21,6 +21,7 @@ enum class OperatorFile {
   kKernel,  // an image or an .npy file, with a third axis only if its channels differ
   kMask,    // the same as one grey channel, scaled so that no value exceeds 1
   kAngles,  // a list of numbers, as text or as an .npy file
+  kField,   // a detector's flat or dark field in counts, as the mean of the file's frames
 };
 
 // What OperatorKind::examine works on, before a fit or a back-projection of a measurement.
@@ -92,6 +93,14 @@ struct OperatorKind {
   // Only for an operator that stands for noise. It returns the standard deviation, or 0 to have
   // that estimated. A simulated measurement gets that much noise.
   double (*noise)(const Settings&) = nullptr;
+
+  // This part is about volumes.
+
+  bool takes_pictures = true;
+  bool takes_volumes = false;  // if so, it makes operators on Space::of_domain()
+  // Whether each slice is measured by one row of every view, and by no other. Such a scan can be
+  // reconstructed in slabs.
+  bool (*keeps_slices_apart)(const Settings&) = nullptr;
 };
 
 // Adds an operator, which `operator.otype` and specs can then name. Call it before any other thread

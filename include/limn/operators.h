@@ -55,4 +55,18 @@ OperatorPtr make_gamma(Device& device, Shape picture, float gamma);
 // one root.
 OperatorPtr make_total_variation(Device& device, Shape picture, float smoothing = 0);
 
+// The rest take volumes, which are [z][y][x] with any channels last.
+
+// The ray transform of a volume: a parallel beam, or a cone if `geometry` is a fan. Each slice has
+// the geometry of a picture. The result is [view][row][column]. Its estimate() is filtered
+// back-projection, which for a cone is that of Feldkamp, Davis and Kress (FDK).
+OperatorPtr make_volume_ray_transform(Device& device, const Domain& volume,
+                                      const RayGeometry& geometry, const DetectorRows& rows);
+
+// These three work along every axis of a volume, or of a picture, as their namesakes above do.
+OperatorPtr make_volume_blur(Device& device, const Domain& volume, double sigma);
+OperatorPtr make_volume_downsampling(Device& device, const Domain& volume, const Extents& size,
+                                     Filter filter = Filter::kCubic);
+OperatorPtr make_volume_variation(Device& device, const Domain& volume, float smoothing = 0);
+
 }  // namespace limn

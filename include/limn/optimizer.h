@@ -90,6 +90,11 @@ class Optimizer {
   // Does the work of step(). It must zero the gradients, even if the update is vetoed.
   virtual void move(const Update& update) = 0;
 
+  // save() and load() call these, for state whose size is not known beforehand. `own` starts the
+  // names of this optimiser's arrays.
+  virtual void save_more(Arrays& /*state*/, const std::string& /*own*/) const {}
+  virtual void load_more(const Arrays& /*state*/, const std::string& /*own*/) {}
+
   // Each of these allocates an array of state, which starts at zero and is saved under `name`. The
   // optimiser owns it. follow() can map only state that is kept for each row, so an optimiser that
   // calls keep() starts afresh when its model is rebuilt.

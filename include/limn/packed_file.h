@@ -11,7 +11,8 @@ namespace limn {
 // The bytes with which every packed file starts.
 inline constexpr std::string_view kPackedSignature = "\x89LMZ";
 // The newest version of the format. Version 2 adds the meaning of the picture's channels, and
-// version 3 a smaller stream of splats. A file has the oldest version that can hold it.
+// version 3 volumes, more channels and a smaller stream of splats.
+// A file has the oldest version that can hold it.
 inline constexpr std::uint32_t kPackedVersion = 3;
 
 // A quantised and entropy-coded model. It can be drawn, but has no target or optimiser state with

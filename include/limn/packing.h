@@ -8,6 +8,7 @@ namespace limn {
 // Returns `config` with its automatic settings, such as model.count, chosen to suit a packed file
 // of `bytes`. `given` is the shape of the image to be fitted.
 Config sized_for(Config config, Shape given, std::int64_t bytes);
+Config sized_for(Config config, const Domain& given, std::int64_t bytes);
 
 // Throws UsageError if this fit would take more than `bytes` even at the coarsest quantisation.
 void require_room_to_pack(Trainer& trainer, std::int64_t bytes);

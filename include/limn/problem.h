@@ -58,6 +58,11 @@ class Problem {
   // Whether the measurement suggests that the picture is nowhere negative.
   [[nodiscard]] bool is_positive() const { return range().low == 0; }
 
+  // The settings of its operator, with whatever was found in the measurement, such as a scan's
+  // axis.
+  [[nodiscard]] const Settings& operator_settings() const { return operator_settings_; }
+  [[nodiscard]] bool is_linear() const { return operator_->is_linear(); }
+
   // For the user: what was assumed of the measurement, and what looks wrong with it.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   // The problem whose loss training minimises. It is this one, unless the operator ends in a curve
@@ -91,6 +96,8 @@ class Problem {
   // Applies the scale and the operator to a normalised picture, and returns the predicted
   // measurement in the loss's units. The result lasts until the next call.
   const float* predict(const float* drawing);
+  // The same for a problem with an operator. The caller may overwrite the result.
+  float* predict_scratch(const float* drawing);
   // The same from the result of trained().predict(), which saves applying the operator again.
   const float* predict_from_trained(const float* prediction);
   // Back-propagates `gradient`, the loss's gradient with respect to the last prediction, into
@@ -98,6 +105,9 @@ class Problem {
   // divides out the operator's gain, so the best-measured part of a picture gets as large a
   // gradient as it would with no operator. `preconditioned` applies Operator::precondition() first.
   float pull_back(const float* gradient, float* drawing_gradient, bool preconditioned);
+  // The greatest curvature of half the squared error, as pull_back() scales its gradient. It is
+  // about 1, or more where a few pictures have far more gain than most. The operator is linear.
+  double curvature(bool preconditioned) { return peak_gain(preconditioned) / gain(preconditioned); }
 
  private:
   Problem(Device& device, Image given, const Settings& operator_settings,
@@ -108,6 +118,7 @@ class Problem {
   Scale linear_scale(const Settings& operator_settings);
   const float* precondition(const float* gradient);
   double gain(bool preconditioned);
+  double peak_gain(bool preconditioned);
 
   Device& device_;
   Image given_;
@@ -134,12 +145,14 @@ class Problem {
   // These two are null unless the operator ends in a curve that can be inverted.
   OperatorPtr curve_;
   std::unique_ptr<Problem> linearized_;
-  // These three are computed on first use.
+  // These four are computed on first use.
   Image estimate_;
   Image guess_;
   double gains_[2] = {};  // without and with the preconditioner
+  double peak_gains_[2] = {};
   // Whether the loss may see the target with its range mapped linearly onto [0, 1].
   bool may_normalize_ = false;
+  Settings operator_settings_;
 };
 
 }  // namespace limn

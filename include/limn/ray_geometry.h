@@ -35,6 +35,17 @@ struct RayGeometry {
   [[nodiscard]] std::vector<double> view_weights() const;
 };
 
+// The rows of a detector that scans a volume. The axis of rotation runs along z, and the rows count
+// the same way. The source of a cone beam lies in the volume's middle plane.
+struct DetectorRows {
+  int count = 0;
+  double spacing = 1;                 // the distance between neighbouring rows
+  std::optional<double> center = {};  // the row, counted from 0, that the middle plane meets
+
+  // That row: `center`, or else the middle of the detector.
+  [[nodiscard]] double middle() const { return center.value_or((count - 1) / 2.0); }
+};
+
 inline constexpr double kRadiansPerDegree = 3.14159265358979323846 / 180;
 
 }  // namespace limn

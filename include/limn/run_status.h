@@ -56,9 +56,18 @@ struct RunStatus {
   // The best that the fit has been, while nothing but its learning rate has changed.
   std::optional<RateRecord> best_rate = {};
   Shape given_shape = {};  // that of the target, which is a measurement if there is an operator
+  int slices = 0;          // as Image::slices, for the picture and for the target
+  int given_slices = 0;
+  Placement placement = {};
 
   // The picture's size, with the meaning of its channels.
-  [[nodiscard]] Domain domain() const { return Domain::of(shape, channel_kind); }
+  [[nodiscard]] Domain domain() const {
+    return Image{.shape = shape, .values = {}, .channel_kind = channel_kind, .slices = slices}
+        .domain();
+  }
+  [[nodiscard]] Domain given_domain() const {
+    return Image{.shape = given_shape, .values = {}, .slices = given_slices}.domain();
+  }
   [[nodiscard]] bool has_fit() const { return id != 0; }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -39,6 +40,10 @@ struct Setting {
   std::vector<std::string_view> choices = {};  // the names of a kChoice's values
   bool optional = false;                       // whether JSON omits it while it is `initial`
   bool is_automatic_at_first = false;          // whether `initial` stands for "auto"
+  // A word that a number's setting also takes, such as "find". It is stored as kKeyword.
+  std::string_view keyword = {};
+
+  static constexpr double kKeyword = -1e300;
 
   // The number that stands for "auto". limn replaces it by a value that suits the picture.
   [[nodiscard]] double automatic() const { return is_automatic_at_first ? initial : 0; }
@@ -68,7 +73,7 @@ struct Component {
   std::vector<Setting> member_table = {};  // further settings that each nested component gets
 };
 
-// The value of a setting of SettingType::kFile, of which a component has at most one.
+// The value of a setting of SettingType::kFile, which limn reads as an array.
 struct SettingFile {
   std::string name;                      // empty for none
   std::shared_ptr<const Array> content;  // null until Config::load_files() has read it
@@ -98,9 +103,16 @@ class Settings {
   [[nodiscard]] std::vector<Settings>& nested() { return nested_; }
   [[nodiscard]] const std::vector<Settings>& nested() const { return nested_; }
 
-  // The file that its setting of SettingType::kFile names.
-  [[nodiscard]] SettingFile& file() { return file_; }
-  [[nodiscard]] const SettingFile& file() const { return file_; }
+  // The file that its first setting of SettingType::kFile names.
+  [[nodiscard]] SettingFile& file() { return files_.front(); }
+  [[nodiscard]] const SettingFile& file() const { return files_.front(); }
+  // The file of such a setting.
+  [[nodiscard]] const SettingFile& file(std::string_view key) const {
+    return files_[file_index_of(key)];
+  }
+  // One for each such setting, in order, or one with no name if there are none.
+  [[nodiscard]] std::span<SettingFile> files() { return files_; }
+  [[nodiscard]] std::span<const SettingFile> files() const { return files_; }
 
   // The operator object behind the operator "custom", or null. Config::use_operator() sets it.
   [[nodiscard]] std::shared_ptr<Operator>& instance() { return instance_; }
@@ -134,13 +146,14 @@ class Settings {
 
  private:
   [[nodiscard]] std::size_t index_of(std::string_view key) const;
+  [[nodiscard]] std::size_t file_index_of(std::string_view key) const;
 
   std::string_view section_;
   const Component* component_;
   const Component* holder_;
   std::vector<const Setting*> table_;
   std::vector<double> values_;  // in the order of table_
-  SettingFile file_;
+  std::vector<SettingFile> files_;
   std::shared_ptr<Operator> instance_;
   std::vector<Settings> nested_;
 };

@@ -13,6 +13,8 @@ namespace limn {
 inline constexpr int kMaxSide = 1 << 20;
 inline constexpr std::int64_t kMaxPixels = std::int64_t{1} << 29;
 inline constexpr int kMaxChannels = 4;
+// Channels of data may be this many, for a model with ModelKind::fits_many_channels.
+inline constexpr int kMaxDataChannels = 16;
 
 // A picture's size. Its values are stored row by row from the top, with interleaved channels.
 struct Shape {

@@ -155,7 +155,13 @@ class Trainer {
   std::span<const float> predict(DrawOptions options = {});
   // The same for `picture`, which is in the picture's own units, in place of what the fit draws.
   std::span<const float> predict_picture(const Image& picture);
-  // Draws the viewport, or the whole picture, into host memory. Throws Error if that is too large.
+  // Only for a volume. It writes the channels at each of `points`, as Model::evaluate() does, in
+  // the volume's own units. Both spans are in the device's memory.
+  void evaluate(std::span<const float> points, std::span<float> values, DrawOptions options = {});
+  // A number that changes whenever the fit may have, and that no other fit has had.
+  [[nodiscard]] std::uint64_t revision() const;
+  // Draws the viewport, or the whole picture or volume, into host memory. Throws Error if that is
+  // too large.
   Image render(const Viewport& viewport, DrawOptions options = {});
   Image render() { return render(Viewport::whole(shape())); }
 
@@ -204,6 +210,8 @@ class Trainer {
   void start(const Config& config, std::unique_ptr<TrainState> fresh);
   // The training step, which is made on first use.
   TrainingStep& step();
+  void check_viewport(const Viewport& viewport) const;
+  [[nodiscard]] std::span<const float> parameters_to_draw(DrawOptions options);
   void draw_into(std::span<float> picture, const Viewport& viewport, DrawOptions options);
   bool recover_for_rate(double rate);
   double merit();
@@ -231,6 +239,7 @@ class Trainer {
 // Returns `config` with its model sized to about that many parameters, for an image of the `given`
 // shape. A model whose size cannot be chosen stays as it is.
 Config sized_to_parameters(Config config, Shape given, std::int64_t parameters);
+Config sized_to_parameters(Config config, const Domain& given, std::int64_t parameters);
 
 // Resolves a config for an image of the `given` domain. It gives a number to each automatic setting
 // of the operator and of a field's grid, so that a later change to one of them moves no other.
@@ -241,9 +250,10 @@ std::pair<Config, Domain> resolve(Config config, const Domain& given);
 // Throws Error unless there is enough memory to read an image of this shape and to fit it. The
 // message says what to change.
 void check_memory(const Device& device, const Config& config, Shape given);
+void check_memory(const Device& device, const Config& config, const Domain& given);
 
-// Starts a new fit of an image, or opens a saved fit. A checkpoint is passed to Trainer::resume()
-// if `changes` change anything. A packed fit ignores them.
+// Starts a new fit of an image, from defaults that suit it, or opens a saved fit. A checkpoint is
+// passed to Trainer::resume() if `changes` change anything. A packed fit ignores them.
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input,
                                       const ConfigChanges& changes = {});
 

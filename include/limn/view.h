@@ -17,6 +17,25 @@ enum class ViewMode {
   kWipe,        // the target on the left and the fit on the right
 };
 
+// How the fourth quarter of a volume's view draws it.
+enum class VolumeStyle {
+  kTranslucent,  // whatever is above the threshold glows, and hides what lies behind it
+  kMaximum,      // the brightest value along each ray
+  kSurface,      // the isosurface at the threshold
+};
+
+// A volume shows as a square picture, with three slices through one point and a view from outside.
+struct VolumeView {
+  std::array<float, 3> cursor{0.5F, 0.5F, 0.5F};  // that point's x, y and z, as fractions
+  float yaw = 0.6F;                               // the camera's turn about z, in radians
+  float pitch = 0.4F;                             // its height above the plane of x and y, likewise
+  VolumeStyle style = VolumeStyle::kTranslucent;
+  float threshold = 0.15F;  // as a fraction of the window
+  int cut = -1;             // the axis across which the near side is cut away at the cursor, or -1
+
+  bool operator==(const VolumeView&) const = default;
+};
+
 // The part of a fit to show, and how to show it. A viewport of no pixels asks for no frame.
 struct View {
   Viewport viewport;  // the pixels of one panel
@@ -32,6 +51,7 @@ struct View {
   bool wipes_baseline = false;  // whether the wipe shows Trainer::draw_baseline() for the target
   // The picture's values, as `look` draws them, that are shown as black and as white.
   ValueRange window = {};
+  VolumeView volume = {};
 
   // The number of panels, and the height of a Frame that holds them one under another.
   [[nodiscard]] int panels() const { return mode == ViewMode::kSideBySide ? 3 : 1; }

@@ -49,9 +49,12 @@ class Fit:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The picture's (height, width), or (height, width, channels) if it has several."""
-        shape = self._native.shape
-        return shape[:2] if shape[2] == 1 else shape
+        """The picture's (height, width), with channels last if it has several.
+
+        A volume's slices come first.
+        """
+        shape, slices = self._native.shape, self._native.slices
+        return ((slices,) if slices else ()) + (shape[:2] if shape[2] == 1 else shape)
 
     @property
     def device(self) -> str:
@@ -92,16 +95,41 @@ class Fit:
 
         Args:
             size: The (height, width), or one side of a square. By default it is the picture's own.
+                A volume has only its own; see `evaluate`.
 
         Returns:
             A float32 array, with the channels last if there are several. The values are not
                 clamped. For an image of 8 or 16 bits, black is 0 and white is 1. The fit of an
                 8-bit photograph may lie far beyond those where it is black or white, so clip it.
         """
+        if slices := self._native.slices:
+            if size is not None:
+                raise ValueError("a volume is drawn at its own size; use evaluate for other points")
+            height, width, _ = self._native.shape
+            return self._native.render(slices * height, width).reshape(self.shape)
         picture = self._native.render(
             *height_and_width("size", self.shape if size is None else size)
         )
         return picture[..., 0] if picture.shape[2] == 1 else picture
+
+    def evaluate(self, points: ArrayLike) -> Floats:
+        """Gives a volume's values at any points.
+
+        Args:
+            points: An array whose last axis is x, y and z. Voxel i covers i to i + 1.
+
+        Returns:
+            A float32 array with a value for each point, and the channels last if there are several.
+
+        >>> cube = limn.fit(np.arange(8.0).reshape(2, 2, 2), "pixels", steps=1, axes="zyx")
+        >>> round(float(cube.evaluate([1, 0.5, 1.5])), 2)
+        4.5
+        """
+        where = floats("points", points)
+        if where.shape[-1:] != (3,) or not np.isfinite(where).all():
+            raise ValueError(f"points must be finite, and have the shape (*, 3), not {where.shape}")
+        values = self._native.evaluate(where)
+        return values.reshape(where.shape[:-1] + (values.shape[1:] if values.shape[1] > 1 else ()))
 
     def arrays(self) -> dict[str, Floats]:
         """The model's parameters by name, as `limn export` writes them to an .npz file."""
@@ -176,7 +204,8 @@ def fit(
             uint8 and uint16 span black to white; other numbers keep their values. Complex numbers
             become two channels, and a masked array's hidden pixels are left out. It may also be a
             checkpoint or a `Fit`, of which a copy is trained further.
-        model: "splats" (the default), "field", "triangles" or "pixels".
+        model: "splats" (the default), "field", "triangles" or "pixels". The default for a volume
+            is "pixels" with an operator, and otherwise "field".
         steps: How many steps to train for. With neither this nor `seconds`, it is 1,000.
         seconds: How long to train for. With `steps` too, the shorter limit counts.
         seed: The seed of the random choices that start and grow the model.
@@ -191,7 +220,8 @@ def fit(
         callback: Called with a `Progress` up to 50 times a second, the last time at the end. If it
             returns True itself, training stops with a warning.
         axes: The order of an array's or a stack's axes, from z, y, x and c, such as "cyx".
-        layer: The layer, part or channel of an OpenEXR file.
+            With z it is a volume.
+        layer: The layer, part or channel of an OpenEXR file, or the data set of an HDF5 file.
         init: The fit of a similar picture of the same size, such as a video's previous frame. Its
             parameters and its settings are the start of this one.
         progress: Whether to show a progress bar, in a terminal or a notebook.
@@ -234,6 +264,8 @@ def fit(
     request = _limn.Request(
         _config_text(config), assignments, measurement, packed_bytes or 0, threads or 0, start
     )
+    if axes is None and isinstance(operator, Operator) and len(operator._shape) == 4:
+        axes = "zyxc" if len(operator.range.shape) == 4 else "zyx"
     native = _begin(str(device), image, request, weights, axes or "", layer or "")
     _warn([*native.warnings, *native.take_notes()])
 
@@ -402,7 +434,7 @@ def _begin(
     hidden = np.ma.getmaskarray(cast(Any, image)) if np.ma.is_masked(image) else None
     is_complex = np.iscomplexobj(given)
     if is_complex:
-        if given.ndim != 2:
+        if given.ndim != len(axes or "yx"):
             raise ValueError(f"a complex image must be height by width, not {given.shape}")
         given, axes = np.stack([given.real, given.imag], -1), f"{axes or 'yx'}c"
     values = floats("image", given)

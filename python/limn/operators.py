@@ -57,10 +57,12 @@ class Operator:
     Args:
         spec: The operator and its settings, as for `limn fit --operator`. An example is
             "blur:sigma=2+downsample:factor=4", where + chains two operators.
-        shape: The picture's (height, width), or (height, width, channels) with 2 to 4 channels.
-        angles: The views of "radon" or "fanbeam" in degrees, in place of a file of them.
+        shape: The picture's (height, width), or (height, width, channels) with 2 to 4 channels. A
+            volume's is (slices, height, width), with any channels last.
+        axes: "zyx" or "yxc". Three sides need it, unless the last is under 5 or over 16.
+        angles: The views of a scan in degrees, in place of a file of them.
         kernel: The 2D kernel of "blur", in place of a file.
-        mask: The 2D mask of "mask" or "fourier", in place of a file.
+        mask: The mask of "mask" or "fourier", in place of a file.
 
     Attributes:
         domain: The `Space` of the pictures that it takes.
@@ -83,19 +85,23 @@ class Operator:
         angles: ArrayLike | None = None,
         kernel: ArrayLike | None = None,
         mask: ArrayLike | None = None,
+        axes: str | None = None,
     ) -> None:
+        shape = _with_volume_channels(shape, axes)
         given = {"angles": angles, "kernel": kernel, "mask": mask}
         data = {name: floats(name, array) for name, array in given.items() if array is not None}
         for name, array in data.items():
-            axes = 1 if name == "angles" else 2
-            if array.ndim != axes or array.size == 0 or not np.isfinite(array).all():
-                raise ValueError(f"{name} must be a {axes}-dimensional array of finite numbers")
+            rank = 1 if name == "angles" else 3 if name == "mask" and len(shape) == 4 else 2
+            if array.ndim != rank or array.size == 0 or not np.isfinite(array).all():
+                raise ValueError(f"{name} must be a {rank}-dimensional array of finite numbers")
         self.__setstate__((spec, tuple(shape), data, False))
         for remark in self._kernels.native.remarks():
             warnings.warn(remark.removeprefix("warning: "), stacklevel=2)
 
     @classmethod
-    def total_variation(cls, shape: Sequence[int], smoothing: float = 0) -> "Operator":
+    def total_variation(
+        cls, shape: Sequence[int], smoothing: float = 0, *, axes: str | None = None
+    ) -> "Operator":
         """Makes the functional for a picture's total variation, a common smoothness prior.
 
         That is the sum over pixels of sqrt(|gradient|² + smoothing²) - smoothing.
@@ -103,12 +109,13 @@ class Operator:
         Args:
             shape: The picture's, as for the constructor.
             smoothing: Gradients much smaller than this are penalised quadratically.
+            axes: As for the constructor.
 
         >>> float(limn.Operator.total_variation((1, 3))([[0, 2, 1]]))
         3.0
         """
         made = cls.__new__(cls)
-        made.__setstate__((float(smoothing), tuple(shape), {}, False))
+        made.__setstate__((float(smoothing), _with_volume_channels(shape, axes), {}, False))
         return made
 
     @classmethod
@@ -130,11 +137,11 @@ class Operator:
             native = getattr(first._as_native(), method)(*arguments)
             digest = hashlib.sha256(repr([getattr(x, "_key", x) for x in spec]).encode())
         else:
-            picture = native_shape(shape)
+            picture, slices = native_shape(shape[-3:]), shape[0] if len(shape) == 4 else 0
             native = (
-                _limn.Operator(spec, picture, data)
+                _limn.Operator(spec, picture, slices, data)
                 if isinstance(spec, str)
-                else _limn.Operator(picture, spec)
+                else _limn.Operator(picture, slices, spec)
             )
             digest = hashlib.sha256(repr((spec, shape)).encode())
         for name, array in native.files().items():
@@ -270,6 +277,22 @@ def apply_to_complex(operator: Operator, apply: Callable[[Any], Any], x: Any, li
         real = real[..., 0] + 1j * real[..., 1]
         imaginary = None if imaginary is None else imaginary[..., 0] + 1j * imaginary[..., 1]
     return real if imaginary is None else real + 1j * imaginary
+
+
+def _with_volume_channels(shape: Sequence[int], axes: str | None) -> tuple[int, ...]:
+    """Gives a volume's shape its channels, so that four sides always mean a volume."""
+    shape = tuple(shape)
+    if axes not in (None, "yx", "yxc", "zyx", "zyxc") or len(axes or shape) != len(shape):
+        raise ValueError(f'axes must be "yx", "yxc", "zyx" or "zyxc", and match {shape}')
+    if len(shape) > 4 or (len(shape) == 4 and shape[0] < 1):
+        raise ValueError(
+            f"shape must be (height, width) or have slices or channels too, not {shape}"
+        )
+    if len(shape) != 3 or (axes is None and shape[2] <= 4) or axes == "yxc":
+        return shape
+    if axes is None and shape[2] <= 16:
+        raise ValueError(f'shape {shape} may be a volume or have channels; add axes="zyx" or "yxc"')
+    return _with_volume_channels((*shape, 1), None)
 
 
 def native_shape(shape: Sequence[int]) -> _limn.Shape:

@@ -199,12 +199,14 @@ Json json_of(const Settings& settings) {
   for (const Setting* setting : settings.table()) {
     const double value = settings.get(setting->key);
     if (setting->type == SettingType::kFile) {
-      if (!settings.file().name.empty()) object[std::string(setting->key)] = settings.file().name;
+      if (const std::string& name = settings.file(setting->key).name; !name.empty())
+        object[std::string(setting->key)] = name;
       continue;
     }
     if (setting->optional && value == setting->initial) continue;
     Json& entry = object[std::string(setting->key)];
-    if (setting->type == SettingType::kChoice || setting->is_automatic(value)) {
+    if (setting->type == SettingType::kChoice || setting->is_automatic(value) ||
+        value == Setting::kKeyword) {
       entry = setting->show(value);
     } else if (setting->type == SettingType::kFlag) {
       entry = value != 0;

@@ -6,16 +6,17 @@
 
 namespace limn {
 
-InverseDefaults inverse_defaults_of(const Config& config) {
+InverseDefaults inverse_defaults_of(const Config& config, bool is_volume) {
   const ModelKind& kind = model_kind_of(config.model());
   const OperatorFamily family = family_of(config.operator_settings());
   if (kind.defaults_for == nullptr) return {};
-  InverseDefaults defaults = kind.defaults_for(family);
+  const bool has_own = is_volume && kind.volume_defaults_for != nullptr;
+  InverseDefaults defaults = (has_own ? kind.volume_defaults_for : kind.defaults_for)(family);
   if (family == OperatorFamily::kPointwise) return defaults;
 
   // tools/tune knows these by names such as splats.tomography.tv.
-  const TunableGroup tune(
-      concat(kind.settings.otype, ".", kOperatorFamilyNames.at(static_cast<int>(family))));
+  const TunableGroup tune(concat(kind.settings.otype, has_own ? ".volume." : ".",
+                                 kOperatorFamilyNames.at(static_cast<int>(family))));
   tune("tv", defaults.tv);
   tune("tv_of_noise", defaults.tv_of_noise);
   tune("tv_smoothing", defaults.tv_smoothing);

@@ -7,7 +7,7 @@
 namespace limn {
 
 // The defaults of the config's model for the family of the config's operator.
-InverseDefaults inverse_defaults_of(const Config& config);
+InverseDefaults inverse_defaults_of(const Config& config, bool is_volume = false);
 
 // The sections that decide the model, with the CapacityScale that the operator calls for.
 ModelSettings model_settings_of(const Config& config);

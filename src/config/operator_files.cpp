@@ -11,11 +11,14 @@
 namespace limn {
 namespace {
 
-Image load_plain_numbers(const Path& path) {
+// With `may_stack`, a file of several frames is a volume.
+Image load_plain_numbers(const Path& path, bool may_stack) {
   Image image = load_image(path);
+  if (image.frames > 1 && may_stack) image = ImageReader{"zyxc"}.load(path);
   require_finite(image, path.string());
-  if (image.frames > 1)
-    throw Error(path.string(), " holds ", image.frames, " frames; save the one to use alone");
+  if (image.frames > 1 || (image.slices > 0 && !may_stack))
+    throw Error(path.string(), " holds ", max(image.frames, image.slices),
+                " frames; save the one to use alone");
   // An array of uint8 holds plain numbers here, so undo the decoder's scaling to [0, 1].
   if (extension_of(path) == ".npy" && image.bit_depth == 8) {
     for (float& value : image.values) value = std::rint(value * image.max_code());
@@ -26,7 +29,7 @@ Image load_plain_numbers(const Path& path) {
 // The mean of each pixel's colours, times its alpha.
 Array as_grey(const Image& image) {
   const int colors = image.shape.channels < 3 ? 1 : 3;
-  Array grey{{image.shape.height, image.shape.width}, {}};
+  Array grey{image.domain().size, {}};
   for (auto pixel = image.values.begin(); pixel != image.values.end();
        pixel += image.shape.channels) {
     const auto mean = static_cast<float>(std::accumulate(pixel, pixel + colors, 0.0) / colors);
@@ -36,7 +39,7 @@ Array as_grey(const Image& image) {
 }
 
 Array load_kernel(const Path& path) {
-  Image image = premultiplied(load_plain_numbers(path));
+  Image image = premultiplied(load_plain_numbers(path, false));
   if (image.domain().kind == ChannelKind::kComplex)
     throw Error("the kernel ", path.string(), " is complex; save its real part or its intensity");
   if (image.domain().has_alpha()) drop_alpha(image);
@@ -54,7 +57,7 @@ Array load_kernel(const Path& path) {
 // 1. In a file of integers, a few codes or a single one beside 0 are labels, and all mean "kept".
 Array load_mask(const Path& path) {
   constexpr float kMaxLabel = 4;
-  const Image image = load_plain_numbers(path);
+  const Image image = load_plain_numbers(path, true);
   Array mask = as_grey(image);
   const float peak = std::ranges::max(mask.values);
   const bool has_two_levels =
@@ -76,43 +79,68 @@ Array load_angles(Settings& link) {
   return {{std::ssize(list.angles)}, list.angles};
 }
 
-std::string array_name(std::size_t link) { return concat("operator.", link, ".file"); }
+// The mean of the frames, in counts, as rows, columns and channels.
+Array load_field(const Path& path) {
+  const Image image = std::filesystem::is_directory(path) ? ImageReader{"zyx"}.load(path)
+                                                          : load_plain_numbers(path, true);
+  const Shape frame = image.domain().slice();
+  const bool is_scaled = image.bit_depth < 32 && extension_of(path) != ".npy";
+  const float factor =
+      (is_scaled ? image.max_code() : 1) / static_cast<float>(image.domain().depth());
+  Array mean{{frame.height, frame.width, frame.channels}, std::vector<float>(frame.values())};
+  for (std::size_t i = 0; i < image.values.size(); ++i)
+    mean.values[i % mean.values.size()] += factor * image.values[i];
+  return mean;
+}
+
+// Calls `visit(link, file, name)` for each file that is named. A checkpoint keeps it as `name`.
+template <typename AnySettings, typename Visit>
+void for_each_file(AnySettings& operator_settings, Visit visit) {
+  for (int index = 0; auto* link : links_of(operator_settings)) {
+    for (int number = 0; auto& file : link->files()) {
+      if (!file.name.empty())
+        visit(*link, file, concat("operator.", index, ".file", number > 0 ? concat(number) : ""));
+      ++number;
+    }
+    ++index;
+  }
+}
 
 }  // namespace
 
 void load_operator_files(Settings& operator_settings) {
-  for (Settings* link : links_of(operator_settings)) {
-    SettingFile& file = link->file();
-    if (file.name.empty() || file.content) continue;
-    const OperatorFile kind = operator_kind_of(*link).file;
-    file.content = std::make_shared<Array>(kind == OperatorFile::kAngles ? load_angles(*link)
-                                           : kind == OperatorFile::kMask ? load_mask(file.name)
-                                                                         : load_kernel(file.name));
-  }
+  for_each_file(operator_settings, [](Settings& link, SettingFile& file, const std::string&) {
+    if (file.content) return;
+    const OperatorFile kind = operator_kind_of(link).file;
+    file.content = std::make_shared<Array>(kind == OperatorFile::kAngles  ? load_angles(link)
+                                           : kind == OperatorFile::kMask  ? load_mask(file.name)
+                                           : kind == OperatorFile::kField ? load_field(file.name)
+                                                                          : load_kernel(file.name));
+  });
 }
 
 void require_operator_files(const Settings& operator_settings) {
-  for (const Settings* link : links_of(operator_settings)) {
-    if (!link->file().name.empty() && !link->file().content)
-      throw UsageError(link->file().name, " has not been read; call Config::load_files() first");
-  }
+  for_each_file(
+      operator_settings, [](const Settings&, const SettingFile& file, const std::string&) {
+        if (!file.content)
+          throw UsageError(file.name, " has not been read; call Config::load_files() first");
+      });
 }
 
 void save_operator_files(const Settings& operator_settings, Arrays& state) {
-  const std::vector<const Settings*> links = links_of(operator_settings);
-  for (std::size_t i = 0; i < links.size(); ++i) {
-    if (links[i]->file().content) state[array_name(i)] = *links[i]->file().content;
-  }
+  for_each_file(operator_settings,
+                [&](const Settings&, const SettingFile& file, const std::string& name) {
+                  if (file.content) state[name] = *file.content;
+                });
 }
 
 void restore_operator_files(Settings& operator_settings, const Arrays& state) {
-  const std::vector<Settings*> links = links_of(operator_settings);
-  for (std::size_t i = 0; i < links.size(); ++i) {
-    if (links[i]->file().name.empty()) continue;
-    const auto found = state.find(array_name(i));
-    links[i]->file().content = std::make_shared<Array>(require_array(
-        state, array_name(i), found != state.end() ? found->second.shape : Extents()));
-  }
+  for_each_file(
+      operator_settings, [&](const Settings&, SettingFile& file, const std::string& name) {
+        const auto found = state.find(name);
+        file.content = std::make_shared<Array>(
+            require_array(state, name, found != state.end() ? found->second.shape : Extents()));
+      });
 }
 
 }  // namespace limn

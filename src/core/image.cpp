@@ -25,21 +25,84 @@ Image with_colors_changed(Image image, Change change) {
 
 void declare_array_channels(Image& image) {
   if (image.shape.channels == 4 && image.bit_depth == 8) return;
+  if (image.shape.channels > kMaxChannels) {
+    image.channel_kind = ChannelKind::kData;
+    return;
+  }
   image.may_have_alpha = image.shape.channels % 2 == 0;
   image.channel_kind = image.may_have_alpha ? ChannelKind::kData : ChannelKind::kColor;
 }
 
-Color mean_color(const Image& image) {
+Placement Placement::of_spacing(double x, double y, double z) {
+  Placement placement;
+  for (int axis = 0; const double side : {x, y, z}) {
+    if (side > 1e-30 && side < 1e30) placement.vectors[axis][axis] = static_cast<float>(side);
+    ++axis;
+  }
+  return placement;
+}
+
+Placement Placement::or_default() const {
+  for (int i = 0; i < std::ssize(vectors); ++i) {
+    if (!std::isfinite(spacing(i)) || (i < 3 && spacing(i) == 0)) return {};
+  }
+  return *this;
+}
+
+float Placement::spacing(int axis) const {
+  return std::hypot(vectors[axis][0], vectors[axis][1], vectors[axis][2]);
+}
+
+Placement Placement::resampled(const Domain& from, const Domain& to) const {
+  Placement result = *this;
+  for (int axis = 0; axis < 3; ++axis) {
+    const float ratio =
+        static_cast<float>(from.size[2 - axis]) / static_cast<float>(to.size[2 - axis]);
+    for (int i = 0; i < 3; ++i) {
+      result.vectors[axis][i] *= ratio;
+      result.vectors[3][i] += 0.5F * (ratio - 1) * vectors[axis][i];
+    }
+  }
+  return result;
+}
+
+std::vector<float> channel_means(const Image& image) {
   const int channels = image.shape.channels;
-  std::array<double, kMaxChannels> sums{};
+  std::vector<double> sums(channels);
   for (std::size_t i = 0; i < image.values.size(); i += channels) {
     for (int c = 0; c < channels; ++c) sums[c] += image.values[i + c];
   }
+  for (double& sum : sums) sum /= static_cast<double>(image.shape.pixels());
+  return {sums.begin(), sums.end()};
+}
+
+Color mean_color(const Image& image) {
   Color mean{};
-  for (int c = 0; c < channels; ++c) {
-    mean[c] = static_cast<float>(sums[c] / static_cast<double>(image.shape.pixels()));
-  }
+  std::copy_n(channel_means(image).begin(), min(image.shape.channels, kMaxChannels), mean.begin());
   return mean;
+}
+
+Image slices_of(const Image& volume, int first, int count) {
+  const Shape slice = volume.domain().slice();
+  Image part{{slice.width, slice.height * count, slice.channels},
+             volume.bit_depth,
+             {volume.values.begin() + first * slice.values(),
+              volume.values.begin() + (first + count) * slice.values()},
+             volume.profile,
+             volume.is_linear};
+  part.channel_kind = volume.channel_kind;
+  part.slices = count;
+  part.placement = volume.placement;
+  for (int i = 0; i < 3; ++i)
+    part.placement.vectors[3][i] += static_cast<float>(first) * volume.placement.vectors[2][i];
+  return part;
+}
+
+Image slice_of(const Image& volume, int index) {
+  Image slice = slices_of(volume, index, 1);
+  slice.slices = 0;
+  slice.placement = {};
+  return slice;
 }
 
 void require_finite(const Image& image, const std::string& name) {
@@ -47,9 +110,10 @@ void require_finite(const Image& image, const std::string& name) {
       std::ranges::find_if(image.values, [](float value) { return !std::isfinite(value); });
   if (found == image.values.end()) return;
   const std::int64_t index = found - image.values.begin();
-  const Shape shape = image.shape;
+  const Shape shape = image.domain().slice();
   throw Error(name, " holds values that are not finite: ", std::isnan(*found) ? "NaN" : "infinity",
-              " at row ", index / shape.channels / shape.width, ", column ",
+              " at ", image.slices > 0 ? concat("slice ", index / shape.values(), ", ") : "",
+              "row ", index % shape.values() / shape.channels / shape.width, ", column ",
               index / shape.channels % shape.width,
               shape.channels > 1 ? concat(", channel ", index % shape.channels) : "",
               ", counted from 0; replace them with numbers");

@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/portable.h"
 #include "limn/error.h"
 
 namespace limn {
 
 std::string Setting::show(double value) const {
   if (is_automatic(value)) return "auto";
+  if (value == kKeyword) return std::string(keyword);
   if (type == SettingType::kFile) return "none";
   if (type == SettingType::kFlag) return value != 0 ? "true" : "false";
   if (type == SettingType::kChoice) return std::string(choices.at(static_cast<std::size_t>(value)));
@@ -23,7 +25,8 @@ std::string Setting::range() const {
   if (type == SettingType::kFlag) return "true or false";
   if (type == SettingType::kChoice) return "one of " + join({choices.begin(), choices.end()}, ", ");
   return concat(type == SettingType::kInteger ? "a whole number" : "a number", " from ",
-                show(least), " to ", show(most), is_automatic(automatic()) ? ", or auto" : "");
+                show(least), " to ", show(most), keyword.empty() ? "" : concat(", ", keyword),
+                is_automatic(automatic()) ? ", or auto" : "");
 }
 
 Setting choice(std::string_view key, std::vector<std::string_view> choices, std::string_view help) {
@@ -41,6 +44,7 @@ Settings::Settings(std::string_view section, const Component& component, const C
     for (const Setting& setting : holder->member_table) table_.push_back(&setting);
   }
   for (const Setting* setting : table_) values_.push_back(setting->initial);
+  files_.resize(max(std::ranges::count(table_, SettingType::kFile, &Setting::type), 1));
 }
 
 bool Settings::has(std::string_view key) const {
@@ -60,6 +64,11 @@ std::size_t Settings::index_of(std::string_view key) const {
                    component_->otype, "; ", suggest(key, keys));
 }
 
+std::size_t Settings::file_index_of(std::string_view key) const {
+  const auto earlier = std::span(table_).first(index_of(key));
+  return std::ranges::count(earlier, SettingType::kFile, &Setting::type);
+}
+
 const Setting& Settings::describe(std::string_view key) const { return *table_[index_of(key)]; }
 
 void Settings::set(std::string_view key, double value) {
@@ -68,7 +77,8 @@ void Settings::set(std::string_view key, double value) {
                                ? static_cast<double>(setting.choices.size()) - 1
                                : setting.most;
   const bool has_right_type = setting.type == SettingType::kNumber || value == std::floor(value);
-  const bool in_range = value >= setting.least && value <= max_value;
+  const bool in_range = (value >= setting.least && value <= max_value) ||
+                        (value == Setting::kKeyword && !setting.keyword.empty());
   if (!(has_right_type && in_range) && !setting.is_automatic(value)) {
     throw UsageError(section_, ".", key, " must be ", setting.range(), ", not ", value);
   }
@@ -84,7 +94,7 @@ void Settings::set_if_automatic(std::string_view key, double value) {
 void Settings::parse(std::string_view key, std::string_view text) {
   const Setting& setting = describe(key);
   if (setting.type == SettingType::kFile) {
-    file_ = {std::string(text), nullptr};
+    files_[file_index_of(key)] = {std::string(text), nullptr};
     return;
   }
   const std::string word = lowercase(trimmed(text));
@@ -96,6 +106,7 @@ void Settings::parse(std::string_view key, std::string_view text) {
   // Only the word "auto" asks for an automatic value. The number that stands for it is refused.
   if (value && setting.is_automatic(*value)) value.reset();
   if (word == "auto" && setting.is_automatic(setting.automatic())) value = setting.automatic();
+  if (word == setting.keyword && !word.empty()) value = Setting::kKeyword;
   if (setting.type == SettingType::kFlag && word == "true") value = 1;
   if (setting.type == SettingType::kFlag && word == "false") value = 0;
   if (!value) {
@@ -111,12 +122,13 @@ void Settings::copy_values(const Settings& source) {
 }
 
 Effect Settings::change_from(const Settings& before) const {
-  const Array* content = file_.content.get();
-  const Array* old = before.file_.content.get();
-  const bool same_file = content != nullptr && old != nullptr ? content == old || *content == *old
-                                                              : file_.name == before.file_.name;
-  if (!same_file || instance_ != before.instance_ || table_ != before.table_ ||
-      component_ != before.component_ || nested_.size() != before.nested_.size()) {
+  const auto are_same = [](const SettingFile& a, const SettingFile& b) {
+    return a.content && b.content ? a.content == b.content || *a.content == *b.content
+                                  : a.name == b.name;
+  };
+  if (!std::ranges::equal(files_, before.files_, are_same) || instance_ != before.instance_ ||
+      table_ != before.table_ || component_ != before.component_ ||
+      nested_.size() != before.nested_.size()) {
     return Effect::kRebuild;
   }
   Effect effect = Effect::kNone;

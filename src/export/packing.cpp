@@ -59,8 +59,10 @@ std::string packed_config(const Config& config, const Codec& codec) {
   const Settings& model = config.model();
   const Config defaults = Config().parse("model.otype", model.component().otype);
   for (const Setting* setting : model.table()) {
-    if (setting->effect == Effect::kNextStep ||
-        model.get(setting->key) == defaults.model().get(setting->key))
+    const double usual = defaults.model().get(setting->key);
+    // `limn info` promises a number for what limn chose by itself.
+    if (setting->is_automatic(usual)) continue;
+    if (setting->effect == Effect::kNextStep || model.get(setting->key) == usual)
       json["model"].erase(std::string(setting->key));
   }
   return json.dump();
@@ -231,8 +233,8 @@ class Packer {
     if (is_as_good_as_flat()) return *best_;
     const double packed_psnr = best_psnr_;
     for (const Config& config :
-         {trainer_.resolved_config(), sized_for(Config(), trainer_.shape(), 1)}) {
-      if (is_as_good_as_flat()) break;
+         {trainer_.resolved_config(), sized_for(Config(), trainer_.domain().slice(), 1)}) {
+      if (is_as_good_as_flat() || !can_fit(model_kind_of(config.model()), trainer_.domain())) break;
       const std::unique_ptr<Model> model =
           make_model(trainer_.device(), model_settings_of(config), trainer_.domain());
       Buffer<float> parameters(trainer_.device(), model->layout().size());
@@ -302,8 +304,12 @@ class Packer {
 }  // namespace
 
 Config sized_for(Config config, Shape given, std::int64_t bytes) {
+  return sized_for(std::move(config), Domain::of(given), bytes);
+}
+
+Config sized_for(Config config, const Domain& given, std::int64_t bytes) {
   constexpr std::int64_t kUsualHeaderBytes = 100;
-  const Domain picture = resolve(config.load_files(), Domain::of(given)).second;
+  const Domain picture = resolve(config.load_files(), given).second;
   const double bits = 8 * static_cast<double>(std::max<std::int64_t>(bytes - kUsualHeaderBytes, 1));
   ModelSettings settings = model_settings_of(config);
   if (const auto size_for_bits = model_kind_of(config.model()).size_for_bits)

@@ -38,6 +38,8 @@ std::string web_page_refusal(const ModelSettings& settings) {
 void require_web_page_can_show(const ModelSettings& settings, const Domain& picture) {
   if (const std::string reason = web_page_refusal(settings); !reason.empty())
     throw UsageError(reason);
+  if (picture.is_volume() || picture.channels > kMaxChannels)
+    throw UsageError("a browser cannot draw ", to_string(picture), "; use `limn render`");
   if (static_cast<double>(picture.shape().pixels()) > kMaxInBrowser ||
       footprint_of(settings, picture).parameters > kMaxInBrowser) {
     throw UsageError("a web page holds at most ", with_commas(kMaxInBrowser),

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "config/input_config.h"
 #include "config/inverse_defaults.h"
 #include "limn/trainer.h"
 
@@ -48,9 +49,10 @@ std::string member_prefix(const std::string& prefix, const Settings& holder, std
 }
 
 std::string exact_text(const Settings& settings, const Setting& setting) {
-  if (setting.type == SettingType::kFile) return settings.file().name;
+  if (setting.type == SettingType::kFile) return settings.file(setting.key).name;
   const double value = settings.get(setting.key);
-  if (setting.type != SettingType::kNumber || setting.is_automatic(value))
+  if (setting.type != SettingType::kNumber || setting.is_automatic(value) ||
+      value == Setting::kKeyword)
     return setting.show(value);
   std::array<char, 32> digits;
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
@@ -101,7 +103,7 @@ void choose_component(Config& config, const std::string& prefix, std::string_vie
       chosen.nested().emplace_back(before.section(), before.component(), &chosen.component());
   member.copy_values(before);
   member.nested() = before.nested();
-  member.file() = before.file();
+  std::ranges::copy(before.files(), member.files().begin());
 }
 
 void add_member(Config& config, const std::string& prefix) {
@@ -121,10 +123,11 @@ void remove_member(Config& config, const std::string& prefix) {
   if (members.size() > 1) members.pop_back();
 }
 
-Config with_budget(Config config, const std::string& otype, Shape given, std::int64_t parameters) {
+Config with_budget(Config config, const std::string& otype, const Domain& given,
+                   std::int64_t parameters) {
   if (config.model().is(otype)) return config;
   config.parse("model.otype", otype);
-  return sized_to_parameters(std::move(config), given, parameters);
+  return sized_to_parameters(with_usual_solver(std::move(config), given), given, parameters);
 }
 
 }  // namespace limn

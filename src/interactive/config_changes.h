@@ -38,6 +38,7 @@ void remove_member(Config& config, const std::string& prefix);
 
 // Switches to the model `otype` with its own defaults, sized to about this many parameters. `given`
 // is the shape of the target.
-Config with_budget(Config config, const std::string& otype, Shape given, std::int64_t parameters);
+Config with_budget(Config config, const std::string& otype, const Domain& given,
+                   std::int64_t parameters);
 
 }  // namespace limn

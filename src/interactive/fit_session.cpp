@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "config/input_config.h"
 #include "config/operator_files.h"
 #include "interactive/config_changes.h"
 #include "limn/unpacking.h"
@@ -46,6 +47,10 @@ Trainer& FitSession::trainer() {
 void FitSession::describe() {
   status_.shape = trainer_->shape();
   status_.given_shape = trainer_->problem().given().shape;
+  const Image blank = trainer_->problem().blank_picture();
+  status_.slices = blank.slices;
+  status_.placement = blank.placement;
+  status_.given_slices = trainer_->problem().given().slices;
   status_.channel_kind = trainer_->domain().kind;
   status_.scale = trainer_->problem().scale();
   status_.staging = source_.staging;
@@ -81,7 +86,7 @@ void FitSession::open(FitId id, const Path& path, Input input, const ConfigChang
     SourceImage source{{}, {false, source_.staging.noise}};
     std::unique_ptr<Trainer> opened;
     if (auto* image = std::get_if<Image>(&input)) {
-      const Config config = changes.applied_to({});
+      const Config config = config_for_input(*image, changes);
       source.staging.is_measured =
           image->bit_depth == 32 && !links_of(config.operator_settings()).empty();
       source.image = std::move(*image);
@@ -109,8 +114,8 @@ void FitSession::open_copy(const FitCopy& fit, const std::optional<ComparisonSpe
   status.has_trained = false;
   auto trainer = std::make_unique<Trainer>(device_, fit.checkpoint, fit.subject.asked.instance());
   if (comparison) {
-    Config config = with_budget(trainer->config(), comparison->otype, fit.checkpoint.target.shape,
-                                trainer->model().layout().size());
+    Config config = with_budget(trainer->config(), comparison->otype,
+                                fit.checkpoint.target.domain(), trainer->model().layout().size());
     config.parse("train.steps", "auto").set("train.seconds", comparison->seconds);
     trainer = trainer->clone_untrained(config);
     status.curve = {};
@@ -182,6 +187,12 @@ void FitSession::edit(const std::function<void(Choices&)>& edit_choices) {
   const Choices before = choices();
   Choices next = before;
   edit_choices(next);
+  const auto kinds_in = [](const Config& config) {
+    return std::array{&config.model().component(), &config.operator_settings().component(),
+                      &config.loss().component()};
+  };
+  if (kinds_in(next.config) != kinds_in(before.config))
+    next.config = with_usual_solver(next.config, source_.image.domain());
   if (next.simulation == before.simulation && next.detail == before.detail &&
       next.config.change_from(before.config) == Effect::kNone)
     return;
@@ -220,6 +231,7 @@ void FitSession::paint(const std::vector<Stroke>& mask_strokes,
                        const std::vector<Stroke>& detail_strokes) {
   if (mask_strokes.empty() && detail_strokes.empty()) return;
   edit([&](Choices& next) {
+    if (trainer().domain().is_volume()) throw Error("only a picture can be painted");
     const Shape shape = trainer().shape();
     if (!mask_strokes.empty()) next.config = with_strokes(next.config, shape, mask_strokes);
     if (detail_strokes.empty()) return;

@@ -11,7 +11,7 @@ PatchValues PatchValues::of(Trainer& trainer, Patch wanted, DrawOptions options)
   const int top = max(wanted.top, 0);
   const Patch patch{left, top, min(wanted.left + wanted.width, shape.width) - left,
                     min(wanted.top + wanted.height, shape.height) - top};
-  if (patch.width <= 0 || patch.height <= 0) return {};
+  if (patch.width <= 0 || patch.height <= 0 || trainer.domain().is_volume()) return {};
   PatchValues values{
       patch, trainer.render({patch.width, patch.height, 1.0 * left, 1.0 * top}, options), {}};
   const Image& given = trainer.problem().given();
@@ -27,7 +27,7 @@ PatchValues PatchValues::of(Trainer& trainer, Patch wanted, DrawOptions options)
 
 Pick pick_at(const Trainer& trainer, Point2 point) {
   const auto make_inspector = model_kind_of(trainer.config().model()).make_inspector;
-  if (make_inspector == nullptr) return {point};
+  if (make_inspector == nullptr || trainer.domain().is_volume()) return {point};
   return {point, make_inspector(trainer.device())->pick(trainer.fit_view(), point)};
 }
 

@@ -135,10 +135,15 @@ void TrainingThread::paint() {
   // Steps measure the picture with soft edges, and the result has hard ones. So such a model is
   // measured afresh, as is a fit that is not training.
   status.softness = trainer.softness();
-  if (!status.training || status.curve.points().empty() || status.softness > 0)
+  // A volume takes too long to measure for each move of the camera.
+  const bool is_known = trainer.domain().is_volume() && measured_revision_ == trainer.revision();
+  if (!is_known && (!status.training || status.curve.points().empty() || status.softness > 0)) {
     status.latest = trainer.measure();
+    measured_revision_ = trainer.revision();
+  }
   // Training counts the colour under transparent pixels too, which no score does.
-  if (!status.training && trainer.domain().has_alpha() && trainer.problem().scale().knee == 0)
+  if (!is_known && !status.training && trainer.domain().has_alpha() &&
+      trainer.problem().scale().knee == 0)
     status.latest.psnr = psnr_of(trainer);
   status.skipped_steps = trainer.skipped_steps();
   if (view_.viewport.width == 0) return;

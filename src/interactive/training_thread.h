@@ -63,6 +63,7 @@ class TrainingThread {
   View view_;
   Patch patch_;
   std::int64_t commands_applied_ = 0;
+  std::uint64_t measured_revision_ = 0;
   bool has_failed_ = false;  // a step threw, so training waits for the next command
   Pacer::Clock::time_point next_frame_;
 

@@ -43,11 +43,13 @@ ArrayAxes axes_in_order(const Extents& sides, std::string_view given, std::strin
                 "; give one of z, y, x and c for each axis");
   }
   ArrayAxes axes{sides, spread_letters(order, kept, sides.size())};
-  if (axes.length('c') > kMaxChannels) {
+  if (axes.length('c') > kMaxDataChannels) {
     throw Error(flag, given, " gives the shape ", tuple_text(sides), " ",
-                fixed(axes.length('c'), 0), " channels, and limn fits up to ", kMaxChannels,
-                "; call that axis z to take the first, or save some of them alone");
+                fixed(axes.length('c'), 0), " channels, and limn fits up to ", kMaxDataChannels,
+                "; call that axis z to fit a volume, or save some of them alone");
   }
+  if (const std::size_t z = order.find('z'); z != std::string::npos && sides[kept[z]] > 1)
+    axes.slice_axis = static_cast<int>(kept[z]);
   return axes;
 }
 
@@ -85,9 +87,10 @@ ArrayAxes axes_by_shape(const Extents& sides, std::string_view flag) {
   }
   if (looks_like_a_stack(before_rows, sides[kept[1]], sides[kept[2]]))
     return named("zyx", concat(taking, "zyx; if the frames come last, add ", flag, "yxz"));
+  const bool last_can_be_channels = sides[kept[2]] <= kMaxDataChannels;
   throw Error("the shape ", tuple_text(sides), " does not say which axes are the picture's; add ",
-              flag, "yxz if its bands or slices come last, ", flag, "zyx if they come first, or ",
-              flag, "yzx");
+              flag, last_can_be_channels ? concat("yxc if its bands come last, ", flag) : "",
+              "yxz if its slices come last, ", flag, "zyx if they come first, or ", flag, "yzx");
 }
 
 }  // namespace
@@ -118,15 +121,28 @@ double ArrayAxes::length(char letter) const {
   return product;
 }
 
-int ArrayAxes::frames() const { return static_cast<int>(std::min<double>(length('z'), INT32_MAX)); }
+int ArrayAxes::frames() const {
+  const double slices = slice_axis < 0 ? 1 : static_cast<double>(sides[slice_axis]);
+  return static_cast<int>(std::min<double>(length('z') / slices, INT32_MAX));
+}
 
-std::array<ArrayAxes::Stride, 3> ArrayAxes::walk(bool by_columns) const {
-  std::array<Stride, 3> strides{};
+Domain ArrayAxes::domain() const {
+  const auto channels = static_cast<int>(length('c'));
+  Domain domain{{static_cast<std::int64_t>(length('y')), static_cast<std::int64_t>(length('x'))},
+                channels,
+                usual_channel_kind(channels)};
+  if (slice_axis >= 0) domain.size.insert(domain.size.begin(), sides[slice_axis]);
+  return domain;
+}
+
+std::array<ArrayAxes::Stride, 4> ArrayAxes::walk(bool by_columns) const {
+  std::array<Stride, 4> strides{};
   std::int64_t to = 1;
   for (std::size_t i = 0; i < strides.size(); ++i) {
-    const char letter = "cxy"[i];
-    const std::size_t own = letters.find(letter);
-    strides[i] = {static_cast<std::int64_t>(length(letter)), 1, to};
+    const std::size_t own = i < 3            ? letters.find("cxy"[i])
+                            : slice_axis < 0 ? std::string::npos
+                                             : slice_axis;
+    strides[i] = {own == std::string::npos ? 1 : sides[own], 1, to};
     to *= strides[i].count;
     for (std::size_t axis = 0; axis < sides.size() && own != std::string::npos; ++axis)
       strides[i].from *= (by_columns ? axis < own : axis > own) ? sides[axis] : 1;

@@ -20,6 +20,7 @@ constexpr std::string_view kCheckpointSignature = "\x89LIMN\r\n\x1a";
 // A reader of version 1 ignores keys that it does not know, and would take data for alpha. The
 // higher version makes it refuse such a file.
 constexpr std::uint32_t kCheckpointVersionWithKind = 2;
+constexpr std::uint32_t kCheckpointVersionWithVolumes = 3;
 
 std::vector<float> take_floats(Cursor& cursor, std::uint64_t count) {
   const std::string_view bytes = cursor.take(count, sizeof(float));
@@ -45,14 +46,19 @@ ChannelKind read_channel_kind(const std::string& name, int channels, const Curso
 }
 
 Image read_target(const nlohmann::json& header, std::uint32_t version, Cursor& cursor) {
-  check_picture_size(header.at("width"), header.at("height"));
   const std::int64_t channels = whole_number(header.at("channels"), cursor);
   const std::int64_t bit_depth = whole_number(header.at("bit_depth"), cursor);
-  if (channels < 1 || channels > kMaxChannels ||
+  if (channels < 1 || channels > kMaxDataChannels ||
       (bit_depth != 8 && bit_depth != 16 && bit_depth != 32)) {
     throw cursor.damaged("its target has an impossible format");
   }
-  const Shape shape{header.at("width"), header.at("height"), static_cast<int>(channels)};
+  Domain domain{
+      {whole_number(header.at("height"), cursor), whole_number(header.at("width"), cursor)},
+      static_cast<int>(channels)};
+  if (header.contains("slices"))
+    domain.size.insert(domain.size.begin(), whole_number(header.at("slices"), cursor));
+  check_size(domain);
+  const Shape shape = domain.shape();
   Image target{shape, static_cast<int>(bit_depth), {}};
   // A copy of the cursor checks that the samples are there, before any memory is taken for them.
   const std::string_view samples = Cursor(cursor).take(shape.values(), bit_depth / 8);
@@ -67,6 +73,10 @@ Image read_target(const nlohmann::json& header, std::uint32_t version, Cursor& c
   }
   if (version >= kCheckpointVersionWithKind)
     target.channel_kind = read_channel_kind(header.at("channel_kind"), shape.channels, cursor);
+  if (domain.is_volume()) {
+    target.slices = domain.depth();
+    target.placement = Placement{header.at("placement")}.or_default();
+  }
   target.is_linear = header.value("linear", false);
   attach_profile(target, cursor.take(whole_number(header.value("profile_bytes", 0.0), cursor)));
   return target;
@@ -100,21 +110,27 @@ std::string checkpoint_start(const Checkpoint& checkpoint) {
               {"progress", checkpoint.progress},
               {"target",
                {{"width", target.shape.width},
-                {"height", target.shape.height},
+                {"height", target.domain().slice().height},
                 {"channels", target.shape.channels},
                 {"bit_depth", target.bit_depth},
                 {"linear", target.is_linear},
                 {"profile_bytes", target.profile.size()}}},
               {"arrays", Json::array()}};
   require_possible_kind(target);
-  const bool stores_kind = has_unusual_kind(target);
-  if (stores_kind) header["target"]["channel_kind"] = channel_kind_name(target.domain().kind);
+  const std::uint32_t version = target.slices > 0 || target.shape.channels > kMaxChannels
+                                    ? kCheckpointVersionWithVolumes
+                                : has_unusual_kind(target) ? kCheckpointVersionWithKind
+                                                           : 1;
+  if (version >= kCheckpointVersionWithKind)
+    header["target"]["channel_kind"] = channel_kind_name(target.domain().kind);
+  if (target.slices > 0)
+    header["target"].update({{"slices", target.slices}, {"placement", target.placement.vectors}});
   for (const auto& [name, array] : checkpoint.state)
     header["arrays"].push_back({{"name", name}, {"shape", array.shape}});
   const std::string text = header.dump();
 
   std::string bytes(kCheckpointSignature);
-  append_number<std::uint32_t>(bytes, stores_kind ? kCheckpointVersionWithKind : 1);
+  append_number<std::uint32_t>(bytes, version);
   append_number<std::uint32_t>(bytes, text.size());
   return bytes + text;
 }
@@ -204,6 +220,7 @@ bool holds_a_fit(const Path& path) {
 namespace {
 
 Input input_from(const Path& path, const ImageReader& reader, bool only_describes) {
+  if (reader.stacks(path)) return reader.load(path);
   const auto recognize = [&](std::string_view start) {
     try {
       if (!starts_as_a_fit(start)) require_known_format(start);

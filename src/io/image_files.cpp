@@ -6,6 +6,7 @@
 #include "io/array_files.h"
 #include "io/axes.h"
 #include "io/codecs/codecs.h"
+#include "io/slice_folder.h"
 
 namespace limn {
 namespace {
@@ -25,13 +26,33 @@ struct Signature {
 using Decoder = Image (*)(const Encoded&);
 
 constexpr std::pair<Signature, Decoder> kDecoders[] = {
-    {{"\x89PNG"}, decode_png},     {{"\xff\xd8"}, decode_jpeg},   {{"II*\0"sv}, decode_tiff},
-    {{"MM\0*"sv}, decode_tiff},    {{"II+\0"sv}, decode_tiff},    {{"MM\0+"sv}, decode_tiff},
-    {{"WEBP", 8}, decode_webp},    {{"v/1\1"}, decode_exr},       {{"#?RADIANCE"}, decode_radiance},
-    {{"#?RGBE"}, decode_radiance}, {{"BM"}, decode_bmp},          {{"GIF8"}, decode_gif},
-    {{"\x93NUMPY"}, decode_npy},   {{"ftypavi", 4}, decode_heif}, {{"ftyphe", 4}, decode_heif},
-    {{"ftypmif", 4}, decode_heif}, {{"ftypmsf", 4}, decode_heif}, {{"\xff\x0a"}, decode_jxl},
-    {{"JXL ", 4}, decode_jxl}};
+    {{"\x89PNG"}, decode_png},
+    {{"\xff\xd8"}, decode_jpeg},
+    {{"II*\0"sv}, decode_tiff},
+    {{"MM\0*"sv}, decode_tiff},
+    {{"II+\0"sv}, decode_tiff},
+    {{"MM\0+"sv}, decode_tiff},
+    {{"WEBP", 8}, decode_webp},
+    {{"v/1\1"}, decode_exr},
+    {{"#?RADIANCE"}, decode_radiance},
+    {{"#?RGBE"}, decode_radiance},
+    {{"BM"}, decode_bmp},
+    {{"GIF8"}, decode_gif},
+    {{"\x93NUMPY"}, decode_npy},
+    {{"ftypavi", 4}, decode_heif},
+    {{"ftyphe", 4}, decode_heif},
+    {{"ftypmif", 4}, decode_heif},
+    {{"ftypmsf", 4}, decode_heif},
+    {{"\xff\x0a"}, decode_jxl},
+    {{"JXL ", 4}, decode_jxl},
+    {{"NRRD000"}, decode_nrrd},
+    {{"\x89HDF\r\n"}, decode_hdf5},
+    // NIfTI starts with its header's size, in either byte order. Only it may be gzipped whole.
+    {{"\x5c\1\0\0"sv}, decode_nifti},
+    {{"\0\0\1\x5c"sv}, decode_nifti},
+    {{"\x1c\2\0\0"sv}, decode_nifti},
+    {{"\0\0\2\x1c"sv}, decode_nifti},
+    {{"\x1f\x8b"}, decode_nifti}};
 
 constexpr const char* kRaw = "a camera's raw file";
 constexpr const char* kDrawing = "an SVG or other XML file";
@@ -73,11 +94,11 @@ Decoder decoder_for(std::string_view start) {
   if (looks_like_tga(start)) return decode_tga;
   throw Error(
       "it is not a PNG, JPEG, TIFF, WebP, HEIC, AVIF, JPEG XL, OpenEXR, Radiance, BMP, GIF, TGA, "
-      "PNM or .npy image, or its start is damaged; convert it to one of those");
+      "PNM, .npy, NRRD, NIfTI or HDF5 image, or its start is damaged; convert it to one of those");
 }
 
 std::string encode_image_as_npy(const Image& image) {
-  std::vector<std::int64_t> shape{image.shape.height, image.shape.width};
+  Extents shape = image.domain().size;
   if (image.shape.channels > 1) shape.push_back(image.shape.channels);
   return encode_npy(shape, image.values);
 }
@@ -85,18 +106,23 @@ std::string encode_image_as_npy(const Image& image) {
 constexpr ImageFormat kImageFormats[] = {
     {"PNG", {".png"}, encode_png, 16, true, true, kMaxSide},
     {"JPEG", {".jpg", ".jpeg"}, encode_jpeg, 8, false, true, 65500},
-    {"TIFF", {".tif", ".tiff"}, encode_tiff, 32, true, true, kMaxSide, true, true},
+    {"TIFF", {".tif", ".tiff"}, encode_tiff, 32, true, true, kMaxSide, true, true, true},
     {"WebP", {".webp"}, encode_webp, 8, true, true, 16383},
     {"OpenEXR", {".exr"}, encode_exr, 32, true, false, kMaxSide, true, true},
-    {".npy", {".npy"}, encode_image_as_npy, 32, true, false, kMaxSide, true, true}};
+    {".npy", {".npy"}, encode_image_as_npy, 32, true, false, kMaxSide, true, true, true},
+    {"NRRD", {".nrrd"}, encode_nrrd, 32, true, false, kMaxSide, true, false, true}};
 
 Image decode_as_asked(const ImageReader& reader, std::string_view bytes, bool only_describes) {
   reader.validate();
   const Decoder decode = decoder_for(bytes);
-  if (!reader.layer.empty() && decode != decode_exr)
-    throw Error("it has no layers, which only OpenEXR files have; leave out --layer");
+  if (!reader.layer.empty() && decode != decode_exr && decode != decode_hdf5)
+    throw Error("it has no layers, which only OpenEXR and HDF5 files have; leave out --layer");
   Image image = decode({bytes, reader.admit, reader.axes, reader.layer, only_describes});
-  const bool has_fixed_axes = decode != decode_npy && decode != decode_tiff;
+  if (image.frames > 1 && reader.axes.find('z') != std::string::npos)
+    throw Error("limn cannot stack the frames of this format; save them as a TIFF, or in a folder");
+  const bool has_fixed_axes = decode != decode_npy && decode != decode_tiff &&
+                              decode != decode_nrrd && decode != decode_nifti &&
+                              decode != decode_hdf5;
   return transposed_if_asked(std::move(image), has_fixed_axes ? reader.axes : "");
 }
 
@@ -124,7 +150,13 @@ Image ImageReader::decode(std::string_view bytes) const {
   return decode_as_asked(*this, bytes, false);
 }
 
+bool ImageReader::stacks(const Path& path) const {
+  std::error_code ignored;
+  return axes.find('z') != std::string::npos && std::filesystem::is_directory(path, ignored);
+}
+
 Image ImageReader::load(const Path& path) const {
+  if (stacks(path)) return load_slices(path, *this);
   return decode_file(path, require_known_format,
                      [&](std::string_view bytes) { return decode(bytes); });
 }
@@ -154,8 +186,10 @@ std::string_view unsupported_format_of(std::string_view start) {
 
 std::vector<std::string> remarks_on(const Image& image) {
   std::vector<std::string> remarks = image.notes;
-  if (image.frames > 1)
-    remarks.push_back(concat("using the first of its ", with_commas(image.frames), " frames"));
+  if (image.frames > 1) {
+    remarks.push_back(concat("using the first of its ", with_commas(image.frames), " frames",
+                             image.slices > 0 ? "" : "; --axes zyx reads them all as a volume"));
+  }
   if (const Domain domain = image.domain();
       domain.kind == ChannelKind::kData && could_pass_for_alpha(domain)) {
     remarks.push_back(concat("taking its ", domain.channels,
@@ -182,16 +216,22 @@ const ImageFormat& ImageFormat::of(const Path& path) {
     if (!extension.empty() && std::ranges::count(format.extensions, extension) > 0) return format;
   }
   throw UsageError("cannot write a picture to ", path.string(),
-                   "; end the name in .png, .jpg, .webp, .tif, .exr or .npy",
+                   "; end the name in .png, .jpg, .webp, .tif, .exr, .npy or .nrrd",
                    extension == ".svg" ? ", or use `limn export`" : "");
 }
 
 void ImageFormat::require_can_hold(const Domain& domain) const {
+  if (domain.is_volume() && !holds_volumes) {
+    throw Error(name, " cannot hold a volume; write .nrrd, .tif or .npy, or draw one slice with ",
+                "`limn render --slice`");
+  }
+  if (domain.channels > kMaxChannels && !holds_volumes)
+    throw Error(name, " cannot hold ", domain.channels, " channels; write .tif, .npy or .nrrd");
   if (domain.has_alpha() && !holds_alpha)
     throw Error(name, " cannot hold transparency; write a PNG");
   if (could_pass_for_alpha(domain) && !holds_alpha)
     throw Error(name, " cannot hold ", domain.channels, " channels; write .tif, .exr or .npy");
-  if (const Shape shape = domain.shape(); max(shape.width, shape.height) > most_side) {
+  if (const Shape shape = domain.slice(); max(shape.width, shape.height) > most_side) {
     throw Error(name, " holds at most ", with_commas(most_side), " pixels a side; write a PNG");
   }
 }

@@ -20,7 +20,14 @@ std::string reason_to_pass_over(const Path& path) {
 }  // namespace
 
 bool is_named_as_an_image(const Path& path) {
-  return std::ranges::count(kImageExtensions, extension_of(path)) > 0;
+  return std::ranges::count(kImageExtensions, extension_of(path)) > 0 ||
+         std::ranges::count(kVolumeExtensions, extension_of(path)) > 0 ||
+         lowercase(path.filename().string()).ends_with(".nii.gz");
+}
+
+bool has_layers(const Path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".exr" || extension == ".h5" || extension.starts_with(".hdf");
 }
 
 FolderListing FolderListing::of(const Path& folder, const Path& skipped) {

@@ -11,7 +11,10 @@ namespace {
 
 // The header has a byte of flags. Bits 0 and 1 are the number of channels less one, and bits 2 and
 // 3 are log2 of the bytes in a sample. These are the higher bits.
-enum PackedFlag { kIsLinear = 16, kHasRange = 32, kHasRecipe = 64 };
+enum PackedFlag { kIsLinear = 16, kHasRange = 32, kHasRecipe = 64, kIsExtended = 128 };
+
+// From this version on, kIsExtended says that the file gives its channels, slices and placement.
+constexpr std::uint32_t kPackedVersionWithVolumes = 3;
 
 // From this version on, a byte for the kind of channel follows the flags. It is the kind's index in
 // kPackedKinds. A spare flag would not do, because a reader of version 1 ignores it.
@@ -78,20 +81,28 @@ std::string encode_packed(const Packed& packed) {
   const Image& picture = packed.picture;
   const bool has_range = packed.range != ValueRange() || packed.knee != 0;
   require_possible_kind(picture);
+  const bool is_extended = picture.slices > 0 || picture.shape.channels > kMaxChannels;
   const std::uint32_t version =
-      std::max(packed.min_version, has_unusual_kind(picture) ? kPackedVersionWithKind : 1);
+      std::max(packed.min_version, is_extended                 ? kPackedVersionWithVolumes
+                                   : has_unusual_kind(picture) ? kPackedVersionWithKind
+                                                               : 1);
   std::string bytes(kPackedSignature);
   append_number<std::uint8_t>(bytes, version);
-  append_number<std::uint8_t>(bytes, (picture.shape.channels - 1) | picture.bit_depth / 16 << 2 |
-                                         (picture.is_linear ? kIsLinear : 0) |
-                                         (has_range ? kHasRange : 0) |
-                                         (packed.recipe != 0 ? kHasRecipe : 0));
+  append_number<std::uint8_t>(
+      bytes, (is_extended ? kIsExtended : picture.shape.channels - 1) |
+                 picture.bit_depth / 16 << 2 | (picture.is_linear ? kIsLinear : 0) |
+                 (has_range ? kHasRange : 0) | (packed.recipe != 0 ? kHasRecipe : 0));
+  if (is_extended) {
+    append_count(bytes, picture.shape.channels);
+    append_count(bytes, picture.slices);
+    append_number<decltype(Placement::vectors)>(bytes, picture.placement.vectors);
+  }
   if (version >= kPackedVersionWithKind) {
     append_number<std::uint8_t>(
         bytes, std::ranges::find(kPackedKinds, picture.domain().kind) - kPackedKinds.begin());
   }
   append_count(bytes, picture.shape.width);
-  append_count(bytes, picture.shape.height);
+  append_count(bytes, picture.domain().slice().height);
   append_number<float>(bytes, packed.step);
   if (has_range) {
     for (const float value : {packed.range.low, packed.range.high, packed.knee})
@@ -109,16 +120,26 @@ Packed decode_packed(std::string_view bytes) {
   Cursor cursor(bytes, "packed file");
   const std::uint32_t version = cursor.open<std::uint8_t>(kPackedSignature, kPackedVersion);
   const int flags = cursor.number<std::uint8_t>();
-  const int channels = (flags & 3) + 1;
+  Domain domain{{}, (flags & 3) + 1};
+  Placement placement;
+  if (version >= kPackedVersionWithVolumes && (flags & kIsExtended) != 0) {
+    const std::uint64_t channels = take_count(cursor);
+    if (channels < 1 || channels > kMaxDataChannels)
+      throw cursor.damaged("its header is impossible");
+    domain.channels = static_cast<int>(channels);
+    if (const std::uint64_t slices = take_count(cursor); slices > 0)
+      domain.size.push_back(static_cast<std::int64_t>(slices));
+    placement = Placement{cursor.number<decltype(Placement::vectors)>()}.or_default();
+  }
   std::optional<ChannelKind> kind;
-  if (version >= kPackedVersionWithKind) kind = take_channel_kind(cursor, channels);
-  const auto width = static_cast<double>(take_count(cursor));
-  const auto height = static_cast<double>(take_count(cursor));
-  check_picture_size(width, height);
+  if (version >= kPackedVersionWithKind) kind = take_channel_kind(cursor, domain.channels);
+  const auto width = static_cast<std::int64_t>(take_count(cursor));
+  domain.size.insert(domain.size.end(), {static_cast<std::int64_t>(take_count(cursor)), width});
+  check_size(domain);
   Packed packed;
   if (version > kPackedVersionWithKind) packed.min_version = version;
-  packed.picture = {
-      {static_cast<int>(width), static_cast<int>(height), channels}, 8 << (flags >> 2 & 3), {}};
+  packed.picture = Image::of(domain, 8 << (flags >> 2 & 3));
+  packed.picture.placement = placement;
   packed.picture.channel_kind = kind;
   packed.picture.is_linear = (flags & kIsLinear) != 0;
   packed.step = cursor.number<float>();

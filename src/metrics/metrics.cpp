@@ -18,8 +18,9 @@ constexpr int kWindow = 11;
 constexpr double kWindowSigma = 1.5;
 
 void require_same_shape(const Image& a, const Image& b) {
-  if (a.shape != b.shape) {
-    throw Error("the pictures differ in shape: ", to_string(a.shape), " and ", to_string(b.shape));
+  if (a.shape != b.shape || a.domain().depth() != b.domain().depth()) {
+    throw Error("the pictures differ in shape: ", to_string(a.domain()), " and ",
+                to_string(b.domain()));
   }
 }
 
@@ -58,10 +59,17 @@ bool must_premultiply(const Image& image, const Image& other) {
          other.channel_kind == ChannelKind::kPremultiplied;
 }
 
-// Calls `measure` on the two pictures, with each value that is left out set to zero in both.
+// Calls `measure` on the two pictures, with each value that is left out set to zero in both. For
+// volumes it is the mean over their slices.
 double measure_compared_values(const Image& a, const Image& b,
                                double (*measure)(const Image&, const Image&)) {
   require_same_shape(a, b);
+  if (a.slices > 0) {
+    double total = 0;
+    for (int z = 0; z < a.slices; ++z)
+      total += measure_compared_values(slice_of(a, z), slice_of(b, z), measure);
+    return total / a.slices;
+  }
   if (must_premultiply(a, b)) return measure_compared_values(premultiplied(a), b, measure);
   if (must_premultiply(b, a)) return measure_compared_values(a, premultiplied(b), measure);
   const ComparedValues compared(a, b);

@@ -17,6 +17,18 @@ KindRegistry<ModelKind>& model_registry() {
   return registry;
 }
 
+// The kind that the settings select. Throws UsageError if it cannot fit the domain.
+const ModelKind& kind_for(const ModelSettings& settings, const Domain& domain) {
+  const ModelKind& kind = model_kind_of(settings.model);
+  if (can_fit(kind, domain)) return kind;
+  std::vector<std::string> others;
+  for (const ModelKind& other : model_kinds()) {
+    if (can_fit(other, domain)) others.emplace_back(other.settings.otype);
+  }
+  throw UsageError("the model ", kind.settings.otype, " fits only pictures of up to ", kMaxChannels,
+                   " channels, and this is ", to_string(domain), "; choose ", join(others, " or "));
+}
+
 }  // namespace
 
 void register_model(ModelKind kind) {
@@ -42,12 +54,12 @@ const ModelKind& model_kind_of(const Settings& model) { return model_registry().
 std::vector<Preset> presets_of(const Settings& model) { return model_kind_of(model).presets; }
 
 Footprint footprint_of(const ModelSettings& settings, const Domain& domain) {
-  return model_kind_of(settings.model).footprint(settings, domain);
+  return kind_for(settings, domain).footprint(settings, domain);
 }
 
 std::unique_ptr<Model> make_model(Device& device, const ModelSettings& settings,
                                   const Domain& domain) {
-  return model_kind_of(settings.model).make(device, settings, domain);
+  return kind_for(settings, domain).make(device, settings, domain);
 }
 
 }  // namespace limn

@@ -13,4 +13,9 @@ void count_for_parameters(ModelSettings& settings, const Domain& domain, double 
 // one primitive for every two pixels.
 void count_for_bits(Settings& model, const Domain& domain, double bits, double bits_per_primitive);
 
+// As size_array(), with a volume's slices first.
+inline Array size_array_of(const Domain& domain) {
+  return {{std::ssize(domain.size)}, {domain.size.begin(), domain.size.end()}};
+}
+
 }  // namespace limn

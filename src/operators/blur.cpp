@@ -117,7 +117,9 @@ Array kernel_for(const Domain& picture, const Array& given) {
 
 OperatorPtr make_blur(Device& device, const Settings& link, const Domain& domain) {
   const Shape picture = domain.shape();
-  if (!link.file().content) return make_gaussian_blur(device, picture, link.get("sigma"));
+  if (!link.file().content) return make_volume_blur(device, domain, link.get("sigma"));
+  if (domain.is_volume())
+    throw UsageError("a volume's blur is a Gaussian; give sigma, and no file");
   Array kernel = kernel_for(domain, *link.file().content);
   const std::size_t channels = kernel.shape.size() == 3 ? picture.channels : 1;
   for (std::size_t c = 0; c < channels && link.as<bool>("normalize"); ++c) {
@@ -170,7 +172,8 @@ OperatorKind blur_kind() {
           .family = OperatorFamily::kBlur,
           .make = make_blur,
           .label = "Blur",
-          .sliders = blur_sliders};
+          .sliders = blur_sliders,
+          .takes_volumes = true};
 }
 
 }  // namespace limn

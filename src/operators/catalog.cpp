@@ -37,8 +37,24 @@ std::vector<AnySettings*> collect_links(AnySettings& settings) {
   return links;
 }
 
+// A volume's measurement is a stack too, so this checks either side of a link.
+void require_suitable_axes(const Settings& link, const Domain& side) {
+  const OperatorKind& kind = operator_kind_of(link);
+  if (side.is_volume() ? kind.takes_volumes : kind.takes_pictures) return;
+  std::vector<std::string> others;
+  for (const OperatorKind& other : operator_kinds()) {
+    if (other.takes_volumes && &other != &operator_kinds().front())
+      others.emplace_back(other.settings.otype);
+  }
+  throw UsageError("the operator ", kind.settings.otype,
+                   side.is_volume()
+                       ? " takes only pictures; for a volume choose from " + join(others, ", ")
+                       : " takes only volumes and stacks of projections; add --axes zyx");
+}
+
 // The domain of one link's measurement. This resolves the link's automatic settings.
 Domain range_of(Settings& link, const Domain& picture) {
+  require_suitable_axes(link, picture);
   const auto own = operator_kind_of(link).range_of;
   return own != nullptr ? own(link, picture) : picture;
 }
@@ -108,14 +124,15 @@ Domain resolve_for_measurement(Settings& settings, Domain measured) {
   const std::vector<Settings*> links = links_of(settings);
   for (auto link = links.rbegin(); link != links.rend(); ++link) {
     const OperatorKind& kind = operator_kind_of(**link);
+    require_suitable_axes(**link, measured);
     Domain picture = kind.domain_of != nullptr ? kind.domain_of(**link, measured) : measured;
     // The check works on a copy, so that the picture's size keeps following the measurement's.
     Settings copy = **link;
-    if (const Shape expected = range_of(copy, picture).shape(); expected != measured.shape()) {
+    if (const Space expected = Space::of_domain(range_of(copy, picture));
+        expected != Space::of_domain(measured)) {
       throw Error("the measurement does not fit ", kind.settings.otype, ": expected ",
-                  to_string(Space::of(expected).shape), ", got ",
-                  to_string(Space::of(measured.shape()).shape), kind.shape_hint.empty() ? "" : "; ",
-                  kind.shape_hint);
+                  to_string(expected.shape), ", got ", to_string(Space::of_domain(measured).shape),
+                  kind.shape_hint.empty() ? "" : "; ", kind.shape_hint);
     }
     measured = std::move(picture);
   }
@@ -159,16 +176,19 @@ OperatorPtr make_operator(Device& device, const Settings& settings, Domain pictu
     Settings copy = *link;
     const Domain range = range_of(copy, picture);
     // The buffers on either side have the sizes that the kind declares.
-    if (!next || next->domain().as_picture() != picture.shape() ||
-        next->range().as_picture() != range.shape()) {
-      throw Error("the operator ", link->component().otype, " must map ",
-                  to_string(picture.shape()), " to ", to_string(range.shape()),
+    const auto is_space_of = [](const Space& space, const Domain& side) {
+      return side.is_volume() ? space.shape == Space::of_domain(side).shape
+                              : space.as_picture() == side.shape();
+    };
+    if (!next || !is_space_of(next->domain(), picture) || !is_space_of(next->range(), range)) {
+      throw Error("the operator ", link->component().otype, " must map ", to_string(picture),
+                  " to ", to_string(range),
                   "; give its kind a range_of and a domain_of that match what it makes");
     }
     whole = whole ? compose(std::move(next), std::move(whole)) : std::move(next);
     picture = range;
   }
-  return whole ? whole : make_identity(device, picture.shape());
+  return whole ? whole : operator_kinds().front().make(device, settings, picture);
 }
 
 }  // namespace limn

@@ -43,6 +43,9 @@ std::vector<std::string> remarks_on(const Settings& settings);
 // The settings of the chain without its last link.
 Settings without_last_link(const Settings& settings);
 
+// The operator of a scanner's file, if the user names none.
+inline constexpr std::string_view kScannerOperator = "radon:center=find";
+
 // Returns the link that stands for a program's own operator object.
 Settings custom_settings(OperatorPtr instance, OperatorFamily family);
 // Whether `link` is such a link.

@@ -19,8 +19,8 @@ LIMN_HOST_DEVICE void apply_curve(std::int64_t i, Batch batch, Formula formula, 
 template <typename Formula>
 class CurveOperator final : public Operator {
  public:
-  CurveOperator(Device& device, Shape picture, Formula formula)
-      : Operator(device, Space::of(picture), Space::of(picture)), formula_(formula) {}
+  CurveOperator(Device& device, const Space& space, Formula formula)
+      : Operator(device, space, space), formula_(formula) {}
 
   void forward(const Batch& batch) override { run(batch, CurvePart::kValue); }
   void differential(const Batch& batch) override { run(batch, CurvePart::kSlope); }

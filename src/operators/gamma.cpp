@@ -41,23 +41,24 @@ std::vector<float> invert_gamma(const Settings& link, std::vector<float>& values
 
 OperatorPtr make_gamma(Device& device, Shape picture, float gamma) {
   require_positive("gamma", gamma);
-  return std::make_shared<CurveOperator<Gamma>>(device, picture, Gamma{gamma});
+  return std::make_shared<CurveOperator<Gamma>>(device, Space::of(picture), Gamma{gamma});
 }
 
 OperatorKind gamma_kind() {
   return {.settings = {"gamma",
                        "Raises each value to a power.",
                        {number_setting("gamma", 2.2, 0.1, 5, "The power.")}},
-          .make =
-              [](Device& device, const Settings& link, const Domain& picture) {
-                return make_gamma(device, picture.shape(), link.as<float>("gamma"));
-              },
+          .make = [](Device& device, const Settings& link, const Domain& picture) -> OperatorPtr {
+            return std::make_shared<CurveOperator<Gamma>>(device, Space::of_domain(picture),
+                                                          Gamma{link.as<float>("gamma")});
+          },
           .label = "Gamma",
           .sliders =
               [](const Settings& /*link*/, const Domain& /*picture*/, bool /*is_measured*/) {
                 return std::vector<SliderHint>{{"gamma", "gamma", 0.2F, 5}};
               },
-          .invert = invert_gamma};
+          .invert = invert_gamma,
+          .takes_volumes = true};
 }
 
 }  // namespace limn

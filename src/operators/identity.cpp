@@ -7,8 +7,7 @@ namespace {
 
 class Identity final : public LinearOperator {
  public:
-  Identity(Device& device, Shape picture)
-      : LinearOperator(device, Space::of(picture), Space::of(picture)) {}
+  Identity(Device& device, const Space& space) : LinearOperator(device, space, space) {}
 
   void forward(const Batch& batch) override {
     device().copy(batch.out, batch.in, batch.count * domain().size() * sizeof(float));
@@ -20,14 +19,17 @@ class Identity final : public LinearOperator {
 }  // namespace
 
 OperatorPtr make_identity(Device& device, Shape picture) {
-  return std::make_shared<Identity>(device, picture);
+  return std::make_shared<Identity>(device, Space::of(picture));
 }
 
 OperatorKind identity_kind() {
-  return {.settings = {"Identity", "The input is the picture itself.", {}},
-          .make = [](Device& device, const Settings& /*link*/,
-                     const Domain& picture) { return make_identity(device, picture.shape()); },
-          .label = "None"};
+  return {
+      .settings = {"Identity", "The input is the picture itself.", {}},
+      .make = [](Device& device, const Settings& /*link*/, const Domain& picture) -> OperatorPtr {
+        return std::make_shared<Identity>(device, Space::of_domain(picture));
+      },
+      .label = "None",
+      .takes_volumes = true};
 }
 
 }  // namespace limn

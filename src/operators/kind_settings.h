@@ -49,6 +49,12 @@ inline Setting optional_choice(std::string_view key, std::vector<std::string_vie
   return setting;
 }
 
+// Any other such setting.
+inline Setting optional(Setting setting) {
+  setting.optional = true;
+  return setting;
+}
+
 // Gives `key` a number if it is automatic. A number out of range throws, and is never clamped.
 inline void resolve_setting(Settings& link, std::string_view key, double value) {
   if (link.describe(key).is_automatic(link.get(key))) link.set(key, value);
@@ -71,13 +77,31 @@ inline Domain resized(Domain domain, double width, double height) {
   domain.size = {static_cast<std::int64_t>(height), static_cast<std::int64_t>(width)};
   return domain;
 }
+// The same for a volume.
+inline Domain resized(Domain domain, double width, double height, double slices) {
+  domain.size.clear();
+  for (const double side : {slices, height, width})
+    domain.size.push_back(static_cast<std::int64_t>(clamp(side, 0, 1e15)));
+  check_size(domain);
+  return domain;
+}
+
+// Resolves the setting `slices` to the volume's, and throws Error unless it then matches.
+inline void resolve_slices(Settings& link, const Domain& volume) {
+  resolve_setting(link, "slices", volume.depth());
+  if (link.get("slices") == volume.depth()) return;
+  throw Error("the volume does not fit ", link.component().otype, ": expected ", link.get("slices"),
+              " slices, got ", volume.depth(), "; leave out slices");
+}
 
 // The mask in the link's file, or ones if it has no file.
 inline std::vector<float> file_mask(const Settings& link, Shape picture) {
   const Array* mask = link.file().content.get();
   if (mask == nullptr) return std::vector<float>(picture.pixels(), 1);
   const Extents expected{picture.height, picture.width};
-  if (mask->shape != expected) {
+  // A volume's slices lie one under another.
+  const Extents& own = mask->shape;
+  if ((own.size() == 3 ? Extents{own[0] * own[1], own[2]} : own) != expected) {
     throw Error("the mask ", link.file().name, " does not fit the picture: expected ",
                 to_string(expected), ", got ", to_string(mask->shape));
   }

@@ -19,11 +19,11 @@ LIMN_HOST_DEVICE void mask_pixel(std::int64_t pixel, Batch batch, Shape shape, c
 
 class Mask final : public LinearOperator {
  public:
-  Mask(Device& device, Shape picture, const std::vector<float>& mask)
-      : LinearOperator(device, Space::of(picture), Space::of(picture)),
-        picture_(picture),
+  Mask(Device& device, const Domain& picture, const std::vector<float>& mask)
+      : LinearOperator(device, Space::of_domain(picture), Space::of_domain(picture)),
+        picture_(picture.shape()),
         mask_(device, mask) {
-    require_size("mask", mask.size(), picture.pixels());
+    require_size("mask", mask.size(), picture_.pixels());
   }
 
   void forward(const Batch& batch) override {
@@ -48,6 +48,11 @@ std::vector<float> kept_pixels(const Settings& link, Shape picture) {
 Domain resolve_mask(Settings& link, const Domain& domain) {
   constexpr double kDefaultKeep = 0.2;
   resolve_setting(link, "keep", link.file().content ? 1 : kDefaultKeep);
+  if (const Array* mask = link.file().content.get();
+      mask != nullptr && mask->shape != domain.size) {
+    throw Error("the mask ", link.file().name, " does not fit the picture: expected ",
+                to_string(domain.size), ", got ", to_string(mask->shape));
+  }
   return domain;
 }
 
@@ -78,7 +83,7 @@ void examine_mask(Examination& examination) {
 }  // namespace
 
 OperatorPtr make_mask(Device& device, Shape picture, const std::vector<float>& mask) {
-  return std::make_shared<Mask>(device, picture, mask);
+  return std::make_shared<Mask>(device, Domain::of(picture), mask);
 }
 
 OperatorKind mask_kind() {
@@ -91,10 +96,9 @@ OperatorKind mask_kind() {
                                              "random. Automatic is all with a file, or else 0.2.")),
                     seed_setting(), soft_setting()}},
       .family = OperatorFamily::kMask,
-      .make =
-          [](Device& device, const Settings& link, const Domain& picture) {
-            return make_mask(device, picture.shape(), kept_pixels(link, picture.shape()));
-          },
+      .make = [](Device& device, const Settings& link, const Domain& picture) -> OperatorPtr {
+        return std::make_shared<Mask>(device, picture, kept_pixels(link, picture.shape()));
+      },
       .range_of = resolve_mask,
       .domain_of = resolve_mask,
       .file = OperatorFile::kMask,
@@ -106,7 +110,8 @@ OperatorKind mask_kind() {
             return std::vector<SliderHint>{{"keep", "keep", 0.01F, 1, "%.2g"}};
           },
       .is_paintable = true,
-      .examine = examine_mask};
+      .examine = examine_mask,
+      .takes_volumes = true};
 }
 
 }  // namespace limn

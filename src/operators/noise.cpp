@@ -25,8 +25,10 @@ OperatorKind noise_kind() {
                            "The noise's standard deviation, where 8 or 16 bits span 0 to 1. "
                            "Automatic estimates it."))}},
           .family = OperatorFamily::kNoise,
-          .make = [](Device& device, const Settings& /*link*/,
-                     const Domain& picture) { return make_identity(device, picture.shape()); },
+          .make =
+              [](Device& device, const Settings& link, const Domain& picture) {
+                return operator_kinds().front().make(device, link, picture);
+              },
           .label = "Noise",
           .demo = "sigma=0.1",
           .sliders =
@@ -34,7 +36,8 @@ OperatorKind noise_kind() {
                 return std::vector<SliderHint>{{"sigma", "sigma", 0.005F, 0.4F}};
               },
           .examine = check_noise_units,
-          .noise = [](const Settings& link) { return link.get("sigma"); }};
+          .noise = [](const Settings& link) { return link.get("sigma"); },
+          .takes_volumes = true};
 }
 
 }  // namespace limn

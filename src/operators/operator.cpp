@@ -95,13 +95,15 @@ class Derivative final : public LinearOperator {
 
 }  // namespace
 
-Space Space::of(const Shape& picture) {
-  check_picture_size(picture.width, picture.height);
-  if (picture.channels < 1 || picture.channels > kMaxChannels) {
-    throw Error("a picture has 1 to ", kMaxChannels, " channels, not ", picture.channels);
+Space Space::of(const Shape& picture) { return of_domain(Domain::of(picture)); }
+
+Space Space::of_domain(const Domain& domain) {
+  check_size(domain);
+  if (domain.channels < 1 || domain.channels > kMaxDataChannels) {
+    throw Error("a picture has 1 to ", kMaxDataChannels, " channels, not ", domain.channels);
   }
-  Space space{{picture.height, picture.width}};
-  if (picture.channels > 1) space.shape.push_back(picture.channels);
+  Space space{domain.size};
+  if (domain.channels > 1) space.shape.push_back(domain.channels);
   return space;
 }
 

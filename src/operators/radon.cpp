@@ -4,9 +4,10 @@
 namespace limn {
 
 OperatorKind radon_kind() {
+  std::vector<Setting> table = ray_settings(180);
+  for (Setting& setting : row_settings()) table.push_back(std::move(setting));
   return ray_kind(
-      {"radon", "Line integrals along parallel rays, in pixel lengths; one row an angle.",
-       ray_settings(180)},
+      {"radon", "Line integrals along parallel rays, in pixel lengths; one row an angle.", table},
       "CT, parallel beam", "angles=60");
 }
 

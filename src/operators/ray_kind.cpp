@@ -5,6 +5,7 @@
 
 #include "limn/operators.h"
 #include "operators/kind_settings.h"
+#include "operators/scan_corrections.h"
 #include "operators/sinogram_checks.h"
 
 namespace limn {
@@ -13,6 +14,8 @@ namespace {
 enum class AngleUnit { kAutomatic, kDegrees, kRadians };
 
 bool is_fan(const Settings& link) { return link.has("source_distance"); }
+
+bool seeks_center(const Settings& link) { return link.get("center") == Setting::kKeyword; }
 
 RayGeometry geometry_of(const Settings& link) {
   RayGeometry geometry{{}, link.as<int>("detectors"), link.get("spacing")};
@@ -27,7 +30,7 @@ RayGeometry geometry_of(const Settings& link) {
     for (int k = 0; k < link.as<int>("angles"); ++k)
       geometry.degrees.push_back(k * arc / link.get("angles"));
   }
-  if (!link.describe("center").is_automatic(link.get("center")))
+  if (!link.describe("center").is_automatic(link.get("center")) && !seeks_center(link))
     geometry.center = link.get("center");
   if (is_fan(link)) {
     geometry.source_distance = link.get("source_distance");
@@ -36,8 +39,22 @@ RayGeometry geometry_of(const Settings& link) {
   return geometry;
 }
 
+DetectorRows rows_of(const Settings& link) {
+  DetectorRows rows{link.as<int>("rows"), link.get("row_spacing")};
+  if (link.has("row_center") && !link.describe("row_center").is_automatic(link.get("row_center")))
+    rows.center = link.get("row_center");
+  return rows;
+}
+
+// How much larger the detector sees a point that is this much nearer to the source than the axis.
+double magnification_of(const Settings& link, double nearer = 0) {
+  if (!is_fan(link)) return 1;
+  const double source = link.get("source_distance");
+  return (source + link.get("detector_distance")) / (source - nearer);
+}
+
 double diagonal_of(const Domain& picture) {
-  return std::hypot(picture.shape().width, picture.shape().height);
+  return std::hypot(picture.slice().width, picture.slice().height);
 }
 
 // Gives numbers to the settings that follow from the picture's size and from a file of angles.
@@ -56,16 +73,50 @@ void resolve_scan(Settings& link, const Domain& picture) {
 // domain.
 Domain sinogram_of(Settings& link, const Domain& picture) {
   resolve_scan(link, picture);
-  resolve_picture_size(link, picture.shape(), link.get("size"));
+  resolve_picture_size(link, picture.slice(), link.get("size"));
   resolve_setting(link, "angles", 180);
   const RayGeometry geometry = geometry_of(link);
-  geometry.check(picture.shape());
-  resolve_setting(link, "detectors", geometry.detectors_to_cover(picture.shape()));
-  return resized(picture, link.get("detectors"), link.get("angles"));
+  geometry.check(picture.slice());
+  resolve_setting(link, "detectors", geometry.detectors_to_cover(picture.slice()));
+  if (!picture.is_volume()) {
+    if (link.has("rows") && (link.get("rows") > 0 || link.get("slices") > 0))
+      throw UsageError("rows and slices are for a volume; add --axes zyx, or leave them out");
+    return resized(picture, link.get("detectors"), link.get("angles"));
+  }
+  resolve_slices(link, picture);
+  const double shadow = picture.depth() * magnification_of(link, diagonal_of(picture) / 2);
+  resolve_setting(link, "rows", std::ceil(shadow / link.get("row_spacing")));
+  return resized(picture, link.get("detectors"), link.get("rows"), link.get("angles"));
+}
+
+// As scanned_picture_of(), for a stack of projections. The automatic volume is what the detector
+// sees at the axis.
+Domain scanned_volume_of(Settings& link, const Domain& projections) {
+  resolve_setting(link, "detectors", projections.slice().width);
+  resolve_setting(link, "rows", projections.slice().height);
+  const auto given = [&](const char* key) { return link.get(link.get(key) > 0 ? key : "size"); };
+  if (is_fan(link) && link.get("source_distance") == 0) {
+    if (given("width") == 0 || given("height") == 0) {
+      throw UsageError("a cone beam's projections do not say where the source was; give ",
+                       "source_distance and detector_distance, in voxels");
+    }
+    resolve_scan(link, resized(projections, given("width"), given("height")));
+  }
+  const auto side = [&](double asked, const char* count, const char* spacing) {
+    const double seen = link.get(count) * link.get(spacing) / magnification_of(link);
+    return asked > 0 ? asked : std::max(std::round(seen), 1.0);
+  };
+  Domain volume = resized(projections, side(given("width"), "detectors", "spacing"),
+                          side(given("height"), "detectors", "spacing"),
+                          side(link.get("slices"), "rows", "row_spacing"));
+  resolve_scan(link, volume);
+  resolve_setting(link, "angles", projections.depth());
+  return volume;
 }
 
 // OperatorKind::domain_of: resolves them from the sinogram, and returns the picture's domain.
 Domain scanned_picture_of(Settings& link, const Domain& sinogram) {
+  if (sinogram.is_volume()) return scanned_volume_of(link, sinogram);
   resolve_setting(link, "detectors", sinogram.shape().width);
   const auto side = [&](const char* key) {
     return link.get(link.get(key) > 0 ? key : link.get("size") > 0 ? "size" : "detectors");
@@ -92,6 +143,42 @@ std::vector<std::string> remarks_on_angles(const Settings& link) {
                  "operator if they are, or else angle_unit=degrees")};
 }
 
+void examine_scan(Examination& examination) {
+  Settings& link = examination.link;
+  Image& measured = examination.measured;
+  if (const int width = link.as<int>("rings"); width > 0) suppress_rings(measured, width);
+  measured.slices > 0 ? examine_projections(examination) : examine_sinogram(examination);
+  const RayGeometry geometry = geometry_of(link);
+  // A stack's axis is seldom at its middle, and a fit about the wrong one still looks plausible.
+  if (!seeks_center(link) && (measured.slices == 0 || geometry.center)) return;
+  const std::optional<double> found = find_center(measured, geometry);
+  if (seeks_center(link)) {
+    if (!found) throw Error("limn cannot find the axis in these views; give center as a number");
+    link.set("center", std::round(100 * *found) / 100);
+    examination.notes.push_back(concat("the axis falls on bin ", link.get("center")));
+  } else if (constexpr double kMaxOffset = 2;
+             found && std::abs(*found - geometry.axis()) > kMaxOffset) {
+    examination.notes.push_back(
+        concat("warning: the axis seems to fall on bin ", fixed(*found, 1),
+               ", and not on the middle one; add center=find to the operator"));
+  }
+}
+
+OperatorPtr make_scan(Device& device, const Settings& link, const Domain& picture) {
+  if (seeks_center(link)) {
+    throw UsageError("center=find needs a measurement of line integrals or of counts; give center ",
+                     "as a number");
+  }
+  return picture.is_volume()
+             ? make_volume_ray_transform(device, picture, geometry_of(link), rows_of(link))
+             : make_ray_transform(device, picture.shape(), geometry_of(link));
+}
+
+bool has_a_row_for_each_slice(const Settings& link) {
+  return !is_fan(link) && link.get("row_spacing") == 1 &&
+         (link.get("slices") == 0 || link.get("slices") == link.get("rows"));
+}
+
 std::vector<SliderHint> ray_sliders(const Settings& link, const Domain& picture, bool is_measured) {
   std::vector<SliderHint> sliders;
   if (!link.file().content) {
@@ -116,6 +203,15 @@ std::vector<SliderHint> ray_sliders(const Settings& link, const Domain& picture,
 }  // namespace
 
 std::vector<Setting> ray_settings(double arc) {
+  Setting center =
+      automatic(number_setting("center", -1e9, -1e6, 1e6,
+                               "The bin, counted from 0, that the axis falls on. Automatic is the "
+                               "middle, and find estimates it from the measurement."));
+  center.keyword = "find";
+  Setting rings = optional(number_setting(
+      "rings", 0, 0, 255,
+      "Removes stripes of up to this many bins from the measurement, which would show as rings."));
+  rings.type = SettingType::kInteger;
   return {
       size_setting("angles",
                    "The number of views; view k lies at k * arc / angles. Automatic is the "
@@ -127,37 +223,58 @@ std::vector<Setting> ray_settings(double arc) {
           "detectors",
           "The number of bins. Automatic is the measurement's width, or else covers the picture."),
       number_setting("spacing", 1, 1e-2, 1e3, "The distance between bins, in pixels."),
-      automatic(number_setting(
-          "center", -1e9, -1e6, 1e6,
-          "The bin, counted from 0, that the axis falls on. Automatic is the middle.")),
+      center,
       size_setting("size",
                    "The picture's side. Automatic is the image's, or else the number of bins."),
       size_setting("width", "The picture's width, if it differs from size."),
       size_setting("height", "The picture's height, if it differs from size."),
       optional_choice("angle_unit", {"auto", "degrees", "radians"},
                       "The unit of angles_file and of a given arc. Automatic is what the file's "
-                      "header says, or else degrees.")};
+                      "header says, or else degrees."),
+      rings};
+}
+
+std::vector<Setting> fan_settings() {
+  std::vector<Setting> table = ray_settings(360);
+  table.push_back(automatic(number_setting("source_distance", 0, 1, 1e7,
+                                           "The distance from the source to the axis, in pixels. "
+                                           "Automatic is twice the picture's diagonal.")));
+  table.push_back(number_setting("detector_distance", 0, 0, 1e7,
+                                 "The distance from the axis to the flat detector, in pixels."));
+  return table;
+}
+
+std::vector<Setting> row_settings() {
+  return {
+      optional(size_setting(
+          "rows",
+          "The detector's rows. Automatic is the projections' height, or else covers the volume.")),
+      optional(
+          number_setting("row_spacing", 1, 1e-2, 1e3, "The distance between rows, in voxels.")),
+      optional(size_setting("slices",
+                            "The volume's slices. Automatic is the image's, or else what the rows "
+                            "see at the axis."))};
 }
 
 OperatorKind ray_kind(Component settings, std::string_view label, std::string_view demo) {
+  const bool has_rows = std::ranges::count(settings.table, "rows", &Setting::key) > 0;
   return {.settings = std::move(settings),
           .family = OperatorFamily::kTomography,
-          .make =
-              [](Device& device, const Settings& link, const Domain& picture) {
-                return make_ray_transform(device, picture.shape(), geometry_of(link));
-              },
+          .make = make_scan,
           .range_of = sinogram_of,
           .domain_of = scanned_picture_of,
           .shape_hint =
               "a sinogram has a row for each angle and a column for each detector, and --axes xy "
-              "transposes one",
+              "transposes one; a stack's axes are its views, rows and columns",
           .file = OperatorFile::kAngles,
           .has_fbp = true,
           .label = label,
           .demo = demo,
           .sliders = ray_sliders,
           .remarks = remarks_on_angles,
-          .examine = examine_sinogram};
+          .examine = examine_scan,
+          .takes_volumes = has_rows,
+          .keeps_slices_apart = has_a_row_for_each_slice};
 }
 
 }  // namespace limn

@@ -4,43 +4,13 @@
 
 #include "compute/for_each.h"
 #include "limn/operators.h"
-#include "operators/ray_math.h"
 #include "operators/ray_redundancy.h"
+#include "operators/ray_views.h"
 
 namespace limn {
 namespace {
 
 using std::numbers::pi;
-
-template <typename View, typename... Values>
-View in_floats(Values... values) {
-  return {static_cast<float>(values)...};
-}
-
-// Computes the view at one angle. Rows count downwards, so the bins run along (cos, -sin) and the
-// rays along (-sin, -cos).
-template <typename View>
-View view_at(double degrees, const RayGeometry& geometry, Shape picture) {
-  const double cosine = std::cos(degrees * kRadiansPerDegree);
-  const double sine = std::sin(degrees * kRadiansPerDegree);
-  const double middle_x = (picture.width - 1) / 2.0;
-  const double middle_y = (picture.height - 1) / 2.0;
-  if constexpr (std::is_same_v<View, FanView>) {
-    const double distance = geometry.source_distance;
-    const double per_bin = geometry.spacing / (distance + geometry.detector_distance);
-    return in_floats<View>(middle_x + distance * sine, middle_y + distance * cosine, -sine, -cosine,
-                           per_bin * cosine, -per_bin * sine, geometry.axis(), distance);
-  } else {
-    const double per_x = cosine / geometry.spacing;
-    const double per_y = -sine / geometry.spacing;
-    const double first_bin = geometry.axis() - middle_x * per_x - middle_y * per_y;
-    const bool is_steep = std::abs(cosine) > std::abs(sine);
-    const double along_line = is_steep ? per_x : per_y;
-    return in_floats<View>(
-        -first_bin / along_line, 1 / along_line, -(is_steep ? per_y : per_x) / along_line,
-        1 / std::abs(along_line * geometry.spacing), first_bin, per_x, per_y, is_steep);
-  }
-}
 
 // Copies one pixel into the padded rows and, if there are any, the padded columns. The padding
 // stays zero, because every batch has the same layout.
@@ -99,15 +69,6 @@ LIMN_HOST_DEVICE void fbp_pixel(std::int64_t index, RayPass<View> pass, const fl
   pass.result(pass.picture, channel, column, row) = sum;
 }
 
-// The taps of a symmetric filter for filter_bin(), where `tap(i)` is the one at offsets i and -i.
-template <typename Tap>
-std::vector<float> symmetric_taps(int width, Tap tap) {
-  std::vector<float> taps(2 * width - 1);
-  for (int i = 0; i < width; ++i)
-    taps[width - 1 + i] = taps[width - 1 - i] = static_cast<float>(tap(i));
-  return taps;
-}
-
 template <typename View>
 class RayTransform final : public LinearOperator {
  public:
@@ -146,9 +107,8 @@ class RayTransform final : public LinearOperator {
   }
 
   // Filtered back-projection, as in chapter 3 of Kak and Slaney, "Principles of Computerized
-  // Tomographic Imaging", 1988. Each row is convolved with the Ram-Lak ramp filter in its spatial
-  // form (Ramachandran and Lakshminarayanan, 1971), and then back-projected. A fan's rays are first
-  // weighted by the cosine of their angle to the central ray.
+  // Tomographic Imaging", 1988. Each row is convolved with a ramp filter, and then back-projected.
+  // A fan's rays are first weighted by the cosine of their angle to the central ray.
   void estimate(const float* y, float* x) override {
     std::vector<float> values =
         download<float>(device(), {y, static_cast<std::size_t>(sinogram_.values())});
@@ -172,14 +132,11 @@ class RayTransform final : public LinearOperator {
     for (std::size_t i = 0; geometry_.is_fan() && i < values.size(); ++i) {
       const auto bin = static_cast<double>(i / sinogram_.channels % sinogram_.width);
       const double tangent =
-          (bin - geometry_.axis()) * spacing_at_axis() / geometry_.source_distance;
+          (bin - geometry_.axis()) * spacing_at_axis(geometry_) / geometry_.source_distance;
       values[i] /= static_cast<float>(std::hypot(tangent, 1));
     }
     const Buffer<float> weighted(device(), values);
-    const Buffer<float> ramp(
-        device(), symmetric_taps(sinogram_.width, [&](int i) {
-          return (i == 0 ? 0.25 : i % 2 == 0 ? 0 : -1 / std::pow(pi * i, 2)) / spacing_at_axis();
-        }));
+    const Buffer<float> ramp(device(), ramp_taps(geometry_));
     const Buffer<float> weights(device(),
                                 std::vector<float>(view_weights.begin(), view_weights.end()));
     for_each<fbp_pixel<View>>(device(), picture_.values(),
@@ -198,7 +155,8 @@ class RayTransform final : public LinearOperator {
   const float* precondition(const float* y) override {
     if (preconditioner_taps_.empty()) {
       const int width = sinogram_.width;
-      const double side = std::sqrt(static_cast<double>(picture_.pixels())) / spacing_at_axis();
+      const double side =
+          std::sqrt(static_cast<double>(picture_.pixels())) / spacing_at_axis(geometry_);
       constexpr double kKneeFactor = 2.2;
       const double knee = kKneeFactor * sinogram_.height / (pi * side);
       std::vector<double> cosines(2 * width);
@@ -220,12 +178,6 @@ class RayTransform final : public LinearOperator {
   }
 
  private:
-  // The distance between neighbouring rays where they pass the axis.
-  [[nodiscard]] double spacing_at_axis() const {
-    if (!geometry_.is_fan()) return geometry_.spacing;
-    return geometry_.spacing / (1 + geometry_.detector_distance / geometry_.source_distance);
-  }
-
   // Copies the input, of the given `shape`, into padded planes, and returns the arguments of a pass
   // over it.
   RayPass<View> begin(const Batch& batch, Shape shape, Buffer<float>& rows,

@@ -3,6 +3,7 @@
 #include "operators/resample.h"
 
 #include <algorithm>
+#include <array>
 #include <numbers>
 #include <numeric>
 
@@ -116,29 +117,49 @@ class BandedMatrix {
   Buffer<float> weights_;
 };
 
+// Filters along each axis in turn. A pass takes the slowest axis and makes it the fastest, so the
+// last pass restores their order.
 class Separable final : public LinearOperator {
  public:
-  Separable(Device& device, Shape picture, const Matrix1d& down, const Matrix1d& across)
-      : LinearOperator(device, Space::of(picture),
-                       Space::of({across.rows, down.rows, picture.channels})),
-        bands_{{device, down},
-               {device, across},
-               {device, down.transposed()},
-               {device, across.transposed()}},
-        intermediate_(device) {}
-
-  void forward(const Batch& batch) override { run(bands_, domain().as_picture(), batch); }
-  void transpose(const Batch& batch) override { run(bands_ + 2, range().as_picture(), batch); }
-
- private:
-  void run(const BandedMatrix* pair, Shape shape, const Batch& batch) {
-    intermediate_.resize(batch.count * pair[0].result(shape).values());
-    pair[0].run(device(), shape, {batch.in, intermediate_.data(), batch.count});
-    pair[1].run(device(), pair[0].result(shape), {intermediate_.data(), batch.out, batch.count});
+  // There is a matrix for each axis, from the slowest.
+  Separable(Device& device, const Domain& from, const Domain& to,
+            const std::vector<Matrix1d>& matrices)
+      : LinearOperator(device, Space::of_domain(from), Space::of_domain(to)),
+        from_(from),
+        to_(to),
+        intermediates_{Buffer<float>(device), Buffer<float>(device)} {
+    for (const Matrix1d& matrix : matrices) {
+      forward_.emplace_back(device, matrix);
+      backward_.emplace_back(device, matrix.transposed());
+    }
   }
 
-  BandedMatrix bands_[4];  // the two passes of forward(), and then those of transpose()
-  Buffer<float> intermediate_;
+  void forward(const Batch& batch) override { run(forward_, from_, batch); }
+  void transpose(const Batch& batch) override { run(backward_, to_, batch); }
+
+ private:
+  void run(const std::vector<BandedMatrix>& bands, const Domain& input, Batch batch) {
+    float* const result = batch.out;
+    std::int64_t pixels = input.shape().pixels();
+    for (std::size_t axis = 0; axis < bands.size(); ++axis) {
+      const Shape shape{static_cast<int>(pixels / input.size[axis]),
+                        static_cast<int>(input.size[axis]), input.channels};
+      pixels = bands[axis].result(shape).pixels();
+      batch.out = result;
+      if (axis + 1 < bands.size()) {
+        intermediates_.at(axis).resize(batch.count * pixels * input.channels);
+        batch.out = intermediates_.at(axis).data();
+      }
+      bands[axis].run(device(), shape, batch);
+      batch.in = batch.out;
+    }
+  }
+
+  Domain from_;
+  Domain to_;
+  std::vector<BandedMatrix> forward_;
+  std::vector<BandedMatrix> backward_;
+  std::array<Buffer<float>, 2> intermediates_;
 };
 
 // The part of an input pixel that an output pixel covers, if that is `factor` times as wide.
@@ -201,23 +222,38 @@ void resample_to_viewport(Device& device, const float* pixels, Shape shape,
   across.run(device, down.result(shape), {intermediate.data(), picture});
 }
 
-OperatorPtr make_gaussian_blur(Device& device, Shape picture, double sigma) {
+OperatorPtr make_volume_blur(Device& device, const Domain& volume, double sigma) {
   require_positive("sigma", sigma);
-  const auto along = [&](int side) {
-    return Matrix1d::of(side, side, std::floor(4 * sigma + 0.5), [&](double distance) {
-      return std::exp(-0.5 * std::pow(distance / sigma, 2));
-    });
-  };
-  return std::make_shared<Separable>(device, picture, along(picture.height), along(picture.width));
+  check_size(volume);
+  std::vector<Matrix1d> matrices;
+  for (const std::int64_t side : volume.size) {
+    matrices.push_back(Matrix1d::of(
+        static_cast<int>(side), static_cast<int>(side), std::floor(4 * sigma + 0.5),
+        [&](double distance) { return std::exp(-0.5 * std::pow(distance / sigma, 2)); }));
+  }
+  return std::make_shared<Separable>(device, volume, volume, matrices);
+}
+
+OperatorPtr make_gaussian_blur(Device& device, Shape picture, double sigma) {
+  return make_volume_blur(device, Domain::of(picture), sigma);
+}
+
+OperatorPtr make_volume_downsampling(Device& device, const Domain& volume, const Extents& size,
+                                     Filter filter) {
+  check_size(volume);
+  if (!std::ranges::equal(size, volume.size,
+                          [](std::int64_t to, std::int64_t from) { return to >= 1 && to <= from; }))
+    throw Error("cannot downsample ", to_string(volume.size), " to ", to_string(size));
+  std::vector<Matrix1d> matrices;
+  for (std::size_t axis = 0; axis < size.size(); ++axis) {
+    matrices.push_back(downsampling_matrix(static_cast<int>(volume.size[axis]),
+                                           static_cast<int>(size[axis]), filter));
+  }
+  return std::make_shared<Separable>(device, volume, Domain{size, volume.channels}, matrices);
 }
 
 OperatorPtr make_downsampling(Device& device, Shape picture, int width, int height, Filter filter) {
-  if (width < 1 || height < 1 || width > picture.width || height > picture.height) {
-    throw Error("cannot downsample ", to_string(picture), " to ", width, "x", height);
-  }
-  return std::make_shared<Separable>(device, picture,
-                                     downsampling_matrix(picture.height, height, filter),
-                                     downsampling_matrix(picture.width, width, filter));
+  return make_volume_downsampling(device, Domain::of(picture), {height, width}, filter);
 }
 
 }  // namespace limn

@@ -15,7 +15,7 @@ LIMN_SIMD_ENTRY void ResampleSimd<kThisVectorSet>::run(const ResamplePass& pass,
     const int pixels = min(pass.shape.width - left, kPixelsAtOnce);
     for (std::int64_t number = first_line; number < end_line; ++number) {
       const ResamplePass::Line line = pass.line(number);
-      float values[kPixelsAtOnce * kMaxChannels];
+      float values[kPixelsAtOnce * kMaxDataChannels];
       in_vectors(0, pixels * channels, [&](std::int64_t at, auto count) {
         pass.filter(line, left * channels + at,
                     [&](const float* from) { return Lanes::load(from, count); })

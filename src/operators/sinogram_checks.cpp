@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "operators/scan_corrections.h"
+
 namespace limn {
 namespace {
 
@@ -96,6 +98,31 @@ void examine_sinogram(Examination& examination) {
   examination.notes.push_back(
       concat("leaving out ", dead.size(), " dead ", dead.size() == 1 ? "bin" : "bins",
              " that every view gives the same value, from column ", dead[0]));
+}
+
+void examine_projections(Examination& examination) {
+  Image sinogram = mean_sinogram(examination.measured);
+  std::vector<std::string> notes;
+  Examination of_mean{examination.device, examination.link, sinogram, notes};
+  const std::int64_t unknown = count_unknown_pixels(sinogram);
+  examine_sinogram(of_mean);
+  for (std::string& note : notes) {
+    examination.notes.push_back(
+        note.find("transposed") == std::string::npos
+            ? std::move(note)
+            : "warning: the views' sums differ widely; limn expects a stack's axes to be its "
+              "views, rows and columns, and --axes yzx reads one of sinograms");
+  }
+  if (count_unknown_pixels(sinogram) == unknown) return;
+  // The bins that are dead in the mean are dead in every row.
+  Image& stack = examination.measured;
+  const int rows = stack.domain().slice().height;
+  for (int line = 0; line < stack.shape.height; ++line) {
+    for (int bin = 0; bin < stack.shape.width; ++bin) {
+      if (std::isnan(sinogram.values[sinogram.shape.index(bin, line / rows)]))
+        stack.values[stack.shape.index(bin, line)] = NAN;
+    }
+  }
 }
 
 }  // namespace limn

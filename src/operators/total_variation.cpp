@@ -48,6 +48,62 @@ LIMN_HOST_DEVICE void differentiate_pixel(std::int64_t index, Batch batch, Shape
                 batch.out + index * kChannels);
 }
 
+// These two do the same for a volume, in which a column runs through one slice.
+LIMN_HOST_DEVICE void sum_volume_column(std::int64_t index, Batch batch, VolumeVariationTerms terms,
+                                        double* sums) {
+  const std::int64_t slice = index / terms.slice.width;
+  const std::int64_t start = slice / terms.depth * terms.depth * terms.slice.values();
+  const auto x = static_cast<int>(index % terms.slice.width);
+  const auto z = static_cast<int>(slice % terms.depth);
+  terms.volume = (batch.at != nullptr ? batch.at : batch.in) + start;
+  double sum = 0;
+  for (int y = 0; y < terms.slice.height; ++y) {
+    if (batch.at == nullptr) {
+      sum += terms.length(x, y, z) - terms.smoothing;
+      continue;
+    }
+    const float* direction = batch.in + (terms.voxel(x, y, z) - batch.at);
+    terms.gradient(x, y, z, [&](int c, float derivative) { sum += derivative * direction[c]; });
+  }
+  sums[index] = sum;
+}
+
+LIMN_HOST_DEVICE void differentiate_voxel(std::int64_t index, Batch batch,
+                                          VolumeVariationTerms terms) {
+  const std::int64_t voxels = terms.slice.pixels() * terms.depth;
+  const Voxel at = Voxel::at(index % voxels, terms.slice);
+  terms.volume = batch.at + index / voxels * voxels * terms.slice.channels;
+  terms.gradient(at.x, at.y, at.z, [&](int c, float derivative) {
+    batch.out[index * terms.slice.channels + c] = batch.in[index / voxels] * derivative;
+  });
+}
+
+class VolumeVariation final : public Operator {
+ public:
+  VolumeVariation(Device& device, const Domain& volume, float smoothing)
+      : Operator(device, Space::of_domain(volume), {}),
+        terms_{nullptr, volume.slice(), volume.depth(), smoothing},
+        columns_(device) {}
+
+  void forward(const Batch& batch) override { differential({batch.in, batch.out, batch.count}); }
+
+  void differential(const Batch& batch) override {
+    const int columns = terms_.slice.width * terms_.depth;
+    columns_.resize(batch.count * columns);
+    for_each<sum_volume_column>(device(), std::ssize(columns_), batch, terms_, columns_.data());
+    for_each<sum_picture>(device(), batch.count, columns_.data(), columns, batch.out);
+  }
+
+  void transpose(const Batch& batch) override {
+    for_each<differentiate_voxel>(device(), batch.count * terms_.slice.pixels() * terms_.depth,
+                                  batch, terms_);
+  }
+
+ private:
+  VolumeVariationTerms terms_;
+  Buffer<double> columns_;
+};
+
 class TotalVariation final : public Operator {
  public:
   TotalVariation(Device& device, Shape picture, float smoothing)
@@ -83,9 +139,15 @@ class TotalVariation final : public Operator {
 
 }  // namespace
 
-OperatorPtr make_total_variation(Device& device, Shape picture, float smoothing) {
+OperatorPtr make_volume_variation(Device& device, const Domain& volume, float smoothing) {
   if (!(smoothing >= 0)) throw Error("smoothing must be at least 0, not ", smoothing);
-  return std::make_shared<TotalVariation>(device, picture, smoothing);
+  if (volume.is_volume() || volume.channels > kMaxChannels)
+    return std::make_shared<VolumeVariation>(device, volume, smoothing);
+  return std::make_shared<TotalVariation>(device, volume.shape(), smoothing);
+}
+
+OperatorPtr make_total_variation(Device& device, Shape picture, float smoothing) {
+  return make_volume_variation(device, Domain::of(picture), smoothing);
 }
 
 }  // namespace limn

@@ -7,7 +7,7 @@
 // 2008). A `smoothing` term under that root makes it differentiable at zero.
 #pragma once
 
-#include "limn/shape.h"
+#include "core/voxel.h"
 
 namespace limn {
 
@@ -79,6 +79,61 @@ struct TotalVariationTerms {
                own_scale * (own.right[c] + own.down[c]);
     }
     scale_chroma(out);
+  }
+};
+
+// The same for a volume, or for a picture of any number of channels, which has one slice.
+struct VolumeVariationTerms {
+  const float* volume;
+  Shape slice;
+  int depth;
+  float smoothing;
+
+  // The distances in memory to the next voxel along x, y and z, or 0 past the edge.
+  struct Steps {
+    std::int64_t along[3];
+  };
+
+  [[nodiscard]] LIMN_HOST_DEVICE Steps steps(int x, int y, int z) const {
+    return {{x + 1 < slice.width ? slice.channels : 0, y + 1 < slice.height ? slice.index(0, 1) : 0,
+             z + 1 < depth ? slice.values() : 0}};
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE const float* voxel(int x, int y, int z) const {
+    return volume + z * slice.values() + slice.index(x, y);
+  }
+
+  // The smoothed norm of the forward differences at one voxel.
+  [[nodiscard]] LIMN_HOST_DEVICE float length(int x, int y, int z) const {
+    const float* own = voxel(x, y, z);
+    const Steps next = steps(x, y, z);
+    float squares = smoothing * smoothing + 1e-30F;
+    for (int c = 0; c < slice.channels; ++c) {
+      LIMN_UNROLL
+      for (const std::int64_t step : next.along)
+        squares += (own[c + step] - own[c]) * (own[c + step] - own[c]);
+    }
+    return sqrt(squares);
+  }
+
+  // Calls `take(channel, derivative)` with the gradient of the whole sum at one voxel.
+  template <typename Take>
+  LIMN_HOST_DEVICE void gradient(int x, int y, int z, Take take) const {
+    const float* own = voxel(x, y, z);
+    const Steps next = steps(x, y, z);
+    const Steps back{
+        {x > 0 ? slice.channels : 0, y > 0 ? slice.index(0, 1) : 0, z > 0 ? slice.values() : 0}};
+    const float own_scale = 1 / length(x, y, z);
+    const float scales[] = {1 / length(max(x - 1, 0), y, z), 1 / length(x, max(y - 1, 0), z),
+                            1 / length(x, y, max(z - 1, 0))};
+    for (int c = 0; c < slice.channels; ++c) {
+      float sum = 0;
+      LIMN_UNROLL
+      for (int axis = 0; axis < 3; ++axis) {
+        sum += scales[axis] * (own[c] - own[c - back.along[axis]]) -
+               own_scale * (own[c + next.along[axis]] - own[c]);
+      }
+      take(c, sum);
+    }
   }
 };
 

@@ -1,5 +1,6 @@
 // The list of all optimisers, and the settings that several of them share.
 #include "optimizers/adam.h"
+#include "optimizers/fista.h"
 #include "optimizers/kinds.h"
 
 namespace limn {
@@ -11,6 +12,7 @@ const std::vector<OptimizerKind>& kinds() {
     for (OptimizerKind& kind : plain_optimizers()) list.push_back(std::move(kind));
     list.push_back(shampoo_optimizer());
     for (OptimizerKind& kind : wrapping_optimizers()) list.push_back(std::move(kind));
+    list.push_back(OptimizerKind::of<Fista>());
     return list;
   }();
   return all;

@@ -105,6 +105,7 @@ void Optimizer::save(Arrays& state, const std::string& prefix) const {
     Array& array = state[own + kept.name] = {kept.shape, kept.values.download()};
     for (const std::uint16_t count : kept.counts.download()) array.values.push_back(count);
   }
+  save_more(state, own);
   for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->save(state, concat(own, i, "."));
 }
 
@@ -122,6 +123,7 @@ void Optimizer::load(const Arrays& state, const std::string& prefix) {
       counts[i] = static_cast<std::uint16_t>(clamp(saved[i], 0, UINT16_MAX));
     counts.empty() ? kept.values.upload(saved) : kept.counts.upload(counts);
   }
+  load_more(state, own);
   for (std::size_t i = 0; i < nested_.size(); ++i) nested_[i]->load(state, concat(own, i, "."));
 }
 

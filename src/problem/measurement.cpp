@@ -33,7 +33,7 @@ std::vector<float> smoothed_deviations(const std::vector<float>& deviations, Sha
 }  // namespace
 
 Examined Examined::of(Device& device, Image measured, Settings settings, const Domain& picture) {
-  Examined result{std::move(measured), {}, {}, {}, {}};
+  Examined result{std::move(measured), {}, {}, {}, {}, settings};
   Image& image = result.image;
   if (const std::vector<Settings*> links = links_of(settings); !links.empty()) {
     Settings& last = *links.back();
@@ -42,18 +42,23 @@ Examined Examined::of(Device& device, Image measured, Settings settings, const D
     Settings earlier = without_last_link(settings);
     const Domain between = resolve_for_picture(earlier, picture);
     result.last_link = examination.made ? examination.made : make_operator(device, last, between);
-    result.whole = links.size() == 1
-                       ? result.last_link
-                       : compose(result.last_link, make_operator(device, earlier, picture));
+    if (operator_kind_of(last).invert == nullptr) {
+      result.whole = links.size() == 1
+                         ? result.last_link
+                         : compose(result.last_link, make_operator(device, earlier, picture));
+    }
+    result.settings = settings;
   } else {
     result.whole = make_operator(device, settings, picture);
   }
   // Whatever a file holds under a mask was not measured, and must not count as error.
   result.mask = final_mask(settings, image.shape);
-  for (std::size_t i = 0; i < image.values.size(); ++i) {
-    if (!result.mask.empty() && result.mask[i / image.shape.channels] == 0) image.values[i] = 0;
-    if (std::isnan(image.values[i])) image.bit_depth = 32;
+  for (std::size_t i = 0; !result.mask.empty() && i < image.values.size(); ++i) {
+    if (result.mask[i / image.shape.channels] == 0) image.values[i] = 0;
   }
+  if (image.bit_depth < 32 &&
+      std::ranges::any_of(image.values, [](float value) { return std::isnan(value); }))
+    image.bit_depth = 32;
   return result;
 }
 

@@ -14,8 +14,9 @@ struct Examined {
   Image image;
   std::vector<float> mask;  // as final_mask()
   OperatorPtr last_link;
-  OperatorPtr whole;
+  OperatorPtr whole;  // null if the last link can be inverted, and so Linearized makes the rest
   std::vector<std::string> notes;
+  Settings settings;  // as the last link has changed them
 
   // `settings` must be resolved, and may be the identity. `picture` is the operator's domain.
   static Examined of(Device& device, Image measured, Settings settings, const Domain& picture);

@@ -179,7 +179,9 @@ Prepared prepare(const Image& given, const std::vector<float>& weights, Preproce
 // Automatic tone is logarithmic for linear HDR, and for other floats that look like it: none is
 // negative, and the brightest is far above the median. The knee is a fraction of that median.
 std::optional<Scale> logarithmic_scale(const Image& image, Tone tone) {
-  if (tone == Tone::kLinear || (tone == Tone::kAutomatic && image.bit_depth < 32)) return {};
+  if (tone == Tone::kLinear ||
+      (tone == Tone::kAutomatic && (image.bit_depth < 32 || image.slices > 0)))
+    return {};
   constexpr int kMedianSamples = 65536;
   constexpr int kMinHdrPeak = 2;
   constexpr int kMinHdrPeakOverMedian = 100;

@@ -14,9 +14,11 @@ namespace limn {
 namespace {
 
 Image checked(Image target) {
-  check_picture_size(target.shape.width, target.shape.height);
-  if (target.shape.channels < 1 || target.shape.channels > kMaxChannels) {
-    throw Error("limn fits 1 to ", kMaxChannels, " channels, not ", target.shape.channels);
+  if (target.slices < 0 || target.shape.height % max(target.slices, 1) != 0)
+    throw Error("the target's height is not that of ", target.slices, " equal slices");
+  check_size(target.domain());
+  if (target.shape.channels < 1 || target.shape.channels > kMaxDataChannels) {
+    throw Error("limn fits 1 to ", kMaxDataChannels, " channels, not ", target.shape.channels);
   }
   if (target.bit_depth != 8 && target.bit_depth != 16 && target.bit_depth != 32) {
     throw Error("the target's bit depth must be 8, 16 or 32, not ", target.bit_depth);
@@ -48,6 +50,16 @@ Domain picture_domain_of(Settings operator_settings, const Domain& measured) {
   return resolve_for_measurement(operator_settings, measured);
 }
 
+// The values from which an image's statistics are taken. A sample of a volume's is enough.
+std::vector<float> telling_values(const Image& image) {
+  constexpr std::size_t kSamples = 1 << 18;
+  if (image.slices == 0 || image.values.size() <= kSamples) return image.values;
+  std::vector<float> values(kSamples);
+  for (std::size_t i = 0; i < kSamples; ++i)
+    values[i] = image.values[Random(i).below(static_cast<int>(image.values.size()))];
+  return values;
+}
+
 // Whether more values lie well below zero than noise, or the ringing of a filter, would put there.
 bool is_signed(std::vector<float> values, double noise) {
   constexpr double kTailFraction = 0.02;
@@ -70,11 +82,6 @@ ValueRange likely_range(std::vector<float> values, bool has_both_signs) {
   if (has_both_signs)
     return ValueRange::between(std::min(low, high + (min_value - high) / 4), high);
   return ValueRange::between(low > high / 2 ? low : 0, high);
-}
-
-double l2_norm(const std::vector<float>& values) {
-  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0,
-                                      std::plus(), std::multiplies<double>()));
 }
 
 }  // namespace
@@ -101,7 +108,8 @@ Problem::Problem(Device& device, Image given, const Settings& operator_settings,
       point_(device),
       prediction_(device),
       scratch_(device),
-      has_users_weights_(!given_weights_.empty()) {
+      has_users_weights_(!given_weights_.empty()),
+      operator_settings_(operator_settings) {
   if (!has_operator_) operator_ = make_operator(device, operator_settings, domain_);
   Prepared prepared = has_operator_ ? prepare_measurement(operator_settings, preprocess, scale)
                                     : prepare(given_, given_weights_, preprocess);
@@ -149,6 +157,7 @@ Prepared Problem::prepare_measurement(const Settings& operator_settings,
   Examined examined = Examined::of(device_, given_, operator_settings, domain_);
   operator_ = std::move(examined.whole);
   notes_ = std::move(examined.notes);
+  operator_settings_ = examined.settings;
   measured_noise_ = stated_noise(operator_settings);
   if (measured_noise_ == 0) {
     measured_noise_ = estimate_noise(examined.image, examined.mask, given_weights_,
@@ -164,6 +173,7 @@ Prepared Problem::prepare_measurement(const Settings& operator_settings,
     linearized_.reset(new Problem(device_, std::move(inner->image),
                                   without_last_link(operator_settings), preprocess,
                                   std::move(inner->weights), scale, true));
+    operator_ = compose(curve_, linearized_->operator_);
     // The automatic prior follows the noise's variance, and must shrink along with the loss.
     trained().measured_noise_ *= std::sqrt(inner->usual_weight);
     trained().has_users_weights_ = has_users_weights_;
@@ -180,9 +190,9 @@ Scale Problem::linear_scale(const Settings& operator_settings) {
   if (!has_operator_) return {drawn_range(measured_range_, given_.bit_depth, domain_)};
   // A spectrum has both signs whatever the picture, so its reconstruction is tested instead.
   const bool has_both_signs = measures_spectrum(operator_settings)
-                                  ? is_signed(estimate().values, 0)
-                                  : is_signed(measured().values, measured_noise_);
-  const ValueRange range = likely_range(estimate().values, has_both_signs);
+                                  ? is_signed(telling_values(estimate()), 0)
+                                  : is_signed(telling_values(measured()), measured_noise_);
+  const ValueRange range = likely_range(telling_values(estimate()), has_both_signs);
   // Only an offset needs a range of its own, because a dim picture already gets one.
   return {has_both_signs  ? range
           : range.low > 0 ? drawn_range(range, given_.bit_depth, domain_)
@@ -205,12 +215,13 @@ bool Problem::continues(const Problem& other) {
 Image Problem::blank_picture() const {
   const bool keeps_profile =
       domain_.is_color() && domain_.color_channels() == Domain::of(given_.shape).color_channels();
-  return {.shape = picture_,
-          .bit_depth = measured().bit_depth,
-          .values = {},
-          .profile = keeps_profile ? given_.profile : "",
-          .is_linear = given_.is_linear,
-          .channel_kind = domain_.kind};
+  Image picture = Image::of(domain_, measured().bit_depth);
+  picture.profile = keeps_profile ? given_.profile : "";
+  picture.is_linear = given_.is_linear;
+  // A scan's projections say nothing of where its volume lies.
+  if (domain_.is_volume() && family_of(operator_settings_) != OperatorFamily::kTomography)
+    picture.placement = given_.placement.resampled(given_.domain(), domain_);
+  return picture;
 }
 
 Objective Problem::objective(Loss loss) const {
@@ -235,10 +246,8 @@ const Image& Problem::estimate() {
     const Buffer<float> values(device_, measured().values);
     Buffer<float> picture(device_, picture_.values());
     operator_->estimate(values.data(), picture.data());
-    estimate_ = {.shape = picture_,
-                 .bit_depth = 32,
-                 .values = picture.download(),
-                 .channel_kind = domain_.kind};
+    estimate_ = Image::of(domain_, 32);
+    estimate_.values = picture.download();
     require_finite(estimate_, "with this operator, the first guess at the picture");
   }
   return estimate_;
@@ -258,54 +267,22 @@ double Problem::noise() {
   return measured_noise_ / (range().span() * std::sqrt(gain(true)));
 }
 
-// The operator's gain: the largest eigenvalue of transpose(J) P J, where J is its Jacobian at a
-// flat picture and P is the preconditioner or the identity. Without P, that is J's largest squared
-// singular value.
-//
-// It is found by power iteration (von Mises and Pollaczek-Geiringer, 1929). A few rounds are
-// enough, because the gain only sets a scale.
-double Problem::gain(bool preconditioned) {
-  double& gain = gains_[preconditioned ? 1 : 0];
-  if (gain > 0) return gain;
-  Buffer<float> projected(device_, measured().values.size());
-  std::vector<float> start(picture_.values());
-  for (std::size_t i = 0; i < start.size(); ++i) start[i] = Random(i).uniform();
-  const auto gain_at = [&](float level) {
-    const Buffer<float> flat(device_, std::vector<float>(start.size(), range().at(level)));
-    Buffer<float> vector(device_, start);
-    double length = l2_norm(start);
-    constexpr int kPowerIterations = 4;
-    for (int round = 0; round < kPowerIterations && length > 1e-30 && length < 1e30; ++round) {
-      rescale(device_, vector.data(), vector.data(), std::ssize(vector),
-              static_cast<float>(1 / length));
-      operator_->differential({vector.data(), projected.data(), 1, flat.data()});
-      operator_->transpose(
-          {preconditioned ? operator_->precondition(projected.data()) : projected.data(),
-           vector.data(), 1, flat.data()});
-      length = l2_norm(vector.download());
-    }
-    return length;
-  };
-  // A curve is steepest at one end of the range, and a step that suits the mean would diverge
-  // there.
-  const double largest = operator_->is_linear()
-                             ? gain_at(0)
-                             : std::max({gain_at(0), gain_at(mean_color(guess())[0]), gain_at(1)});
-  if (!(largest > 1e-30 && largest < 1e30))
-    throw Error("the operator sees nothing of the picture; check its settings");
-  return gain = largest;
+const float* Problem::predict(const float* drawing) {
+  return is_direct() ? drawing : predict_scratch(drawing);
 }
 
-const float* Problem::predict(const float* drawing) {
-  if (is_direct()) return drawing;
-  point_.resize(picture_.values());
+float* Problem::predict_scratch(const float* drawing) {
   prediction_.resize(measured().values.size());
-  if (range() != ValueRange() || !operator_->is_linear()) {
+  // A factor may as well follow a linear operator, which saves a copy of a volume.
+  const bool scales_after = domain_.is_volume() && operator_->is_linear() && range().low == 0;
+  if (!scales_after && (range() != ValueRange() || !operator_->is_linear())) {
+    point_.resize(picture_.values());
     rescale(device_, drawing, point_.data(), picture_.values(), range().span(), range().low);
     drawing = point_.data();
   }
   operator_->forward({drawing, prediction_.data()});
-  rescale(device_, prediction_.data(), prediction_.data(), std::ssize(prediction_), 1 / unit_);
+  rescale(device_, prediction_.data(), prediction_.data(), std::ssize(prediction_),
+          (scales_after ? range().span() : 1) / unit_);
   return prediction_.data();
 }
 

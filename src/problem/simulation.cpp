@@ -17,10 +17,10 @@ Image run(Device& device, const Image& input, const Settings& settings, const Do
   const Buffer<float> in(device, input.values);
   Buffer<float> out(device, result.shape().values());
   work(in.data(), out.data());
-  Image output{.shape = result.shape(),
-               .bit_depth = 32,
-               .values = out.download(),
-               .channel_kind = result.kind};
+  Image output = Image::of(result, 32);
+  output.values = out.download();
+  if (result.is_volume() && family_of(settings) != OperatorFamily::kTomography)
+    output.placement = input.placement.resampled(input.domain(), result);
   if (output.shape.channels == input.shape.channels) output.profile = input.profile;
   output.is_linear = input.is_linear;
   output.notes = remarks_on(settings);
@@ -69,7 +69,7 @@ Image apply_transpose(Device& device, const Image& measured, Settings& operator_
 Image filtered_back_projection(Device& device, const Image& measured, Settings& operator_settings) {
   if (!std::ranges::any_of(links_of(operator_settings),
                            [](const Settings* link) { return operator_kind_of(*link).has_fbp; })) {
-    throw UsageError("filtered back-projection needs the operator radon or fanbeam");
+    throw UsageError("filtered back-projection needs the operator conebeam, radon or fanbeam");
   }
   load_operator_files(operator_settings);
   resolve_for_measurement(operator_settings, measured.domain());

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "config/input_config.h"
 #include "operators/catalog.h"
 #include "problem/simulation.h"
 
@@ -10,7 +11,7 @@ namespace limn {
 
 Image SourceImage::clean_picture(const Config& config) const {
   const int channels = channels_taken_by(config.operator_settings());
-  if (channels == 0 || channels == image.shape.channels) return image;
+  if (channels == 0 || channels == image.shape.channels || image.slices > 0) return image;
   Image changed{{image.shape.width, image.shape.height, channels}, image.bit_depth, {}};
   const int colors = image.shape.channels < 3 ? 1 : 3;
   for (auto pixel = image.values.begin(); pixel != image.values.end();
@@ -23,6 +24,7 @@ Image SourceImage::clean_picture(const Config& config) const {
 }
 
 Image SourceImage::stage(Device& device, Config& config, const SimulationOptions& options) {
+  config = with_scan_angles(std::move(config), image);
   config.load_files();
   if (options.is_measured || links_of(config.operator_settings()).empty()) return image;
   Settings operator_settings = config.operator_settings();

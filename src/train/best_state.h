@@ -14,7 +14,9 @@ class BestState {
   explicit BestState(Device& device) : device_(device), parameters_(device) {}
 
   // Makes room for the copy, so that training allocates nothing.
-  void reserve(std::size_t parameters) { parameters_.resize(parameters); }
+  void reserve(std::size_t parameters) { parameters_.resize(is_kept(parameters) ? parameters : 0); }
+  // The largest volumes leave no room for a copy, so a fit of one that diverges can only fail.
+  static bool is_kept(std::size_t parameters) { return parameters <= std::size_t{1} << 29; }
 
   [[nodiscard]] bool exists() const { return static_cast<bool>(restore_model_); }
   [[nodiscard]] std::int64_t step() const { return step_; }
@@ -30,7 +32,7 @@ class BestState {
   // Call this before a batch that starts at `step`. Returns the most steps that it may take.
   std::int64_t before_batch(std::int64_t step, Model& model, std::span<const float> parameters) {
     if (step >= next_look_) {
-      if (!exists() || latest_psnr_ > psnr_) {
+      if (!parameters_.empty() && (!exists() || latest_psnr_ > psnr_)) {
         device_.copy(parameters_.data(), parameters.data(), parameters.size_bytes());
         restore_model_ = model.bookmark();
         step_ = step;

@@ -67,6 +67,35 @@ LIMN_HOST_DEVICE ErrorSums<float> add_prior(std::int64_t pixel, PriorInputs inpu
   return sums;
 }
 
+// The same for a volume, or for many channels, but without the residual.
+LIMN_HOST_DEVICE void add_voxel_prior(std::int64_t voxel, PriorInputs inputs, Shape slice,
+                                      int depth) {
+  const float gain = inputs.follows_loss
+                         ? 0.5F * sqrt((inputs.measured->squared_gradient + 4e-20F) /
+                                       (inputs.measured->squared_residual + 1e-20F))
+                         : 1;
+  const float tv = gain * inputs.tv + inputs.tv_term;
+  const auto put = [&](int c, float tv_gradient) {
+    const std::int64_t i = voxel * slice.channels + c;
+    inputs.gradient[i] = inputs.factor * inputs.pulled_back[i] + tv * tv_gradient +
+                         gain * inputs.negativity_weight * min(inputs.picture[i], 0);
+  };
+  if (tv > 0) {
+    const Voxel at = Voxel::at(voxel, slice);
+    return VolumeVariationTerms{inputs.picture, slice, depth, inputs.smoothing}.gradient(at.x, at.y,
+                                                                                         at.z, put);
+  }
+  for (int c = 0; c < slice.channels; ++c) put(c, 0);
+}
+
+LIMN_HOST_DEVICE ErrorSums<float> imply_residual(std::int64_t i, PriorInputs inputs) {
+  const float gradient = inputs.gradient[i];
+  const float residual = gradient * sqrt((inputs.measured->squared_residual + 1e-20F) /
+                                         (inputs.measured->squared_gradient + 4e-20F));
+  inputs.residual[i] = residual;
+  return {.squared_residual = residual * residual, .squared_gradient = gradient * gradient};
+}
+
 }  // namespace
 
 L2Guidance L2Guidance::tuned() {
@@ -106,7 +135,7 @@ GeneralStep::GeneralStep(Device& device, Model& model, Problem& problem, Picture
       measured_gradient_(
           device, is_plain(problem, loss.terms(), prior) ? 0 : loss.objective().shape.values()),
       picture_gradient_(device, picture_.size()),
-      picture_residual_(device, picture_.size()),
+      picture_residual_(device, problem.domain().is_volume() ? 0 : picture_.size()),
       picture_sums_(device, 2),
       gradients_(device, parameters.size()) {
   if (!problem.has_operator()) loss_.find_curvature();
@@ -144,15 +173,13 @@ const ErrorSums<float>* GeneralStep::evaluate_through_operator(const float* judg
       terms.is_plain() && terms.first().is<L2>() && !problem_.has_users_weights();
   // A direct problem's transpose would only copy the gradient.
   const bool is_in_place = problem_.is_direct() && !terms.is_plain();
-  // The weight of total variation starts `tv_boost` times higher, and falls to `tv` over the
-  // schedule.
   const PriorInputs inputs{
       picture_.data(),
       problem_.picture(),
       is_in_place
           ? 1
           : problem_.pull_back(measured_gradient_.data(), picture_gradient_.data(), preconditioned),
-      prior_.tv * std::pow(prior_.tv_boost, std::pow(1 - progress.fraction, 2.0F)),
+      prior_.tv_at(progress.fraction),
       prior_.tv_term,
       !terms.is_plain(),
       prior_.smoothing,
@@ -163,6 +190,15 @@ const ErrorSums<float>* GeneralStep::evaluate_through_operator(const float* judg
       (is_in_place ? measured_gradient_ : picture_gradient_).data(),
       picture_gradient_.data(),
       picture_residual_.data()};
+  if (const Domain& domain = problem_.domain();
+      domain.is_volume() || domain.channels > kMaxChannels) {
+    for_each<add_voxel_prior>(device_, inputs.shape.pixels(), inputs, domain.slice(),
+                              domain.depth());
+    // No model of a volume densifies, so none needs a residual.
+    if (!domain.is_volume())
+      sum_each<imply_residual>(device_, inputs.shape.values(), picture_sums_.data(), inputs);
+    return picture_sums_.data();
+  }
   with_channels(inputs.shape.channels, [&](auto channels) {
     sum_each<add_prior<channels()>>(device_, inputs.shape.pixels(), picture_sums_.data(), inputs);
   });

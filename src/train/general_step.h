@@ -17,6 +17,10 @@ struct Prior {
   float chroma = 1;          // as InverseDefaults::tv_chroma
 
   [[nodiscard]] bool has_tv() const { return tv > 0 || tv_term > 0; }
+  // The weight starts `tv_boost` times higher, and falls to `tv` over the schedule.
+  [[nodiscard]] float tv_at(float fraction) const {
+    return tv * std::pow(tv_boost, std::pow(1 - fraction, 2.0F));
+  }
 };
 
 // SSIM hardly sees an error that is the same over a whole window, so a fit by SSIM alone loses its

@@ -31,8 +31,8 @@ void MeasuredPictures::draw_baseline(Problem& problem, const Settings& operator_
   const Shape shape = problem.picture();
   if (problem.is_direct())
     return resample_to_viewport(device_, problem.objective({}).target, shape, viewport, picture);
-  const bool is_measured =
-      measures_picture(operator_settings) && problem.measured().shape.channels == shape.channels;
+  const bool is_measured = !problem.domain().is_volume() && measures_picture(operator_settings) &&
+                           problem.measured().shape.channels == shape.channels;
   const Image& source = is_measured ? problem.measured() : problem.estimate();
   if (baseline_.empty()) baseline_ = {device_, normalized(source, problem.scale()).values};
   resample_to_viewport(device_, baseline_.data(), source.shape,

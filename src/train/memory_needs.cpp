@@ -6,11 +6,19 @@
 #include "limn/trainer.h"
 #include "losses/picture_loss.h"
 #include "operators/catalog.h"
+#include "optimizers/fista.h"
+#include "train/best_state.h"
 
 namespace limn {
 namespace {
 
 constexpr std::string_view kSmallerPicture = "use a smaller picture";
+
+std::string_view smaller_picture(const Domain& picture) {
+  return picture.is_volume()
+             ? "use a smaller volume; for a scan, lower the operator's size and slices"
+             : kSmallerPicture;
+}
 
 double bytes_in(Shape shape) { return sizeof(float) * static_cast<double>(shape.values()); }
 
@@ -41,7 +49,14 @@ struct MemoryNeeds {
       bytes_per_value = kOperatorBytesPerValue + (device.is_cuda() ? 0 : kGuessBytesPerValue);
     bytes_per_value += PictureLoss::bytes_per_value(terms);
     // The trainer keeps a copy of the best parameters.
-    const double model = footprint.parameters * (footprint.bytes_per_parameter + sizeof(float));
+    const double best =
+        BestState::is_kept(static_cast<std::size_t>(footprint.parameters)) ? sizeof(float) : 0;
+    double model = footprint.parameters * (footprint.bytes_per_parameter + best);
+    if (Fista::is_chosen(config.optimizer())) {
+      // It keeps two more numbers for each parameter, and its step only the gradient.
+      model = footprint.parameters * (3 * sizeof(float) + best);
+      bytes_per_value = sizeof(float) + (device.is_cuda() ? 0 : 2 * sizeof(float));
+    }
     const double on_host = footprint.parameters * footprint.host_bytes_per_parameter;
     return {footprint.parameters, device.is_cuda() ? model : model + on_host, on_host,
             bytes_per_value * static_cast<double>(picture.shape().values())};
@@ -64,12 +79,13 @@ void require_on(const Device& device, const std::string& work, double bytes,
 
 void require_model_memory(const Device& device, const Config& config, const Domain& picture) {
   require_on(device, "the model", MemoryNeeds::of(device, config, picture).model,
-             smaller_model(config));
+             model_kind_of(config.model()).is_grid && picture.is_volume() ? smaller_picture(picture)
+                                                                          : smaller_model(config));
 }
 
 void require_training_memory(const Device& device, const Config& config, const Domain& picture) {
   require_on(device, "training", MemoryNeeds::of(device, config, picture).training,
-             kSmallerPicture);
+             smaller_picture(picture));
 }
 
 void require_picture_memory(const Device& device, Shape picture) {
@@ -89,8 +105,11 @@ FitMemory FitMemory::of(const Device& device, const Config& config, Shape given,
   constexpr double kMeasurementCopies = 5;
   const MemoryNeeds needs = MemoryNeeds::of(device, config, domain);
   const double picture = bytes_in(domain.shape());
-  const double lasting =
-      needs.model + bytes_in(given) * (has_operator(config) ? kMeasurementCopies : 1);
+  // FISTA works in place, and the host's copy does not count on a GPU.
+  const double copies = !has_operator(config)                  ? 1
+                        : Fista::is_chosen(config.optimizer()) ? (device.is_cuda() ? 4 : 5)
+                                                               : kMeasurementCopies;
+  const double lasting = needs.model + bytes_in(given) * copies;
   // Training frees its buffers, and the checkpoint takes their place. A small picture is drawn and
   // scored while that is being written.
   const double checkpoint =
@@ -99,7 +118,8 @@ FitMemory FitMemory::of(const Device& device, const Config& config, Shape given,
   const double saving =
       is_small(domain.shape()) ? checkpoint + 2 * picture : std::max(checkpoint, 2 * picture);
   const double guesses = has_operator(config) ? bytes_in(given) + 3 * picture : 0;
-  const bool is_mostly_model = 2 * needs.model > lasting + needs.training;
+  const bool is_mostly_model = 2 * needs.model > lasting + needs.training &&
+                               !(domain.is_volume() && model_kind_of(config.model()).is_grid);
   if (!device.is_cuda())
     return {lasting + std::max(needs.training, guesses + saving), 0, is_mostly_model};
   return {kGpuDriverBytes + needs.model_on_host + bytes_in(given) + guesses + saving,
@@ -109,21 +129,22 @@ FitMemory FitMemory::of(const Device& device, const Config& config, Shape given,
 void require_fit_memory(const Device& device, const Config& config, Shape given,
                         const Domain& picture) {
   const FitMemory memory = FitMemory::of(device, config, given, picture);
-  const std::string work = "fitting " + to_string(picture.shape());
-  const std::string_view cure = memory.is_mostly_model ? smaller_model(config) : kSmallerPicture;
+  const std::string work = "fitting " + to_string(picture);
+  const std::string_view cure =
+      memory.is_mostly_model ? smaller_model(config) : smaller_picture(picture);
   require_on(device, work, memory.gpu, cure);
   require_host_memory(work, memory.host, cure);
 }
 
 void require_memory_for_all(const Device& device, const std::string& work,
                             const std::vector<Config>& configs, const std::vector<Config>& freed,
-                            Shape given) {
+                            const Domain& given) {
   double host = 0;
   double gpu = 0;
   for (const std::vector<Config>* list : {&configs, &freed}) {
     for (const Config& config : *list) {
-      const auto [resolved, picture] = resolve(config, Domain::of(given));
-      const FitMemory memory = FitMemory::of(device, resolved, given, picture);
+      const auto [resolved, picture] = resolve(config, given);
+      const FitMemory memory = FitMemory::of(device, resolved, given.shape(), picture);
       // Scoring draws the whole picture beside the buffers of training.
       const double scoring = bytes_in(picture.shape());
       const double sign = list == &freed ? -1 : 1;

@@ -32,6 +32,6 @@ void require_fit_memory(const Device& device, const Config& config, Shape given,
 // closed.
 void require_memory_for_all(const Device& device, const std::string& work,
                             const std::vector<Config>& configs, const std::vector<Config>& freed,
-                            Shape given);
+                            const Domain& given);
 
 }  // namespace limn

@@ -11,6 +11,7 @@ ScoredPair::ScoredPair(Trainer& trainer, Image picture) : target_(trainer.target
     // A linear scale can be undone exactly, so the prediction is that of `picture`.
     ours_ = {target_.shape, 32, download(trainer.device(), trainer.predict_picture(picture))};
     ours_.channel_kind = target_.channel_kind;
+    ours_.slices = target_.slices;
     for (float& value : ours_.values) value *= problem.unit();
     ours_ = stretched(std::move(ours_), problem.measured_range());
     own_given_ = stretched(target_, problem.measured_range());

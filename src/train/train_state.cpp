@@ -1,14 +1,18 @@
 // Builds a fit's model and optimiser, and chooses its training step.
 #include "train/train_state.h"
 
+#include <atomic>
+
+#include "config/input_config.h"
 #include "config/inverse_defaults.h"
 #include "problem/alpha.h"
 #include "train/memory_needs.h"
+#include "train/proximal_step.h"
 
 namespace limn {
 
 Prior prior_of(const Config& config, Problem& problem) {
-  const InverseDefaults defaults = inverse_defaults_of(config);
+  const InverseDefaults defaults = inverse_defaults_of(config, problem.domain().is_volume());
   const double tv_term = LossTerms::of(config.loss()).tv;
   double tv = config.get("train.tv");
   if (config.describe("train.tv").is_automatic(tv)) {
@@ -28,6 +32,7 @@ TrainState::TrainState(Device& device, const Config& config, std::shared_ptr<Pro
       premultiplied_target(device),
       best(device),
       measured_pictures(device) {
+  revise();
   require_model_memory(device, config, problem->domain());
   model = make_model(device, model_settings_of(config), problem->domain());
   model->check_optimizer(config.optimizer());
@@ -45,6 +50,12 @@ TrainState::TrainState(Device& device, const Config& config, std::shared_ptr<Pro
 
 PictureLoss& TrainState::loss(Device& device, const Config& config) {
   if (made_loss) return *made_loss;
+  if (const Domain target = problem->measured().domain();
+      (target.is_volume() || target.channels > kMaxChannels) &&
+      !LossTerms::of(config.loss()).structural.empty()) {
+    throw UsageError("SSIM is a loss for pictures of up to ", kMaxChannels,
+                     " channels; choose another");
+  }
   Objective objective = problem->objective({});
   if (model->premultiplies()) objective.target = premultiplied_target.data();
   return made_loss.emplace(device, objective, LossTerms::of(config.loss()));
@@ -55,7 +66,14 @@ void TrainState::make_step(Device& device, const Config& config) {
   best.reserve(parameters.size());
   PictureLoss& whole = loss(device, config);
   const Prior prior = prior_of(config, *problem);
-  if (config.train().as<bool>("fused") && is_plain(*problem, whole.terms(), prior)) {
+  if (auto* fista = dynamic_cast<Fista*>(optimizer.get())) {
+    if (!suits_fista(config) || !problem->trained().is_linear()) {
+      throw UsageError(
+          "FISTA needs the model of plain pixels or voxels, a linear operator and the ",
+          "L2 loss; set optimizer.otype=Adam");
+    }
+    step = std::make_unique<ProximalStep>(device, *problem, prior, *fista, parameters.span());
+  } else if (config.train().as<bool>("fused") && is_plain(*problem, whole.terms(), prior)) {
     step = model->fuse(whole.objective(), *optimizer, parameters.span());
   }
   if (step) return;
@@ -63,7 +81,13 @@ void TrainState::make_step(Device& device, const Config& config) {
                                        parameters.span());
 }
 
-void TrainState::invalidate() const {
+void TrainState::revise() {
+  static std::atomic<std::uint64_t> latest;
+  revision = ++latest;
+}
+
+void TrainState::invalidate() {
+  revise();
   if (step) step->invalidate();
 }
 

@@ -24,7 +24,9 @@ struct TrainState {
   // step.
   void make_step(Device& device, const Config& config);
   // Tells the step that something else has changed the parameters or the settings.
-  void invalidate() const;
+  void invalidate();
+  // Gives `revision` a number that no state has had.
+  void revise();
 
   // The parameters to draw and to export, which some optimisers average over recent steps.
   [[nodiscard]] std::span<const float> shown_parameters() const {
@@ -43,6 +45,7 @@ struct TrainState {
   MeasuredPictures measured_pictures;
   std::optional<PictureLoss> made_loss;
   std::unique_ptr<TrainingStep> step;  // null until one is needed
+  std::uint64_t revision = 0;
 };
 
 }  // namespace limn

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "config/input_config.h"
 #include "config/inverse_defaults.h"
 #include "config/operator_files.h"
 #include "core/stopwatch.h"
@@ -24,6 +25,19 @@ bool differ(const Settings& a, const Settings& b) { return a.change_from(b) != E
 bool models_differ(const Config& a, const Config& b) {
   return differ(a.model(), b.model()) || differ(a.encoding(), b.encoding()) ||
          differ(a.network(), b.network());
+}
+
+// Replaces each keyword, such as center=find, by the number that the measurement gave.
+Settings with_found_values(Settings asked, const Settings& examined) {
+  const std::vector<Settings*> links = links_of(asked);
+  for (std::size_t i = 0; const Settings* found : links_of(examined)) {
+    Settings& link = *links.at(i++);
+    for (const Setting* setting : link.table()) {
+      if (link.get(setting->key) == Setting::kKeyword)
+        link.set(setting->key, found->get(setting->key));
+    }
+  }
+  return asked;
 }
 
 Config loaded_and_resolved(Config config, const Image& given) {
@@ -219,6 +233,7 @@ std::span<const StepStats> Trainer::advance(std::int64_t max_steps, double max_s
   }
   state_->best.after_batch(stats_.front().psnr, stats_.back().psnr);
   steps_ += count;
+  state_->revise();
   seconds_ += elapsed;
   schedule_.record(count, elapsed, ends);
   state_->model->verify(state_->parameters.span(), *state_->optimizer, ends);
@@ -300,20 +315,45 @@ StepStats Trainer::measure_drawing() {
                    seconds_);
 }
 
+void Trainer::check_viewport(const Viewport& viewport) const {
+  if (viewport != Viewport::whole(shape())) check_picture_size(viewport.width, viewport.height);
+}
+
+std::span<const float> Trainer::parameters_to_draw(DrawOptions options) {
+  device_.set_deterministic(config_.train().as<bool>("deterministic"));
+  const std::span<const float> parameters = state_->shown_parameters();
+  return options.level > 0 && options.level < levels()
+             ? state_->model->up_to_level(parameters, options.level)
+             : parameters;
+}
+
+void Trainer::evaluate(std::span<const float> points, std::span<float> values,
+                       DrawOptions options) {
+  const std::int64_t count = std::ssize(points) / 3;
+  if (!domain().is_volume())
+    throw UsageError("only the fit of a volume can be evaluated at points");
+  require_size("points", points.size(), 3 * count);
+  require_size("values", values.size(), count * shape().channels);
+  if (count == 0) return;
+  state_->model->evaluate(parameters_to_draw(options), points, values);
+  if (!options.stretched)
+    apply_scale(device_, problem().scale(), {{1, count}, shape().channels, domain().kind},
+                values.data());
+}
+
+std::uint64_t Trainer::revision() const { return state_->revision; }
+
 std::span<const float> Trainer::draw(const Viewport& viewport, DrawOptions options) {
-  check_picture_size(viewport.width, viewport.height);
+  check_viewport(viewport);
   picture_.resize(Shape{viewport.width, viewport.height, shape().channels}.values());
   draw_into(picture_.span(), viewport, options);
   return picture_.span();
 }
 
 void Trainer::draw_into(std::span<float> picture, const Viewport& viewport, DrawOptions options) {
-  device_.set_deterministic(config_.train().as<bool>("deterministic"));
   const Shape drawn{viewport.width, viewport.height, shape().channels};
   Model& model = *state_->model;
-  std::span<const float> parameters = state_->shown_parameters();
-  if (options.level > 0 && options.level < levels())
-    parameters = model.up_to_level(parameters, options.level);
+  const std::span<const float> parameters = parameters_to_draw(options);
   const auto draw_fit = [&](const Viewport& part, std::span<float> values) {
     options.soft_edges ? model.draw_soft(parameters, part, schedule_.fraction(0, 0), values)
                        : model.draw(parameters, part, values);
@@ -332,7 +372,7 @@ void Trainer::draw_into(std::span<float> picture, const Viewport& viewport, Draw
 }
 
 std::span<const float> Trainer::draw_baseline(const Viewport& viewport, DrawOptions options) {
-  check_picture_size(viewport.width, viewport.height);
+  check_viewport(viewport);
   const Shape drawn{viewport.width, viewport.height, shape().channels};
   picture_.resize(drawn.values());
   state_->measured_pictures.draw_baseline(*state_->problem, config_.operator_settings(), viewport,
@@ -350,11 +390,12 @@ std::span<const float> Trainer::predict(DrawOptions options) {
 }
 
 Image Trainer::render(const Viewport& viewport, DrawOptions options) {
-  check_picture_size(viewport.width, viewport.height);
+  check_viewport(viewport);
   const Shape drawn{viewport.width, viewport.height, shape().channels};
   require_picture_memory(device_, drawn);
   Image image = problem().blank_picture();
   image.shape = drawn;
+  if (viewport != Viewport::whole(shape())) image.slices = 0;
   image.is_linear = image.is_linear && !options.stretched;
   if (device_.is_cuda()) {
     image.values = download(device_, draw(viewport, options));
@@ -372,6 +413,8 @@ const Model& Trainer::model() const { return *state_->model; }
 Config Trainer::resolved_config() const {
   Config resolved = config_;
   resolved.replace(state_->model->resolved_settings());
+  resolved.replace(with_found_values(config_.operator_settings(),
+                                     state_->problem->trained().operator_settings()));
   try {
     resolved.set("train.tv", std::min<double>(prior_of(config_, *state_->problem).tv,
                                               resolved.describe("train.tv").most));
@@ -414,22 +457,30 @@ std::pair<Config, Domain> resolve(Config config, const Domain& given) {
 }
 
 Config sized_to_parameters(Config config, Shape given, std::int64_t parameters) {
+  return sized_to_parameters(std::move(config), Domain::of(given), parameters);
+}
+
+Config sized_to_parameters(Config config, const Domain& given, std::int64_t parameters) {
   const auto size_for_parameters = model_kind_of(config.model()).size_for_parameters;
   if (size_for_parameters == nullptr) return config;
   ModelSettings settings = model_settings_of(config);
-  size_for_parameters(settings, resolve(config, Domain::of(given)).second,
-                      static_cast<double>(parameters));
+  size_for_parameters(settings, resolve(config, given).second, static_cast<double>(parameters));
   return with_model_settings(std::move(config), settings);
 }
 
 void check_memory(const Device& device, const Config& config, Shape given) {
-  const auto [resolved, picture] = resolve(Config(config).load_files(), Domain::of(given));
-  require_fit_memory(device, resolved, given, picture);
+  check_memory(device, config, Domain::of(given));
+}
+
+void check_memory(const Device& device, const Config& config, const Domain& given) {
+  const auto [resolved, picture] = resolve(Config(config).load_files(), given);
+  require_fit_memory(device, resolved, given.shape(), picture);
 }
 
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input, const ConfigChanges& changes) {
   if (auto* image = std::get_if<Image>(&input)) {
-    return std::make_unique<Trainer>(device, std::move(*image), changes.applied_to({}));
+    const Config config = config_for_input(*image, changes);
+    return std::make_unique<Trainer>(device, std::move(*image), config);
   }
   if (const auto* packed = std::get_if<Packed>(&input))
     return std::make_unique<Trainer>(device, *packed);

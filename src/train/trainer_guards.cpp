@@ -1,5 +1,6 @@
 // The members of Trainer that keep a fit from ending worse than it has been, or in silence as
 // nothing at all.
+#include "limn/encoding.h"
 #include "limn/operators.h"
 #include "limn/trainer.h"
 #include "train/train_state.h"
@@ -57,7 +58,7 @@ std::string in_decibels(double psnr) { return fixed(psnr, 1) + " dB"; }
 }  // namespace
 
 Image Trainer::flat_picture() const {
-  const Color mean = mean_color(state_->problem->guess());
+  const std::vector<float> mean = channel_means(state_->problem->guess());
   Image flat = problem().blank_picture();
   flat.values.resize(shape().values());
   for (auto pixel = flat.values.begin(); pixel != flat.values.end(); pixel += shape().channels)
@@ -67,7 +68,9 @@ Image Trainer::flat_picture() const {
 
 StepStats Trainer::measure_flat() {
   picture_.resize(shape().values());
-  picture_.upload(flat_picture().values);
+  const auto picture = Matrix<float>::of(picture_.data(), shape().pixels(), shape().channels);
+  for (int c = 0; const float mean : channel_means(state_->problem->guess()))
+    fill(device_, picture.some_columns(c++, 1), mean);
   return measure_drawing();
 }
 
@@ -107,7 +110,7 @@ std::optional<StepStats> Trainer::return_to_best(const StepStats& last, double m
   const auto roughness = [&]() -> float {
     if (!prior_of(config_, *state_->problem).has_tv()) return 0;
     Buffer<float> total(device_, 1);
-    make_total_variation(device_, shape(), 1e-3F)
+    make_volume_variation(device_, domain(), 1e-3F)
         ->forward({draw(Viewport::whole(shape()), {.stretched = true}).data(), total.data()});
     return total.download().front();
   };

@@ -47,7 +47,8 @@ void load_packed(Model& model, const Packed& packed, std::span<float> parameters
 }
 
 Image unpack(Device& device, const Packed& packed, const Viewport& viewport) {
-  check_picture_size(viewport.width, viewport.height);
+  const bool is_whole = viewport == Viewport::whole(packed.picture.shape);
+  if (!is_whole) check_picture_size(viewport.width, viewport.height);
   const Config config = config_of(packed);
   const Shape shape{viewport.width, viewport.height, packed.picture.shape.channels};
   require_model_memory(device, config, packed.picture.domain());
@@ -63,6 +64,7 @@ Image unpack(Device& device, const Packed& packed, const Viewport& viewport) {
 
   Image image = packed.picture;
   image.shape = shape;
+  if (!is_whole) image.slices = 0;
   image.values = values.get();
   Buffer<float> on_gpu(device, device.is_cuda() ? shape.values() : 0);
   const std::span<float> picture = device.is_cuda() ? on_gpu.span() : image.values;

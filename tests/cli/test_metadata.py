@@ -58,9 +58,7 @@ def redrawn(limn, name, output, *flags):
         (np.asfortranarray(PLANES), (), PICTURE),
         (PLANES[None, :1], (), PICTURE[..., :1]),
         (PLANES[0][:, None], (), PICTURE[..., :1]),
-        (PLANES, ("--axes", "zyx"), PICTURE[..., :1]),
         (PLANES[0].T, ("--axes", "xy"), PICTURE[..., :1]),
-        (np.tile(PICTURE, 3), ("--axes", "yxz"), PICTURE[..., :1]),
     ],
 )
 def test_an_array_is_read_along_its_axes(limn, array, flags, expected):

@@ -80,7 +80,7 @@ TEST_CASE("each model can take on another's budget of parameters") {
     for (const char* otype : {"splats", "field", "triangles"}) {
       const Trainer rival(
           *cpu, picture,
-          with_budget(Config().parse("model.otype", "pixels"), otype, picture.shape, budget));
+          with_budget(Config().parse("model.otype", "pixels"), otype, picture.domain(), budget));
       CHECK(static_cast<double>(rival.model().layout().size()) ==
             doctest::Approx(budget).epsilon(0.05));
     }

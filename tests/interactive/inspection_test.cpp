@@ -137,7 +137,7 @@ DEVICE_TEST("a fit spends its budget where the weights are high") {
                                 .parse("model.otype", "pixels")
                                 .set("train.steps", 150)
                                 .set("train.deterministic", 1),
-                            otype, picture.shape, 1500));
+                            otype, picture.domain(), 1500));
     const auto error_in_patch = [&] {
       fit.begin_schedule();
       fit.finish();

@@ -82,6 +82,18 @@ std::vector<std::pair<std::string, OperatorPtr>> every_operator(Device& device) 
                    make_convolution(device, kColor, {{4, 5, 3}, Dice(4).uniforms(60, -1, 1)}));
   all.emplace_back("phase", make_phased_fourier(device, kGrey, Values(kGrey.pixels(), 1),
                                                 Dice(5).uniforms(2 * kGrey.pixels(), -1, 1)));
+  const Domain volume{{6, 9, 11}, 2, ChannelKind::kData};
+  for (const char* spec :
+       {"blur:sigma=1.3", "downsample:factor=2.2", "mask:keep=0.6", "radon:angles=5",
+        "radon:angles=4,rows=9,row_spacing=0.7,center=6.2", "conebeam:angles=7",
+        "conebeam:angles=5,source_distance=12,detector_distance=7,spacing=0.8,rows=8,"
+        "row_spacing=1.7,row_center=2.2,center=9",
+        "conebeam:angles=3+beer_lambert:attenuation=0.05"}) {
+    Settings settings = Config().parse("operator", spec).operator_settings();
+    resolve_for_picture(settings, volume);
+    all.emplace_back(concat(spec, " of a volume"), make_operator(device, settings, volume));
+  }
+  all.emplace_back("a volume's variation", make_volume_variation(device, volume, 0.2F));
   all.emplace_back("variation", make_total_variation(device, kColor, 0.2F));
   all.emplace_back("sum",
                    3 * make_gamma(device, kColor, 2) + make_gaussian_blur(device, kColor, 1));

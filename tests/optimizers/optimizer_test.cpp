@@ -39,6 +39,7 @@ Settings optimizer_of(const std::string& text) {
 std::vector<Settings> all_optimizers() {
   std::vector<Settings> all;
   for (const Component& component : optimizer_components()) {
+    if (component.otype == "FISTA") continue;  // which needs a grid, and has tests of its own
     const bool is_composite = component.nesting == Nesting::kMany;
     all.push_back(optimizer_of(concat(
         R"({"otype": ")", component.otype,

@@ -234,7 +234,10 @@ TEST_CASE("running out of memory at any point of a change leaves the fit as it w
 
 TEST_CASE("the trainer names what is wrong with its input") {
   CpuDevice cpu;
-  CHECK_ERROR(Trainer(cpu, {{2, 2, 5}, 8, std::vector<float>(20)}, {}), "1 to 4 channels");
+  CHECK_ERROR(Trainer(cpu, {{2, 2, 5}, 8, std::vector<float>(20)},
+                      Config().parse("model.otype", "triangles")),
+              "up to 4 channels");
+  CHECK_ERROR(Trainer(cpu, {{1, 1, 17}, 8, std::vector<float>(17)}, {}), "16 channels");
   CHECK_ERROR(Trainer(cpu, {{2, 2, 1}, 8, {0, 0}}, {}), "holds 2 values");
   CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 32, {NAN}}, {}), "nothing to fit");
   CHECK_ERROR(Trainer(cpu, {{1, 1, 1}, 8, {0}}, {}, {-1}), "weights");

@@ -327,3 +327,35 @@ def test_the_viewer_says_what_the_command_line_says(open_viewer, photo, flags, m
     viewer = open_viewer(photo, *flags)
     viewer.click("message/Copy")
     assert message in viewer.clipboard()
+
+
+def test_a_volume_is_sliced_orbited_scanned_and_saved(open_viewer, limn):
+    z, y, x = np.mgrid[:16, :20, :24]
+    ball = (np.hypot(np.hypot(x - 8, y - 10), z - 8) < 6).astype(np.float32)
+    np.save(limn.folder / "ball.npy", ball)
+    viewer = open_viewer("ball.npy", "--axes", "zyx")
+    assert viewer.settle()["psnr"] > 20
+
+    def quarters():
+        return [
+            part for half in np.array_split(viewer.view(), 2) for part in np.array_split(half, 2, 1)
+        ]
+
+    def changed(before):
+        return [
+            bool(abs(old - new).mean() > 0.05) for old, new in zip(before, quarters(), strict=True)
+        ]
+
+    first = quarters()
+    viewer.point_at("picture", 0.6, 0.75)
+    viewer.button(True)
+    viewer.point_at("picture", 0.7, 0.8)
+    viewer.button(False)
+    assert changed(first) == [False, False, False, True]
+    orbited = quarters()
+    viewer.click("picture", along=0.4, down=0.2)
+    assert changed(orbited)[1:3] == [True, True]
+    sliced = quarters()
+    viewer.click("volume style", "volume style/Isosurface")
+    assert changed(sliced) == [False, False, False, True]
+    viewer.quit()

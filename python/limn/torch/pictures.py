@@ -85,6 +85,8 @@ def load(source: AnyPath | fitting.Fit, device: torch.device | str | None = None
     >>> picture.save("smoother.limn")
     """
     fit = source if isinstance(source, fitting.Fit) else fitting.load(source, "cpu")
+    if fit._native.slices:
+        raise ValueError("a Picture is flat; for a volume, use the fit's evaluate or arrays")
     kinds: dict[str, type[Picture]] = {
         "splats": SplatPicture,
         "triangles": TrianglePicture,

@@ -2,6 +2,7 @@
 // the other way, from a measurement to a picture.
 #include "apps/cli/commands.h"
 #include "apps/cli/output.h"
+#include "config/input_config.h"
 #include "limn/image_files.h"
 #include "operators/catalog.h"
 #include "problem/simulation.h"
@@ -13,16 +14,19 @@ int apply(const Options& options) {
   const ImageFormat& format = ImageFormat::of(options.output);
   check_output(options.output, options.inputs.front());
   for (const Path& input : other_files_read(options)) check_output(options.output, input);
-  const Config config = options.changes.applied_to({});
-  Settings operator_settings = config.operator_settings();
   Image input = options.reader().load(options.inputs.front());
+  // Going forwards from a scanner's file only converts it, unless an operator is named.
+  if (!options.adjoint && !options.fbp) input.view_degrees.clear();
+  const Config config = config_for_input(input, options.changes);
+  Settings operator_settings = config.operator_settings();
   if (options.fbp || count_unknown_pixels(input) == 0)
     note_remarks(options, options.inputs.front(), input);
   const std::unique_ptr<Device> device = options.open_chosen_device();
 
   // Some operators take only grey or only RGB, so a picture with more channels is converted first.
   const int channels = channels_taken_by(operator_settings);
-  if (!options.adjoint && !options.fbp && channels > 0 && channels < input.shape.channels) {
+  if (!options.adjoint && !options.fbp && channels > 0 && input.slices == 0 &&
+      channels < input.shape.channels) {
     input = SourceImage{std::move(input), {}}.clean_picture(config);
     options.note(concat("the operator takes the picture in ", channels == 1 ? "grey" : "RGB"));
   }
@@ -36,7 +40,7 @@ int apply(const Options& options) {
     add_noise(result, operator_settings, options.noise, config.train().as<std::uint32_t>("seed"));
   if (!format.holds_floats()) result.bit_depth = input.bit_depth;
   save_picture(options, options.output, result, ValueRange::of(result));
-  report_picture(options, result.shape);
+  report_picture(options, result.domain());
   return 0;
 }
 

@@ -18,7 +18,7 @@ constexpr const char* kMetricKeys[] = {"psnr", "ssim", "ms_ssim"};
 Image picture_in(const Options& options, const Path& path) {
   // A layer of an OpenEXR file may be compared with a picture that has no layers.
   ImageReader reader = options.reader();
-  if (extension_of(path) != ".exr") reader.layer.clear();
+  if (!has_layers(path)) reader.layer.clear();
   Input input = read_input(path, reader);
   if (auto* image = std::get_if<Image>(&input)) {
     note_remarks(options, path, *image);
@@ -101,7 +101,9 @@ int compare_folders(const Options& options) {
 }  // namespace
 
 int compare(const Options& options) {
-  const auto folders = std::ranges::count_if(options.inputs, is_folder);
+  const auto folders = std::ranges::count_if(options.inputs, [&](const Path& path) {
+    return is_folder(path) && !options.reader().stacks(path);
+  });
   if (folders == 1) throw UsageError("compare two files or two folders, not one of each");
   if (folders == 2) return compare_folders(options);
   const Json scores =

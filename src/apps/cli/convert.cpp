@@ -9,6 +9,7 @@
 #include "limn/image_files.h"
 #include "limn/metrics.h"
 #include "limn/unpacking.h"
+#include "operators/viewport_filter.h"
 
 namespace limn {
 namespace {
@@ -42,6 +43,23 @@ Viewport choose_viewport(const Options& options, Shape shape) {
   check_picture_size(width, height);
   return {static_cast<int>(width), static_cast<int>(height), crop[0], crop[1],
           width / crop[2],         height / crop[3]};
+}
+
+// A slice is resampled on its own, so that nothing of its neighbours gets in at its edges.
+Image draw_slice(Device& device, const Domain& volume, int z, const Viewport& viewport,
+                 const std::function<Image(const Viewport&)>& draw) {
+  if (!volume.is_volume()) throw UsageError("--slice is for the fit of a volume");
+  if (z < 0 || z >= volume.depth())
+    throw UsageError("--slice must be from 0 to ", volume.depth() - 1);
+  const Shape slice = volume.slice();
+  Image picture = draw({slice.width, slice.height, 0, 1.0 * z * slice.height});
+  const Buffer<float> own(device, picture.values);
+  picture.shape = {viewport.width, viewport.height, slice.channels};
+  picture.slices = 0;
+  Buffer<float> resampled(device, picture.shape.values());
+  resample_to_viewport(device, own.data(), slice, viewport, resampled.data());
+  picture.values = resampled.download();
+  return picture;
 }
 
 // Writes a packed file, or a web page that holds one.
@@ -84,11 +102,19 @@ int render(const Options& options) {
   Input input = load_fit(options.inputs.front());
   const std::unique_ptr<Device> device = options.open_chosen_device();
   const auto save = [&](const Domain& domain, ValueRange range, const auto& draw) {
-    const Viewport viewport = choose_viewport(options, domain.shape());
-    format.require_can_hold({{viewport.height, viewport.width}, domain.channels, domain.kind});
-    const Image picture = draw(viewport);
+    const Viewport viewport = choose_viewport(options, domain.slice());
+    const bool draws_volume = domain.is_volume() && !options.slice;
+    if (draws_volume && viewport != Viewport::whole(domain.slice()))
+      throw UsageError("--scale, --size and --crop draw a picture; add --slice to choose one");
+    format.require_can_hold(
+        draws_volume ? domain
+                     : Domain{{viewport.height, viewport.width}, domain.channels, domain.kind});
+    const Image picture = draws_volume ? draw(Viewport::whole(domain.shape()))
+                          : options.slice
+                              ? draw_slice(*device, domain, *options.slice, viewport, draw)
+                              : draw(viewport);
     save_picture(options, options.output, picture, range);
-    report_picture(options, picture.shape);
+    report_picture(options, picture.domain());
   };
   const bool has_changes = !options.changes.assignments.empty();
   if (const auto* packed = std::get_if<Packed>(&input); packed != nullptr && !has_changes) {

@@ -36,6 +36,10 @@ double automatic_range(std::vector<float> errors) {
 }  // namespace
 
 void save_error_map(const Options& options, const Path& path, const Image& a, const Image& b) {
+  if (a.slices > 0) {
+    options.note(concat(path.string(), " shows slice ", a.slices / 2, " of ", a.slices));
+    return save_error_map(options, path, slice_of(a, a.slices / 2), slice_of(b, a.slices / 2));
+  }
   // Colour counts as much as it is seen.
   const std::vector<float> errors = a.domain().has_alpha() && b.domain().has_alpha()
                                         ? pixel_errors(premultiplied(a), premultiplied(b))

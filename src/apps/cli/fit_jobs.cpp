@@ -30,8 +30,13 @@ std::optional<Input> load_if_made_by(Recipe recipe, const Path& path) {
   return {};
 }
 
+// With --axes zyx, a folder is one volume.
+bool is_batch_folder(const Options& options, const Path& path) {
+  return is_folder(path) && !options.reader().stacks(path);
+}
+
 bool has_several_inputs(const Options& options) {
-  return options.inputs.size() > 1 || is_folder(options.inputs.front());
+  return options.inputs.size() > 1 || is_batch_folder(options, options.inputs.front());
 }
 
 struct NamedInput {
@@ -45,8 +50,8 @@ struct NamedInput {
 std::vector<NamedInput> named_inputs(const Options& options) {
   std::vector<NamedInput> inputs;
   for (const Path& given : options.inputs) {
-    if (!is_folder(given)) {
-      inputs.push_back({given, given.filename()});
+    if (!is_batch_folder(options, given)) {
+      inputs.push_back({given, (given.has_filename() ? given : given.parent_path()).filename()});
       continue;
     }
     const FolderListing listing = FolderListing::of(given, options.output);

@@ -43,7 +43,7 @@ Report report_fit(const Options& options, const Job& job, Trainer& trainer, Outc
             {"model", model},
             {"device", trainer.device().id()},
             {"width", shape.width},
-            {"height", shape.height},
+            {"height", trainer.domain().slice().height},
             {"channels", shape.channels},
             {"parameters", trainer.parameter_count()},
             {"steps", trainer.steps()},
@@ -54,6 +54,7 @@ Report report_fit(const Options& options, const Job& job, Trainer& trainer, Outc
             {"psnr", decibels},
             {"ssim", similarity},
             {"ms_ssim", multiscale}};
+  if (trainer.domain().is_volume()) json["slices"] = trainer.domain().depth();
   std::string scores = concat(fixed(decibels, 2), " dB, SSIM ", fixed(similarity, 4));
   scores += add_other_scores(trainer, outcome.picture, decibels, json);
   // --target-psnr applies to what training measures.

@@ -10,7 +10,9 @@
 #include "apps/cli/job_recovery.h"
 #include "apps/cli/output.h"
 #include "apps/cli/progress_bar.h"
+#include "apps/cli/slab_job.h"
 #include "apps/cli/step_log.h"
+#include "config/input_config.h"
 #include "config/inverse_defaults.h"
 #include "export/web_page.h"
 #include "io/system.h"
@@ -28,17 +30,6 @@ namespace {
 constexpr int kStepsBetweenPsnrChecks = 16;
 // Recovery checkpoints are at least this many times as far apart as one takes to save.
 constexpr int kMinRecoverySpacing = 10;
-
-// Loads the image of --reference, or returns an empty one if there is none.
-Image load_reference(const Options& options, Shape picture) {
-  if (options.reference.empty()) return {};
-  Image reference = load_image(options.reference);
-  if (reference.shape != picture) {
-    throw Error("the reference is ", to_string(reference.shape), ", and the picture ",
-                to_string(picture), "; set the operator's size, or its width and height");
-  }
-  return reference;
-}
 
 class Fitter {
  public:
@@ -86,7 +77,12 @@ class Fitter {
 
   JobResult fit(Input input) {
     if (auto* image = std::get_if<Image>(&input)) {
-      const Config config = config_for(image->shape, {});
+      const Config config = sized(config_for_input(*image, options_.changes), image->domain());
+      if (image->slices > 0 || options_.slab > 0) {
+        if (const int slab = choose_slab(options_, job_, device(), config, image->domain());
+            slab > 0)
+          return run_in_slabs(options_, job_, device(), *image, config, slab);
+      }
       trainer_ = std::make_unique<Trainer>(device(), std::move(*image), config);
     } else {
       resume(std::get<Checkpoint>(std::move(input)));
@@ -115,7 +111,9 @@ class Fitter {
     // The memory check needs the device, which may still be opening. A large picture is checked
     // before it is decoded. A small one is decoded first, so that it need not wait.
     const auto require_memory = [&](Shape shape) {
-      check_memory(device(), config_for(shape, {}), shape);
+      const Domain domain = Domain::of(shape);
+      check_memory(device(),
+                   sized(config_for_input(Image::of(domain, 8), options_.changes), domain), domain);
     };
     Input input = read_input(job_.input, options_.reader([&](Shape shape) {
       context_.reserve(shape);
@@ -123,7 +121,8 @@ class Fitter {
     }));
     if (auto* image = std::get_if<Image>(&input)) {
       suit_channels_to_model(*image, options_.changes.applied_to({}));
-      if (is_small(image->shape)) require_memory(image->shape);
+      if (image->slices > 0) context_.reserve(image->shape);
+      if (image->slices == 0 && is_small(image->shape)) require_memory(image->shape);
       if (!job_.output.empty()) check_output(job_.output, job_.input);
       note_remarks(options_, job_.input, *image);
     } else if (const auto* checkpoint = std::get_if<Checkpoint>(&input)) {
@@ -138,19 +137,19 @@ class Fitter {
     return input;
   }
 
-  // Applies the command line to `before`, and sizes the model for --bytes or --bpp.
-  [[nodiscard]] Config config_for(Shape given, const Config& before) const {
-    Config config = options_.changes.applied_to(before).load_files();
+  // Sizes the model for --parameters, --bytes or --bpp.
+  [[nodiscard]] Config sized(Config config, const Domain& given) const {
+    config.load_files();
     if (options_.parameters > 0) return sized_to_parameters(config, given, options_.parameters);
     if (!options_.limits_size()) return config;
-    return sized_for(config, given,
-                     options_.bytes_for(resolve(config, Domain::of(given)).second.shape()));
+    return sized_for(config, given, options_.bytes_for(resolve(config, given).second.shape()));
   }
 
   // Continues a checkpoint that was given as the input, with the command line's settings.
   void resume(Checkpoint checkpoint) {
     trainer_ = std::make_unique<Trainer>(device(), std::move(checkpoint));
-    const Config config = config_for(trainer_->problem().given().shape, trainer_->config());
+    const Config config = sized(options_.changes.applied_to(trainer_->config()),
+                                trainer_->problem().given().domain());
     for (const std::string& warning : config.warnings()) options_.note(warning);
     const bool was_trained = trainer_->steps() > 0;
     // A fit that already meets --target-psnr must not be given a new schedule.
@@ -179,7 +178,7 @@ class Fitter {
       require_web_page_can_show(model_settings_of(trainer_->config()), trainer_->domain());
     if (options_.keep_known) static_cast<void>(with_known(trainer_->flat_picture()));
     note_size();
-    Outcome outcome{{}, load_reference(options_, trainer_->shape())};
+    Outcome outcome{{}, load_reference(options_, trainer_->domain())};
     const double seconds_before = trainer_->seconds();
     print_notes();
     StepLog log(job_.log, trainer_->steps());

@@ -11,22 +11,27 @@ namespace limn {
 namespace {
 
 Json describe(const char* kind, const Image& image) {
-  return {{"kind", kind},
-          {"width", image.shape.width},
-          {"height", image.shape.height},
-          {"channels", image.shape.channels},
-          {"channel_kind", channel_kind_name(image.domain().kind)},
-          {"bit_depth", image.bit_depth},
-          {"linear", image.is_linear},
-          {"profile", !image.profile.empty()}};
+  Json json{{"kind", kind}};
+  json.update(sides_of(image.domain()));
+  json.update({{"channel_kind", channel_kind_name(image.domain().kind)},
+               {"bit_depth", image.bit_depth},
+               {"linear", image.is_linear},
+               {"profile", !image.profile.empty()}});
+  const Placement& place = image.placement;
+  if (image.slices > 0) json["spacing"] = {place.spacing(0), place.spacing(1), place.spacing(2)};
+  return json;
 }
 
 std::string format_of(const Image& image) {
   return concat(
-      to_string(image.shape), " of ", image.bit_depth, " bits",
+      to_string(image.domain()), " of ", image.bit_depth, " bits",
       image.domain().is_color() ? "" : concat(", as ", channel_kind_name(image.domain().kind)),
-      image.is_linear ? ", linear HDR" : "",
-      image.profile.empty() ? "" : ", with a colour profile");
+      image.is_linear ? ", linear HDR" : "", image.profile.empty() ? "" : ", with a colour profile",
+      image.placement == Placement()
+          ? ""
+          : concat(", voxels of ", image.placement.spacing(0), " x ", image.placement.spacing(1),
+                   " x ", image.placement.spacing(2)),
+      image.view_degrees.empty() ? "" : ", a scan's projections");
 }
 
 void describe_packed(const Options& options, const Packed& packed) {

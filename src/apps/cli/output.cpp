@@ -34,13 +34,30 @@ void print_result(const Options& options, const Json& json, const std::string& t
   if (!std::cout) throw Error("cannot write to standard output");
 }
 
-void report_picture(const Options& options, Shape shape) {
-  print_result(options,
-               {{"output", options.output.string()},
-                {"width", shape.width},
-                {"height", shape.height},
-                {"channels", shape.channels}},
-               concat(options.output.string(), ": ", to_string(shape)));
+Json sides_of(const Domain& domain) {
+  Json json{{"width", domain.slice().width}, {"height", domain.slice().height}};
+  if (domain.is_volume()) json["slices"] = domain.depth();
+  json["channels"] = domain.channels;
+  return json;
+}
+
+void report_picture(const Options& options, const Domain& domain) {
+  Json json{{"output", options.output.string()}};
+  json.update(sides_of(domain));
+  print_result(options, json, concat(options.output.string(), ": ", to_string(domain)));
+}
+
+Image load_reference(const Options& options, const Domain& picture) {
+  if (options.reference.empty()) return {};
+  // The order of axes that the user gave is the measurement's.
+  const ImageReader reader{!picture.is_volume() ? "" : picture.channels > 1 ? "zyxc" : "zyx"};
+  Image reference = reader.load(options.reference);
+  if (reference.domain().size != picture.size || reference.shape.channels != picture.channels) {
+    throw Error("the reference is ", to_string(reference.domain()), ", and the picture ",
+                to_string(picture), "; set the operator's size, or its width and height",
+                picture.is_volume() ? ", and its slices" : "");
+  }
+  return reference;
 }
 
 void check_output(const Path& output, const Path& input) {
@@ -62,7 +79,9 @@ std::vector<Path> other_files_read(const Options& options) {
   const Config config =
       resumes ? Config().parse("operator", options.operator_spec) : options.changes.applied_to({});
   for (const Settings* link : links_of(config.operator_settings())) {
-    if (!link->file().name.empty()) paths.emplace_back(link->file().name);
+    for (const SettingFile& file : link->files()) {
+      if (!file.name.empty()) paths.emplace_back(file.name);
+    }
   }
   return paths;
 }

@@ -21,7 +21,11 @@ struct Report {
 };
 
 // Prints the name and shape of the picture that was written to -o.
-void report_picture(const Options& options, Shape shape);
+void report_picture(const Options& options, const Domain& domain);
+// Its width, height and channels, and its slices if it is a volume.
+Json sides_of(const Domain& domain);
+// Loads the image of --reference, or returns an empty one if there is none.
+Image load_reference(const Options& options, const Domain& picture);
 
 // Throws if `output` cannot be written or is `input` itself. Call it before any long work.
 void check_output(const Path& output, const Path& input);

@@ -185,9 +185,10 @@ class Parser {
 
   CLI::App& add_reading(CLI::App& app) {
     app.add_option("--axes", options_.axes,
-                   "The order of an array's or a stack's axes, such as cyx")
+                   "The order of an array's or a stack's axes, such as cyx; with z it is a volume")
         ->type_name("SPEC");
-    app.add_option("--layer", options_.layer, "The OpenEXR layer, part or channel to read")
+    app.add_option("--layer", options_.layer,
+                   "The OpenEXR layer, part or channel, or the HDF5 data set")
         ->type_name("NAME");
     return app;
   }
@@ -314,6 +315,10 @@ class Parser {
     fit.add_option("--target-psnr", options_.target_psnr, "Stop early on reaching this")
         ->type_name("DB")
         ->check([](const std::string& text) { return parse_number(text) ? "" : "not a number"; });
+    fit.add_option("--slab", options_.slab,
+                   "Reconstruct a parallel-beam scan this many slices at a time")
+        ->type_name("N")
+        ->check(CLI::Range(1, kMaxVolumeSide));
     fit.add_option("--seed", seed_, "The seed of all random choices")->type_name("N");
     CLI::Option* render =
         fit.add_option("--render", options_.render,
@@ -362,6 +367,9 @@ class Parser {
         .add_option_function<std::string>("--crop", parse_crop,
                                           "The part to draw, in the fit's pixels")
         ->type_name("X,Y,W,H");
+    render
+        .add_option("--slice", options_.slice, "The one slice of a volume to draw, counted from 0")
+        ->type_name("Z");
   }
 
   void add_apply() {
@@ -384,7 +392,7 @@ class Parser {
     apply.add_option("--seed", seed_, "Decides the noise")->type_name("N");
     CLI::Option* adjoint =
         apply.add_flag("--adjoint", options_.adjoint, "Apply the plain transpose")->excludes(noise);
-    apply.add_flag("--fbp", options_.fbp, "Reconstruct by filtered back-projection")
+    apply.add_flag("--fbp", options_.fbp, "Reconstruct by filtered back-projection, or FDK")
         ->excludes(noise)
         ->excludes(adjoint);
     add_brightness(apply);

@@ -66,6 +66,7 @@ struct Options {
   double recovery_seconds = 60;
   std::int64_t parameters = 0;  // the model's size, or 0 to go by its settings
   bool keep_known = false;
+  int slab = 0;  // the slices of each slab, or 0 to use slabs only if memory is short
   std::vector<Sweep> sweeps;
   Path table;
 
@@ -82,6 +83,7 @@ struct Options {
   std::vector<int> size;  // width and height, or empty
   std::optional<double> scale;
   std::vector<double> crop;  // x, y, width and height, or empty
+  std::optional<int> slice;
 
   // These are for `limn bench`.
   std::vector<std::string> benchmarks;

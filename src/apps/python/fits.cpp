@@ -1,6 +1,8 @@
 // Binds Trainer, for limn.fit(), limn.load() and the pictures of limn.torch.
 #include "apps/python/bindings.h"
 #include "config/config_text.h"
+#include "config/input_config.h"
+#include "interactive/volume_layout.h"
 #include "io/axes.h"
 #include "limn/exports.h"
 #include "limn/frame.h"
@@ -113,7 +115,7 @@ std::unique_ptr<Trainer> warm_started(Device& device, Image image, const Request
   const Shape before = trainer->shape();
   suit_channels_to_model(image, trainer->config());
   Config config = request.applied_to(trainer->config(), own);
-  if (request.packed_bytes > 0) config = sized_for(config, image.shape, request.packed_bytes);
+  if (request.packed_bytes > 0) config = sized_for(config, image.domain(), request.packed_bytes);
   trainer->retarget(std::move(image), config);
   if (!weights.empty()) trainer->reweigh(weights);
   if (trainer->steps() == 0) {
@@ -150,16 +152,17 @@ std::unique_ptr<Trainer> begin_fit(Device& device, Input input, const Request& r
     trainer->resume(request.applied_to(trainer->config(), own));
     return trainer;
   }
-  const Extents sides{image->shape.height, image->shape.width};
+  const Extents sides = image->domain().size;
   const Array given = weights.is_valid() ? copy_of(weights) : Array{sides, {}};
   if (given.shape != sides)
     throw UsageError("weights must have the shape ", to_string(sides), ", not ",
                      to_string(given.shape));
   if (!request.start.empty())
     return warm_started(device, std::move(*image), request, own, given.values);
-  Config config = request.applied_to({}, own);
-  if (request.packed_bytes > 0) config = sized_for(config, image->shape, request.packed_bytes);
-  check_memory(device, config, image->shape);
+  Config config = config_for_input(
+      *image, [&](const Config& defaults) { return request.applied_to(defaults, own); });
+  if (request.packed_bytes > 0) config = sized_for(config, image->domain(), request.packed_bytes);
+  check_memory(device, config, image->domain());
   return std::make_unique<Trainer>(device, std::move(*image), config, given.values);
 }
 
@@ -183,7 +186,9 @@ void save(Trainer& trainer, const Path& path, std::int64_t packed_bytes) {
 // Writes a small PNG that shows the picture's whole range of values.
 void save_preview(Trainer& trainer, const Path& path) {
   constexpr double kMaxPreviewSide = 1024;
-  const Shape own = trainer.shape();
+  Shape own = trainer.shape();
+  if (trainer.domain().is_volume())
+    own.width = own.height = VolumeLayout::of(trainer.domain(), {}).side;
   const double zoom = std::min(1.0, kMaxPreviewSide / std::max(own.width, own.height));
   const auto shrunk = [&](int side) { return std::max(static_cast<int>(side * zoom), 1); };
   const View view{.viewport = {shrunk(own.width), shrunk(own.height), 0, 0, zoom, zoom},
@@ -214,12 +219,11 @@ auto on_trainer(Work work) {
 Image image_from(const HostFloats& array, int bit_depth, const std::string& order) {
   try {
     const ArrayAxes axes = ArrayAxes::of(extents_of(array), order, "axes=");
-    if (axes.frames() > 1 && order.empty()) throw Error("pass axes= to take the first of several");
-    check_picture_size(axes.length('x'), axes.length('y'));
-    Image image{{static_cast<int>(axes.length('x')), static_cast<int>(axes.length('y')),
-                 static_cast<int>(axes.length('c'))},
-                bit_depth,
-                axes.gather([&](std::int64_t i) { return array.data()[i]; })};
+    if (axes.frames() > 1 && order.empty()) throw Error("pass axes= to fit a volume");
+    check_size(axes.domain());
+    Image image = Image::of(axes.domain(), bit_depth);
+    image.channel_kind.reset();
+    image.values = axes.gather([&](std::int64_t i) { return array.data()[i]; });
     if (!axes.note.empty()) image.notes.push_back(axes.note);
     image.frames = axes.frames();
     declare_array_channels(image);
@@ -358,9 +362,22 @@ void bind_fits(nb::module_& module) {
       .def_prop_ro("warnings",
                    on_trainer([](Trainer& trainer) { return trainer.config().warnings(); }))
       .def_prop_ro("shape", on_trainer([](Trainer& trainer) {
-                     return std::tuple(trainer.shape().height, trainer.shape().width,
+                     return std::tuple(trainer.domain().slice().height, trainer.shape().width,
                                        trainer.shape().channels);
                    }))
+      .def_prop_ro("slices", on_trainer([](Trainer& trainer) {
+                     return trainer.problem().blank_picture().slices;
+                   }))
+      .def("evaluate",
+           [](BoundFit& fit, const HostFloats& points) {
+             return to_numpy(fit.with([&](Trainer& trainer) {
+               const Buffer<float> where(trainer.device(), copy_of(points).values);
+               const Extents sides{std::ssize(where) / 3, trainer.shape().channels};
+               Buffer<float> values(trainer.device(), sides[0] * sides[1]);
+               trainer.evaluate(where.span(), values.span());
+               return Array{sides, values.download()};
+             }));
+           })
       .def_prop_ro("color_channels",
                    on_trainer([](Trainer& trainer) { return trainer.domain().color_channels(); }))
       .def_prop_ro("columns", on_trainer(columns_of))

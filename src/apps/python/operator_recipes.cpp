@@ -75,7 +75,7 @@ OperatorRecipe adjoint_of(const OperatorRecipe& linear) { return reversed(linear
 
 OperatorRecipe fbp_of(const OperatorRecipe& scan) {
   if (!scan.settings || !has_fbp(*scan.settings))
-    throw UsageError("filtered back-projection needs the operator radon or fanbeam");
+    throw UsageError("filtered back-projection needs the operator conebeam, radon or fanbeam");
   return reversed(scan, true);
 }
 

@@ -16,14 +16,14 @@ namespace {
 // chain.
 bool takes_array(const Settings& link, std::size_t index, std::string_view key) {
   // These are in the order of OperatorFile's values.
-  constexpr std::array kArguments{"kernel", "mask", "angles"};
+  constexpr std::array kArguments{"kernel", "mask", "angles", ""};
   const bool has_file = std::ranges::count(link.table(), SettingType::kFile, &Setting::type) > 0;
   return key == concat("operator.", index, ".file") ||
          (has_file && key == kArguments.at(static_cast<int>(operator_kind_of(link).file)));
 }
 
 // Parses a spec, gives it the arrays and files that it needs, and resolves its automatic settings.
-Settings resolve_spec(const std::string& spec, Shape picture,
+Settings resolve_spec(const std::string& spec, const Domain& picture,
                       const std::map<std::string, HostFloats>& data) {
   Settings settings = Config().parse("operator", spec).operator_settings();
   for (const auto& [key, array] : data) {
@@ -36,13 +36,13 @@ Settings resolve_spec(const std::string& spec, Shape picture,
     if (!is_used) throw UsageError(key, " does not go with the operator '", spec, "'");
   }
   load_operator_files(settings);
-  resolve_for_picture(settings, Domain::of(picture));
+  resolve_for_picture(settings, picture);
   return settings;
 }
 
-OperatorRecipe recipe_of_spec(const Settings& settings, Shape picture) {
-  return {[=](Device& device) { return make_operator(device, settings, Domain::of(picture)); },
-          settings, family_of(settings), false, measures_spectrum(settings)};
+OperatorRecipe recipe_of_spec(const Settings& settings, const Domain& picture) {
+  return {[=](Device& device) { return make_operator(device, settings, picture); }, settings,
+          family_of(settings), false, measures_spectrum(settings)};
 }
 
 template <typename T>
@@ -68,14 +68,17 @@ void bind_operators(nb::module_& module) {
       // The arrays in `data` stand in for the spec's files. Their keys are "angles", "kernel" and
       // "mask", or the names that a checkpoint gives such files.
       .def("__init__",
-           [](BoundOperator* self, const std::string& spec, Shape picture,
+           [](BoundOperator* self, const std::string& spec, Shape slice, int slices,
               const std::map<std::string, HostFloats>& data) {
+             const Domain picture =
+                 Domain::of_slices(slices, slice, usual_channel_kind(slice.channels));
              new (self) BoundOperator(recipe_of_spec(resolve_spec(spec, picture, data), picture));
            })
       .def("__init__",
-           [](BoundOperator* self, Shape picture, float smoothing) {
+           [](BoundOperator* self, Shape slice, int slices, float smoothing) {
              new (self) BoundOperator({[=](Device& device) {
-               return make_total_variation(device, picture, smoothing);
+               return make_volume_variation(
+                   device, Domain::of_slices(slices, slice, ChannelKind::kData), smoothing);
              }});
            })
       .def_static(

@@ -62,7 +62,10 @@ int view(const Options& options) {
   if (!options.output.empty() && !std::filesystem::is_directory(options.output, ignored)) {
     throw UsageError("--output-dir ", options.output.string(), " is not a folder; create it first");
   }
-  const std::vector<Path> files = files_among(options.inputs);
+  const std::vector<Path> files =
+      !options.inputs.empty() && options.reader().stacks(options.inputs.front())
+          ? options.inputs
+          : files_among(options.inputs);
   for (const Path& input : options.inputs) {
     if (!std::filesystem::is_directory(input, ignored)) continue;
     for (const std::string& remark : FolderListing::of(input).remarks()) options.note(remark);

@@ -50,6 +50,47 @@ Shape Encoded::checked(double width, double height, int channels, double min_byt
   return shape;
 }
 
+Image Encoded::checked(const Domain& domain, int bit_depth, double min_bytes,
+                       std::string_view format) const {
+  check_size(domain);
+  Image image = Image::of(domain, bit_depth);
+  image.channel_kind.reset();
+  if (!domain.is_volume()) {
+    image.shape =
+        checked(image.shape.width, image.shape.height, domain.channels, min_bytes, format);
+  } else if (min_bytes > static_cast<double>(bytes.size())) {
+    throw Error("the ", format, " is truncated or damaged: it holds less than its header says, ",
+                "which is ", to_string(domain), "; copy or download it again");
+  } else if (!skips_pixels(image.shape)) {
+    require_host_memory("a volume of " + to_string(domain),
+                        6 * static_cast<double>(image.shape.values()), "shrink or crop it first");
+  }
+  return image;
+}
+
+Image stack_frames(int count, const std::function<Image(int)>& frame,
+                   const std::function<std::string(int)>& name_of) {
+  Image volume = frame(0);
+  if (count == 1) return volume;
+  const Domain first = volume.domain();
+  const int bit_depth = volume.bit_depth;
+  const Domain whole = Domain::of_slices(count, volume.shape, first.kind);
+  volume.shape = Encoded().checked(whole, bit_depth, 0, "stack").shape;
+  volume.slices = count;
+  volume.frames = 1;
+  volume.values.reserve(volume.shape.values());
+  for (int index = 1; index < count; ++index) {
+    const Image next = frame(index);
+    if (next.domain() != first || next.bit_depth != bit_depth) {
+      throw Error(name_of ? name_of(index) : concat("slice ", index, ", counted from 0,"), " is ",
+                  to_string(next.shape), " of ", next.bit_depth, " bits, and the first is ",
+                  to_string(first), " of ", bit_depth, " bits; save them all alike");
+    }
+    volume.values.insert(volume.values.end(), next.values.begin(), next.values.end());
+  }
+  return volume;
+}
+
 Error unsupported(std::string_view kind) {
   return Error("it is ", kind, ", which limn does not read; convert it to PNG, TIFF or OpenEXR");
 }

@@ -32,6 +32,12 @@ struct Encoded {
   // smallest file of this format that could hold such a picture.
   [[nodiscard]] Shape checked(double width, double height, int channels, double min_bytes,
                               std::string_view format) const;
+  // The same for a picture or a volume. The result has no values, and its channels have no kind.
+  [[nodiscard]] Image checked(const Domain& domain, int bit_depth, double min_bytes,
+                              std::string_view format) const;
+
+  // Whether the user wants a stack's frames as one volume.
+  [[nodiscard]] bool stacks() const { return axes.find('z') != std::string_view::npos; }
 };
 
 Image decode_png(const Encoded& file);
@@ -47,6 +53,14 @@ Image decode_gif(const Encoded& file);
 Image decode_tga(const Encoded& file);
 Image decode_pnm(const Encoded& file);
 Image decode_npy(const Encoded& file);
+Image decode_nrrd(const Encoded& file);
+Image decode_nifti(const Encoded& file);
+Image decode_hdf5(const Encoded& file);
+
+// Makes a volume of `frame(0)` to `frame(count - 1)`. Throws Error unless they are all alike,
+// which calls the odd one `name_of(index)` if that is given.
+Image stack_frames(int count, const std::function<Image(int)>& frame,
+                   const std::function<std::string(int)>& name_of = {});
 
 // Whether a BMP is compressed by run lengths, and the bytes of the same picture as a plain BMP.
 bool is_run_length_bmp(std::string_view bytes);
@@ -60,6 +74,7 @@ std::string encode_jpeg(const Image& image);
 std::string encode_tiff(const Image& image);
 std::string encode_webp(const Image& image);
 std::string encode_exr(const Image& image);
+std::string encode_nrrd(const Image& image);
 
 // The greatest factor by which Deflate can compress anything.
 inline constexpr double kBestDeflateRatio = 1032;

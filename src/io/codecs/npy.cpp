@@ -2,8 +2,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "io/axes.h"
-#include "io/codecs/codecs.h"
+#include "io/codecs/raw_array.h"
 #include "limn/error.h"
 
 namespace limn {
@@ -49,46 +48,30 @@ Image decode_npy(const Encoded& file) {
   if (is_complex && axes.length('c') > 1) {
     throw Error("it has ", axes.length('c'),
                 " complex channels, and limn fits one; save one alone, ",
-                "or call their axis z in --axes to take the first");
+                "or call their axis z in --axes to fit a volume");
   }
   const int parts = is_complex ? 2 : 1;
   const double size = type.size() > 2 ? parse_number(type.substr(2)).value_or(0) / parts : 0;
-  const SampleReader read = size > 0 && size <= 8
-                                ? sample_reader(is_complex ? 'f' : type[1], static_cast<int>(size))
-                                : nullptr;
-  if (read == nullptr) throw Error("limn cannot read the type '", type, "'; save it as float32");
-  const auto stride = static_cast<std::size_t>(size);
-  const int channels = static_cast<int>(axes.length('c')) * parts;
-  const double needed = static_cast<double>(start + length) +
-                        axes.length('z') * axes.length('y') * axes.length('x') * channels * size;
-  // An array of uint8 is an ordinary picture. Other integers are counts, and keep their values.
-  Image image{file.checked(axes.length('x'), axes.length('y'), channels, needed, ".npy file"),
-              type.ends_with("u1") ? 8 : 32,
-              {}};
-  image.frames = axes.frames();
-  if (!axes.note.empty()) image.notes.push_back(axes.note);
+  const char kind = is_complex ? 'f' : size > 0 ? type[1] : '?';
+  if (!(size <= 8) || sample_reader(kind, static_cast<int>(size)) == nullptr)
+    throw Error("limn cannot read the type '", type, "'; save it as float32");
   const bool by_columns = entry(header, "fortran_order").starts_with("True");
   if (is_complex) {
-    image.channel_kind = ChannelKind::kComplex;
     // The two parts are one more axis, which is the fastest in either order.
     std::ranges::replace(axes.letters, 'c', 'z');
     axes.sides.insert(by_columns ? axes.sides.begin() : axes.sides.end(), parts);
     axes.letters.insert(by_columns ? axes.letters.begin() : axes.letters.end(), 'c');
-  } else {
-    declare_array_channels(image);
+    if (by_columns && axes.slice_axis >= 0) ++axes.slice_axis;
   }
-  if (file.skips_pixels(image.shape)) return image;
-  const std::string_view data = bytes.substr(start + length);
-  const float white = std::max(image.max_code(), 1.0F);
-  image.values = axes.gather(
-      [&](std::int64_t i) {
-        char sample[8];
-        const char* first = &data[i * stride];
-        type[0] == '>' ? std::reverse_copy(first, first + stride, sample)
-                       : std::copy_n(first, stride, sample);
-        return read(sample) / white;
-      },
-      by_columns);
+  const RawArray array{axes, kind, static_cast<int>(size), type[0] == '>', by_columns};
+  Image image =
+      array.describe(file, static_cast<double>(start + length) + array.bytes(), ".npy file");
+  if (is_complex) {
+    image.channel_kind = ChannelKind::kComplex;
+    image.may_have_alpha = false;
+  }
+  if (!file.skips_pixels(image.shape))
+    image.values = array.read(bytes.substr(start + length), ".npy file");
   return image;
 }
 

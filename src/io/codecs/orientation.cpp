@@ -29,6 +29,11 @@ int exif_orientation(std::string_view exif) {
 }
 
 Image upright(Image image, int orientation) {
+  if (image.slices > 0 && orientation > 1 && orientation <= 8) {
+    if (image.values.empty()) return image;
+    const int slices = image.slices;
+    return stack_frames(slices, [&](int z) { return upright(slice_of(image, z), orientation); });
+  }
   if (orientation < 2 || orientation > 8) return image;
   const Shape stored = image.shape;
   const bool transposes = orientation >= 5;

@@ -128,6 +128,32 @@ int gif_frames(std::string_view bytes) {
   return max(frames, 1);
 }
 
+Image stack_gif_frames(const Encoded& file, int frames) {
+  const Shape frame = decode_with_stb({file.bytes}, "GIF", 4096).shape;
+  Image volume = file.checked(Domain::of_slices(frames, frame, ChannelKind::kData), 8, 0, "GIF");
+  declare_color(volume);
+  if (file.skips_pixels(volume.shape)) return volume;
+  const StbSession session(file.bytes, "GIF");
+  const stbi_io_callbacks source{StbSession::read, StbSession::skip, StbSession::at_end};
+  stbi__context stream;
+  stbi__start_callbacks(&stream, const_cast<stbi_io_callbacks*>(&source), nullptr);
+  // stb's own loop over the frames reads memory that it has freed.
+  const auto gif = std::make_unique<stbi__gif>();
+  std::vector<stbi_uc> samples;
+  samples.reserve(volume.shape.values());
+  for (int index = 0; index < frames; ++index) {
+    int channels = 0;
+    stbi_uc* two_back = index < 2 ? nullptr : &samples[(index - 2) * frame.values()];
+    const stbi_uc* next = stbi__gif_load_next(&stream, gif.get(), &channels, 4, two_back);
+    if (next == nullptr || static_cast<const void*>(next) == &stream)
+      throw damaged("GIF", "a frame does not decode");
+    samples.insert(samples.end(), next, next + frame.values());
+  }
+  volume.values = unpack_samples(samples, volume.shape, 8).values;
+  drop_opaque_alpha(volume);
+  return volume;
+}
+
 }  // namespace
 
 Image decode_radiance(const Encoded& file) {
@@ -147,6 +173,8 @@ Image decode_bmp(const Encoded& file) {
 }
 
 Image decode_gif(const Encoded& file) {
+  if (const int frames = gif_frames(file.bytes); file.stacks() && frames > 1)
+    return stack_gif_frames(file, frames);
   Image image = decode_with_stb(file, "GIF", 4096);
   if (!image.values.empty()) drop_opaque_alpha(image);
   image.frames = gif_frames(file.bytes);

@@ -140,9 +140,9 @@ struct TiffSamples {
   }
 
   void require_readable() const {
-    if (is_grey_or_rgb() && count > (is_complex ? 2 : kMaxChannels)) {
+    if (is_grey_or_rgb() && count > (is_complex ? 2 : kMaxDataChannels)) {
       throw Error("the TIFF has ", is_complex ? concat(count / 2, " complex") : concat(count),
-                  " channels, and limn fits up to ", is_complex ? 1 : kMaxChannels,
+                  " channels, and limn fits up to ", is_complex ? 1 : kMaxDataChannels,
                   "; save some of them alone");
     }
     if (count < 1 || bits < 1) throw damaged("TIFF", "its pixels have no samples");
@@ -223,7 +223,7 @@ std::vector<float> read_page(const Tiff& tiff, Shape shape) {
   return std::move(numbers.values);
 }
 
-// Gathers the first picture of an array that is spread over pages of the shape `page`.
+// Gathers the first picture or volume of an array that is spread over pages of the shape `page`.
 std::vector<float> read_array_of_pages(const Tiff& tiff, const TiffPages& pages, Shape page) {
   std::int64_t loaded = -1;
   std::vector<float> values;
@@ -273,15 +273,18 @@ Image decode_tiff(const Encoded& file) {
   const double min_bytes = min_bytes_of(tiff, width * height * samples.count * samples.bits / 8);
   const std::optional<ArrayAxes>& axes = pages.axes;
   // A page of an array may be larger than the picture that is taken from it.
+  const bool stacks_pages = !axes && file.stacks() && pages.directories.size() > 1;
   const Shape page =
-      (axes ? Encoded{.bytes = file.bytes, .only_describes = file.only_describes} : file)
+      (axes || stacks_pages ? Encoded{.bytes = file.bytes, .only_describes = file.only_describes}
+                            : file)
           .checked(width, height, samples.channels(), min_bytes, "TIFF");
-  Image image{axes ? file.checked(axes->length('x'), axes->length('y'),
-                                  static_cast<int>(axes->length('c')), min_bytes, "TIFF")
-                   : page,
-              samples.bit_depth(),
-              {}};
-  image.frames = axes ? axes->frames() : static_cast<int>(pages.directories.size());
+  const auto count = static_cast<int>(pages.directories.size());
+  const Domain pages_as_volume = Domain::of_slices(count, page, ChannelKind::kData);
+  Image image = axes || stacks_pages ? file.checked(axes ? axes->domain() : pages_as_volume,
+                                                    samples.bit_depth(), min_bytes, "TIFF")
+                                     : Image{page, samples.bit_depth(), {}};
+  image.frames = axes ? axes->frames() : stacks_pages ? 1 : count;
+  if (image.slices > 0) image.placement = pages.placement;
   image.notes = pages.notes;
   image.channel_kind = samples.is_complex         ? ChannelKind::kComplex
                        : samples.is_grey_or_rgb() ? tiff_channel_kind(tiff, page.channels)
@@ -300,6 +303,11 @@ Image decode_tiff(const Encoded& file) {
 
   if (!file.skips_pixels(image.shape) && !file.skips_pixels(page)) {
     image.values = axes ? read_array_of_pages(tiff, pages, page) : read_page(tiff, page);
+    for (int number = 1; stacks_pages && number < count; ++number) {
+      tiff.turn_to(pages.directories[number]);
+      const std::vector<float> values = read_page(tiff, page);
+      image.values.insert(image.values.end(), values.begin(), values.end());
+    }
     mark_missing(image, marker, samples.white());
     if (is_premultiplied) accept_premultiplied(image);
     if (const auto line = pages.calibration; line && image.shape.channels == 1) {

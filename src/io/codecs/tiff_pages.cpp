@@ -71,11 +71,29 @@ PageAxes imagej_axes(const std::string& description) {
   return axes;
 }
 
+pugi::xml_node ome_pixels(pugi::xml_document& document, const std::string& description) {
+  document.load_string(description.c_str());
+  return document.find_node(
+      [](pugi::xml_node node) { return std::string_view(node.name()).ends_with("Pixels"); });
+}
+
+// A resolution says nothing of a voxel's shape, unless the distance between slices is given too.
+Placement placement_of_pages(const Tiff& tiff, const std::string& description) {
+  if (const std::optional<double> spacing = imagej_number(description, "spacing")) {
+    return Placement::of_spacing(1 / tiff.field<float>(TIFFTAG_XRESOLUTION),
+                                 1 / tiff.field<float>(TIFFTAG_YRESOLUTION), *spacing);
+  }
+  pugi::xml_document document;
+  const pugi::xml_node pixels = ome_pixels(document, description);
+  const auto side = [&](char axis) {
+    return pixels.attribute(concat("PhysicalSize", axis).c_str()).as_double();
+  };
+  return side('Z') > 0 ? Placement::of_spacing(side('X'), side('Y'), side('Z')) : Placement();
+}
+
 PageAxes ome_axes(const std::string& description) {
   pugi::xml_document document;
-  document.load_string(description.c_str());
-  const pugi::xml_node pixels = document.find_node(
-      [](pugi::xml_node node) { return std::string_view(node.name()).ends_with("Pixels"); });
+  const pugi::xml_node pixels = ome_pixels(document, description);
   const std::string order = pixels.attribute("DimensionOrder").value();  // the fastest first
   PageAxes axes;
   for (auto letter = order.rbegin(); letter != order.rend(); ++letter) {
@@ -105,9 +123,9 @@ PageAxes tifffile_axes(const std::string& description, const Directory& page) {
 
 ArrayAxes declared_axes(const Extents& sides, const std::string& letters) {
   ArrayAxes axes{sides, letters + "yx"};
-  if (axes.length('c') > kMaxChannels) {
+  if (axes.length('c') > kMaxDataChannels) {
     throw Error("the TIFF has ", fixed(axes.length('c'), 0), " channels, and limn fits up to ",
-                kMaxChannels, "; save some of them alone, or add --axes zyx to take the first");
+                kMaxDataChannels, "; save some of them alone, or add --axes zyx to fit a volume");
   }
   return axes;
 }
@@ -135,6 +153,7 @@ TiffPages TiffPages::of(const Tiff& tiff, std::string_view order) {
     pages.calibration = {static_cast<float>(offset),
                          static_cast<float>(offset + imagej_number(description, "c1").value_or(1))};
   }
+  if (count > 1) pages.placement = placement_of_pages(tiff, description);
   // Pages that have channels of their own can only be frames.
   if (count == 1 || tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) > 1 ||
       tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) > PHOTOMETRIC_MINISBLACK ||
@@ -154,7 +173,13 @@ TiffPages TiffPages::of(const Tiff& tiff, std::string_view order) {
   sides.insert(sides.end(), {main.height, main.width});
   if (order.size() == 2 && main.height > 1 && main.width > 1) return pages;
   pages.are_stains = outer.letters.find('c') != std::string::npos;
-  if (order.empty() && !outer.letters.empty() && main.height > 1) {
+  // Where the file declares channels, an order of zyx only asks for a volume.
+  const bool has_declared_volume =
+      order == "zyx" && pages.are_stains && std::ranges::count(outer.letters, 'z') == 1;
+  if (has_declared_volume) {
+    pages.axes = ArrayAxes::of({outer.sides[0], outer.sides[1], main.height, main.width},
+                               outer.letters + "yx");
+  } else if (order.empty() && !outer.letters.empty() && main.height > 1) {
     pages.axes = declared_axes(sides, outer.letters);
   } else if (!order.empty() || is_described || main.height == 1) {
     pages.axes = ArrayAxes::of(sides, order);

@@ -18,6 +18,7 @@ struct TiffPages {
   // The values that ImageJ assigns to the codes 0 and 1, as it does for signed integers.
   std::optional<ValueRange> calibration = {};
   std::vector<std::string> notes = {};
+  Placement placement = {};  // that of the pages as a volume
 
   // Reads ImageJ's, OME's or tifffile's description, which `order` overrules if it is not empty. It
   // leaves `tiff` at the first of the directories.

@@ -43,18 +43,21 @@ std::string webp_with_profile(std::string_view picture, std::string_view profile
   return bytes;
 }
 
-std::vector<float> webp_values(const WebPData& data, Shape shape) {
+// Decodes the first `frames`, which together have that shape.
+std::vector<float> webp_values(const WebPData& data, Shape shape, int frames) {
   // The animation decoder also takes still pictures, and always gives RGBA.
   const std::unique_ptr<WebPAnimDecoder, decltype(&WebPAnimDecoderDelete)> decoder(
       WebPAnimDecoderNew(&data, nullptr), WebPAnimDecoderDelete);
-  std::uint8_t* canvas = nullptr;
-  int time = 0;
-  if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &canvas, &time) == 0)
-    throw damaged("WebP", "its pixels do not decode");
-  std::vector<float> values(shape.values());
-  for (std::int64_t i = 0; i < shape.values(); ++i) {
-    const std::uint8_t code = canvas[i / shape.channels * 4 + i % shape.channels];
-    values[i] = static_cast<float>(code) / 255;
+  std::vector<float> values;
+  values.reserve(shape.values());
+  for (int frame = 0; frame < frames; ++frame) {
+    std::uint8_t* canvas = nullptr;
+    int time = 0;
+    if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &canvas, &time) == 0)
+      throw damaged("WebP", "its pixels do not decode");
+    for (std::int64_t i = 0; i < shape.values() / frames; ++i)
+      values.push_back(static_cast<float>(canvas[i / shape.channels * 4 + i % shape.channels]) /
+                       255);
   }
   return values;
 }
@@ -69,13 +72,17 @@ Image decode_webp(const Encoded& file) {
   if (!parts) throw truncated("WebP");
   if (WebPGetFeatures(data.bytes, data.size, &features) != VP8_STATUS_OK)
     throw damaged("WebP", "its header is invalid");
+  const auto frames = static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT));
+  const int slices = file.stacks() && frames > 1 ? frames : 0;
+  const Shape frame{features.width, features.height, features.has_alpha != 0 ? 4 : 3};
   // A flat picture takes only a few bytes at any size, so the file's size sets no bound.
-  const Shape shape =
-      file.checked(features.width, features.height, features.has_alpha != 0 ? 4 : 3, 0, "WebP");
-
-  Image image{shape, 8, file.skips_pixels(shape) ? std::vector<float>() : webp_values(data, shape)};
+  Image image = file.checked(Domain::of_slices(slices, frame, ChannelKind::kData), 8, 0, "WebP");
   declare_color(image);
-  image.frames = static_cast<int>(WebPDemuxGetI(parts.get(), WEBP_FF_FRAME_COUNT));
+  if (!file.skips_pixels(image.shape)) {
+    image.values = webp_values(data, image.shape, max(slices, 1));
+    if (slices > 0) drop_opaque_alpha(image);
+  }
+  image.frames = slices > 0 ? 1 : frames;
   attach_profile(image, webp_chunk(parts.get(), "ICCP"));
   return upright(std::move(image), exif_orientation(webp_chunk(parts.get(), "EXIF")));
 }

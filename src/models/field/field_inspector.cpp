@@ -75,7 +75,7 @@ class FieldInspector final : public Inspector {
     GridLevel level = plan.levels[clamp(target.level, 1, fit.model.levels()) - 1];
     level.first_entry = 0;
     level_.upload({&level, 1});
-    GridOverlay lattice{plan.view, InputMap::of(fit.settings, shape)};
+    GridOverlay lattice{plan.view, InputMap::of(fit.settings, fit.domain)};
     // The host finds the cell of the picture's far corner from its own copy of the level. With
     // linear interpolation, a weight is the position within the cell.
     lattice.grid.levels = &level;

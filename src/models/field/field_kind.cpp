@@ -77,6 +77,15 @@ InverseDefaults field_defaults_for(OperatorFamily family) {
   return {};
 }
 
+InverseDefaults field_volume_defaults_for(OperatorFamily family) {
+  if (family != OperatorFamily::kTomography) return field_defaults_for(family);
+  return {.tv = 0.0001,
+          .tv_of_noise = 0.0065,
+          .tv_smoothing = 0.00013,
+          .tv_boost = 9.4,
+          .tv_exponent = 1.35};
+}
+
 // Whether a change to `key` discards what has been learnt. A grid keeps its tables when levels are
 // added or removed, and the two kinds of network hold the same weights. Any other change to the
 // encoding or the network changes what the weights mean.
@@ -149,7 +158,7 @@ ModelKind field_kind() {
           .resolve =
               [](ModelSettings& settings, const Domain& domain) {
                 settings.encoding =
-                    fit_grid_to_picture(settings.encoding, domain.shape(), settings.restraint);
+                    fit_grid_to_domain(settings.encoding, domain, settings.restraint);
               },
           .size_for_parameters = size_field_for_parameters,
           .size_for_bits = size_field_for_bits,
@@ -163,7 +172,11 @@ ModelKind field_kind() {
           .examples = {{"Field", R"({"model": {"otype": "field"}})"},
                        {"Field: tiny-cuda-nn's hash grid", kTinyCudaNnExample}},
           .is_compared = true,
-          .browser_obstacle = field_browser_obstacle};
+          .browser_obstacle = field_browser_obstacle,
+          .fits_volumes = true,
+          .fits_many_channels = true,
+          .volume_defaults_for = field_volume_defaults_for,
+          .volume_settings = {{"network.n_neurons", 64}, {"network.n_hidden_layers", 2}}};
 }
 
 }  // namespace limn

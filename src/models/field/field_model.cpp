@@ -1,5 +1,5 @@
-// Fits a Field to a picture: it draws the batches of pixels, schedules the learning rate, and
-// carries the parameters over when the grid's levels change.
+// Fits a Field to a picture or a volume: it draws the batches of pixels, schedules the learning
+// rate, and carries the parameters over when the grid's levels change.
 #include "models/field/field_model.h"
 
 #include <algorithm>
@@ -9,6 +9,8 @@
 #include "limn/field.h"
 #include "models/field/encodings/grid.h"
 #include "models/field/step_guard.h"
+#include "models/field/voxel_points.h"
+#include "models/sizing.h"
 #include "models/tunable.h"
 #include "operators/viewport_filter.h"
 
@@ -98,15 +100,18 @@ int random_even_stride(int total, Random random) {
 
 class FieldModel final : public Model {
  public:
-  FieldModel(Device& device, const ModelSettings& settings, Shape picture)
+  FieldModel(Device& device, const ModelSettings& settings, const Domain& domain)
       : device_(device),
-        picture_(picture),
+        domain_(domain),
+        picture_(domain.shape()),
         settings_(settings),
-        field_(device, 2, picture.channels, settings.encoding, settings.network),
+        field_(device, static_cast<int>(domain.size.size()), domain.channels, settings.encoding,
+               settings.network),
         guard_(device, field_.layout()),
         scratch_(device),
         coarse_parameters_(device),
-        inputs_(InputMap::of(settings, picture)) {}
+        inputs_(InputMap::of(settings, domain)),
+        voxels_(device, domain, inputs_) {}
 
   [[nodiscard]] ParameterLayout layout() const override { return field_.layout(); }
   [[nodiscard]] std::int64_t active_parameters() const override { return layout().size(); }
@@ -154,12 +159,14 @@ class FieldModel final : public Model {
     const auto at = [&](double pixels, double pitch) {
       return static_cast<float>(inputs_.origin + pixels * pitch);
     };
+    const auto axes = std::ssize(domain_.size);
+    Array corners{{2, axes}, std::vector<float>(axes, at(0, 0))};
+    corners.values.push_back(at(picture_.width, inputs_.pitch_x));
+    corners.values.push_back(at(domain_.slice().height, inputs_.pitch_y));
+    if (domain_.is_volume()) corners.values.push_back(at(domain_.depth(), inputs_.pitch_z));
     return {{"params", {{layout().size()}, download(device_, parameters)}},
-            {"corners",
-             {{2, 2},
-              {at(0, 0), at(0, 0), at(picture_.width, inputs_.pitch_x),
-               at(picture_.height, inputs_.pitch_y)}}},
-            {"size", size_array(picture_)},
+            {"corners", corners},
+            {"size", size_array_of(domain_)},
             {"channels", {{1}, {static_cast<float>(picture_.channels)}}}};
   }
 
@@ -172,11 +179,20 @@ class FieldModel final : public Model {
     const bool is_on_grid = viewport.zoom_x == 1 && viewport.zoom_y == 1 &&
                             viewport.left == std::floor(viewport.left) &&
                             viewport.top == std::floor(viewport.top);
+    if (domain_.is_volume()) {
+      return is_on_grid ? draw_centers(parameters, viewport, picture.data())
+                        : draw_interpolated(parameters, viewport, picture);
+    }
     // An output pixel that covers this many is a mean of so many samples that any will do.
     const bool is_tiny = std::min(viewport.zoom_x, viewport.zoom_y) * kMaxSupersampling < 1;
     if (is_on_grid || is_tiny || settings_.model.as<bool>("raw"))
       return draw_raw(parameters, viewport, picture);
     draw_interpolated(parameters, viewport, picture);
+  }
+
+  void evaluate(std::span<const float> parameters, std::span<const float> points,
+                std::span<float> values) override {
+    field_.run(parameters, voxels_.at(points), {.outputs = values.data()});
   }
 
   [[nodiscard]] int levels() const override {
@@ -194,6 +210,13 @@ class FieldModel final : public Model {
 
   void backward(std::span<const float> parameters, const Feedback& feedback, Progress /*progress*/,
                 std::span<float> gradients) override {
+    if (domain_.is_volume()) {
+      return in_parts(
+          Viewport::whole(picture_), [&](Matrix<const float> inputs, std::int64_t first) {
+            field_.run(parameters, inputs, {.output_gradients = feedback.gradient + first},
+                       mean_gradients(gradients, 1));
+          });
+    }
     field_.run(parameters, tiles_of(Viewport::whole(picture_)),
                {.output_gradients = feedback.gradient}, mean_gradients(gradients, 1));
   }
@@ -218,6 +241,25 @@ class FieldModel final : public Model {
   }
 
  private:
+  // Calls `run(inputs, first_value)` for each part of a window on a volume's stacked slices.
+  template <typename Run>
+  void in_parts(const Viewport& window, Run run) {
+    const std::int64_t voxels = std::int64_t{window.width} * window.height;
+    for (std::int64_t first = 0; first < voxels; first += VoxelPoints::kMaxPart) {
+      run(voxels_.in_window(window, first, min(voxels - first, VoxelPoints::kMaxPart)),
+          first * picture_.channels);
+    }
+  }
+
+  // Draws a viewport that lies on the pixels' grid.
+  void draw_centers(std::span<const float> parameters, const Viewport& viewport, float* picture) {
+    if (!domain_.is_volume())
+      return field_.run(parameters, tiles_of(viewport), {.outputs = picture});
+    in_parts(viewport, [&](Matrix<const float> inputs, std::int64_t first) {
+      field_.run(parameters, inputs, {.outputs = picture + first});
+    });
+  }
+
   // Training sees only the pixels' centres, and between them a field may draw anything. So this
   // draws the centres that the viewport needs, and filters those.
   void draw_interpolated(std::span<const float> parameters, const Viewport& viewport,
@@ -235,7 +277,7 @@ class FieldModel final : public Model {
       const Viewport read = pixels_read_for(band, picture_);
       const Shape centers{read.width, read.height, picture_.channels};
       scratch_.resize(centers.values());
-      field_.run(parameters, tiles_of(read), {.outputs = scratch_.data()});
+      draw_centers(parameters, read, scratch_.data());
       band.left -= read.left;
       band.top -= read.top;
       resample_to_viewport(device_, scratch_.data(), centers, band,
@@ -286,16 +328,28 @@ class FieldModel final : public Model {
     void invalidate() override {}
 
     void run(Progress progress, ErrorSums<float>* sums) override {
-      const PixelTiles batch = model_.batch(progress);
-      const float fraction = static_cast<float>(batch.count) / static_cast<float>(batch.total());
-      model_.field_.run(parameters_, batch,
-                        {.targets = objective_.target,
-                         .loss = objective_.loss,
-                         .weights = objective_.weights,
-                         .levels = objective_.levels,
-                         .sums = sums,
-                         .sums_factor = 1 / fraction},
-                        model_.mean_gradients(gradients_.span(), fraction));
+      Head head{.targets = objective_.target,
+                .loss = objective_.loss,
+                .weights = objective_.weights,
+                .levels = objective_.levels,
+                .sums = sums};
+      const auto train_on = [&](const auto& batch, float fraction) {
+        head.sums_factor = 1 / fraction;
+        model_.field_.run(parameters_, batch, head,
+                          model_.mean_gradients(gradients_.span(), fraction));
+      };
+      if (model_.domain_.is_volume()) {
+        const std::int64_t voxels = objective_.shape.pixels();
+        const VoxelPoints::Samples batch = model_.voxels_.at_random(
+            objective_, Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step)),
+            min(model_.batch_size(), voxels));
+        head.targets = batch.targets;
+        head.weights = batch.weights;
+        train_on(batch.inputs, static_cast<float>(batch.inputs.rows) / static_cast<float>(voxels));
+      } else {
+        const PixelTiles batch = model_.batch(progress);
+        train_on(batch, static_cast<float>(batch.count) / static_cast<float>(batch.total()));
+      }
       model_.apply(parameters_, {}, progress, optimizer_, gradients_.span());
     }
 
@@ -346,11 +400,15 @@ class FieldModel final : public Model {
     return tiles;
   }
 
+  [[nodiscard]] std::int64_t batch_size() const {
+    const auto size = settings_.model.as<std::int64_t>("batch_size");
+    return size > 0 ? size : device_.is_cuda() ? kGpuBatchPixels : kCpuBatchPixels;
+  }
+
   // Selects the tiles of one step. A random start and an even stride spread them over the picture
   // with no repeats, and need no list or shuffle. This way of sampling is limn's own.
   [[nodiscard]] PixelTiles batch(Progress progress) const {
-    auto size = settings_.model.as<std::int64_t>("batch_size");
-    if (size == 0) size = device_.is_cuda() ? kGpuBatchPixels : kCpuBatchPixels;
+    const std::int64_t size = batch_size();
     PixelTiles tiles = tiles_of(Viewport::whole(picture_));
     const int total = tiles.total();
     tiles.count =
@@ -375,7 +433,8 @@ class FieldModel final : public Model {
     };
     if (old_encoding.change_from(settings_.encoding) != Effect::kNone ||
         layers_of(old.field_.shape()) != layers_of(field_.shape()) ||
-        old.inputs_.pitch_x != inputs_.pitch_x || old.inputs_.pitch_y != inputs_.pitch_y) {
+        old.inputs_.pitch_x != inputs_.pitch_x || old.inputs_.pitch_y != inputs_.pitch_y ||
+        (domain_.is_volume() && old.inputs_.pitch_z != inputs_.pitch_z)) {
       return {};
     }
     std::vector<int> rows(layout().size(), kNewRow);
@@ -400,6 +459,7 @@ class FieldModel final : public Model {
   }
 
   Device& device_;
+  Domain domain_;
   Shape picture_;
   ModelSettings settings_;
   Field field_;
@@ -407,6 +467,7 @@ class FieldModel final : public Model {
   Buffer<float> scratch_;
   Buffer<float> coarse_parameters_;
   InputMap inputs_;
+  VoxelPoints voxels_;
   FieldRateSchedule rate_schedule_;
 };
 
@@ -414,7 +475,7 @@ class FieldModel final : public Model {
 
 std::unique_ptr<Model> make_field_model(Device& device, const ModelSettings& settings,
                                         const Domain& domain) {
-  return std::make_unique<FieldModel>(device, settings, domain.shape());
+  return std::make_unique<FieldModel>(device, settings, domain);
 }
 
 }  // namespace limn

@@ -15,18 +15,21 @@ std::unique_ptr<Inspector> make_field_inspector(Device& device);
 // Returns `encoding` with a number, chosen from the picture's size, for each automatic setting of a
 // Grid. Any other encoding is returned as it is.
 Settings fit_grid_to_picture(Settings encoding, Shape picture, CapacityScale scale = {});
+// The same for a picture or a volume.
+Settings fit_grid_to_domain(Settings encoding, const Domain& domain, CapacityScale scale);
 // Sets the grid so that the field has about this many parameters.
 void size_field_for_parameters(ModelSettings& settings, const Domain& domain, double parameters);
 // Sets the size of the hash tables, if it is automatic, to suit a packed file of this many bits.
 void size_field_for_bits(ModelSettings& settings, const Domain& domain, double bits);
 
-// The affine map from a picture's pixels to a field's two inputs.
+// The affine map from a picture's pixels to a field's two inputs, or from a volume's to three.
 struct InputMap {
-  double origin;   // the value of both inputs at the picture's top left corner
+  double origin;   // the value of every input at the picture's top left corner
   double pitch_x;  // the change of each input over one pixel
   double pitch_y;
+  double pitch_z;
 
-  static InputMap of(const ModelSettings& settings, Shape picture);
+  static InputMap of(const ModelSettings& settings, const Domain& domain);
 };
 
 }  // namespace limn

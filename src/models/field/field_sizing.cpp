@@ -19,19 +19,21 @@ constexpr double kMaxAutoLog2Entries = 24;
 }  // namespace
 
 // The inputs span 0 to 1, or -bound to bound for torch-ngp's grid.
-InputMap InputMap::of(const ModelSettings& settings, Shape picture) {
+InputMap InputMap::of(const ModelSettings& settings, const Domain& domain) {
   const double bound =
       settings.encoding.is("TorchNgpGrid") ? settings.encoding.as<float>("bound") : 0;
   const double span = bound > 0 ? 2 * bound : 1;
   const bool is_square = settings.model.as<bool>("keep_aspect");
-  const int longer = std::max(picture.width, picture.height);
-  return {-bound, span / (is_square ? longer : picture.width),
-          span / (is_square ? longer : picture.height)};
+  const auto pitch = [&](int side) {
+    return span / static_cast<double>(is_square ? std::ranges::max(domain.size) : side);
+  };
+  return {-bound, pitch(domain.slice().width), pitch(domain.slice().height), pitch(domain.depth())};
 }
 
 Footprint field_footprint(const ModelSettings& settings, const Domain& domain) {
   CpuDevice cpu(1);
-  const std::unique_ptr<Encoding> encoding = make_encoding(cpu, settings.encoding, 2);
+  const std::unique_ptr<Encoding> encoding =
+      make_encoding(cpu, settings.encoding, static_cast<int>(domain.size.size()));
   const NetworkShape network =
       NetworkShape::of(settings.network, encoding->width(), domain.channels);
   return {.parameters = static_cast<double>(network.weights() + encoding->parameter_count()),
@@ -41,6 +43,10 @@ Footprint field_footprint(const ModelSettings& settings, const Domain& domain) {
 }
 
 Settings fit_grid_to_picture(Settings encoding, Shape picture, CapacityScale scale) {
+  return fit_grid_to_domain(std::move(encoding), Domain::of(picture), scale);
+}
+
+Settings fit_grid_to_domain(Settings encoding, const Domain& domain, CapacityScale scale) {
   if (!encoding.is("Grid")) return encoding;
   bool follows_picture = false;
   const auto choose = [&](const char* key, double value) {
@@ -50,23 +56,29 @@ Settings fit_grid_to_picture(Settings encoding, Shape picture, CapacityScale sca
     follows_picture = true;
   };
   // At this resolution a level has a vertex at the centre of each pixel.
-  const double finest = std::max(picture.width, picture.height) / double{scale.finest} + 1;
-  // Eight levels of two features fill the network's first 16 inputs. Each grows by about 1.77.
+  const auto longest = static_cast<double>(std::ranges::max(domain.size));
+  const double finest = longest / double{scale.finest} + 1;
+  // Eight levels of two features fill the network's first 16 inputs. Each grows by about 1.77, or
+  // less in a volume.
   const double usual_levels = tunable("field.usual_levels", 8);
-  const double octaves_per_level = tunable("field.octaves_per_level", 0.825);
+  const double octaves_per_level = domain.is_volume()
+                                       ? tunable("field.volume.octaves_per_level", 0.7)
+                                       : tunable("field.octaves_per_level", 0.825);
   // A hash table has one entry for this many pixels, before it is rounded down to a power of two.
-  const double pixels_per_entry = tunable("field.pixels_per_entry", 3);
+  const double pixels_per_entry = domain.is_volume() ? tunable("field.volume.voxels_per_entry", 8)
+                                                     : tunable("field.pixels_per_entry", 3);
   const double usual_span = std::exp2((usual_levels - 1) * octaves_per_level);
   choose("base_resolution", std::max(kMinAutoResolution, std::round(finest / usual_span)));
   const double octaves = std::log2(finest / encoding.get("base_resolution"));
   choose("n_levels", std::max(kMinAutoLevels, std::round(octaves / octaves_per_level) + 1));
-  const double entries = static_cast<double>(picture.pixels()) * scale.capacity / pixels_per_entry;
+  const double entries =
+      static_cast<double>(domain.shape().pixels()) * scale.capacity / pixels_per_entry;
   choose("log2_hashmap_size",
          std::clamp(std::floor(std::log2(entries)), kMinAutoLog2Entries, kMaxAutoLog2Entries));
   // If any setting above was automatic, the levels end at `finest`. Otherwise they end where
   // instant-ngp's do, at half of that. A Dense grid has a rule of its own in tiny-cuda-nn.
   const bool is_dense = encoding.describe("type").show(encoding.get("type")) == "Dense";
-  const double half_side = std::max(picture.width, picture.height) / 2.0;
+  const double half_side = longest / 2;
   const double span =
       follows_picture ? octaves : std::log2(half_side / encoding.get("base_resolution"));
   choose("per_level_scale", is_dense && !follows_picture
@@ -83,7 +95,7 @@ void size_field_for_parameters(ModelSettings& settings, const Domain& domain, do
   // this much closer in relative size to win.
   constexpr double kMinImprovement = 0.005;
   constexpr int kUsualFeatures = 2;  // in each entry
-  const Settings usual = fit_grid_to_picture(settings.encoding, domain.shape(), settings.restraint);
+  const Settings usual = fit_grid_to_domain(settings.encoding, domain, settings.restraint);
   const double usual_base = usual.get("base_resolution");
   const double usual_levels = usual.get("n_levels");
   const double finest = usual_base * std::pow(usual.get("per_level_scale"), usual_levels - 1);

@@ -1,8 +1,11 @@
-// The pixel model: a plain value for each pixel. It is the classical baseline for reconstruction
-// through an operator.
+// The pixel model: a plain value for each pixel or voxel. It is the classical baseline for
+// reconstruction through an operator.
 #include <numeric>
 
+#include "compute/for_each.h"
+#include "core/voxel.h"
 #include "limn/model_kind.h"
+#include "models/sizing.h"
 #include "models/tunable.h"
 #include "operators/viewport_filter.h"
 
@@ -11,12 +14,13 @@ namespace {
 
 class PixelModel final : public Model {
  public:
-  PixelModel(Device& device, const ModelSettings& settings, Shape picture)
+  PixelModel(Device& device, const ModelSettings& settings, const Domain& domain)
       : device_(device),
-        picture_(picture),
+        domain_(domain),
+        picture_(domain.shape()),
         settings_(settings.model),
         rate_(settings.restraint.rate) {
-    if (picture.values() > INT32_MAX)
+    if (picture_.values() > INT32_MAX)
       throw UsageError("the pixels model holds at most 2^31 values");
   }
 
@@ -49,7 +53,9 @@ class PixelModel final : public Model {
   }
 
   [[nodiscard]] Arrays export_arrays(std::span<const float> parameters) const override {
-    return {{"pixels", {extents(), download(device_, parameters)}}, {"size", size_array(picture_)}};
+    Extents sides = domain_.size;
+    sides.push_back(domain_.channels);
+    return {{"pixels", {sides, download(device_, parameters)}}, {"size", size_array_of(domain_)}};
   }
   void stretch_export(Arrays& arrays, ValueRange range) const override {
     for (float& value : arrays.at("pixels").values) value = range.at(value);
@@ -63,6 +69,13 @@ class PixelModel final : public Model {
       return device_.copy(picture.data(), parameters.data(), parameters.size_bytes());
     }
     resample_to_viewport(device_, parameters.data(), picture_, viewport, picture.data());
+  }
+
+  void evaluate(std::span<const float> parameters, std::span<const float> points,
+                std::span<float> values) override {
+    for_each<interpolate_voxels>(device_, std::ssize(points) / 3,
+                                 VoxelGrid::of(parameters.data(), domain_), points.data(),
+                                 values.data());
   }
 
   void backward(std::span<const float> /*parameters*/, const Feedback& feedback,
@@ -84,6 +97,7 @@ class PixelModel final : public Model {
   }
 
   Device& device_;
+  Domain domain_;
   Shape picture_;
   Settings settings_;
   float rate_;
@@ -112,6 +126,11 @@ InverseDefaults pixel_defaults_for(OperatorFamily family) {
   return {};
 }
 
+InverseDefaults voxel_defaults_for(OperatorFamily family) {
+  if (family != OperatorFamily::kTomography) return pixel_defaults_for(family);
+  return {.tv = 0.0001, .tv_of_noise = 0.017, .tv_smoothing = 0.0001, .tv_exponent = 1.15};
+}
+
 Footprint pixel_footprint(const ModelSettings& /*settings*/, const Domain& domain) {
   return {.parameters = static_cast<double>(domain.shape().values()),
           .bytes_per_parameter = 18,
@@ -120,7 +139,7 @@ Footprint pixel_footprint(const ModelSettings& /*settings*/, const Domain& domai
 
 std::unique_ptr<Model> make_pixel_model(Device& device, const ModelSettings& settings,
                                         const Domain& domain) {
-  return std::make_unique<PixelModel>(device, settings, domain.shape());
+  return std::make_unique<PixelModel>(device, settings, domain);
 }
 
 }  // namespace
@@ -137,7 +156,11 @@ ModelKind pixels_kind() {
                   {"Adam", "epsilon", 1e-12},
                   {"SGD", "learning_rate", 0.4}},
       .defaults_for = pixel_defaults_for,
-      .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); }};
+      .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); },
+      .fits_volumes = true,
+      .fits_many_channels = true,
+      .is_grid = true,
+      .volume_defaults_for = voxel_defaults_for};
 }
 
 }  // namespace limn

@@ -190,6 +190,18 @@ decltype(auto) with_kind(int channels, bool waves, Body&& body) {
   });
 }
 
+// The same for up to kMaxDataChannels. Beyond kMaxChannels there are only Gaussians, and only the
+// general step.
+template <int kChannels = kMaxChannels + 1, typename Body>
+decltype(auto) with_general_kind(int channels, bool waves, Body&& body) {
+  if constexpr (kChannels > kMaxDataChannels) {
+    return with_kind(channels, waves, body);
+  } else {
+    if (channels == kChannels) return body(SplatKind<kChannels, false>{});
+    return with_general_kind<kChannels + 1>(channels, waves, body);
+  }
+}
+
 // A splat in the pixels of the picture being drawn, which is all that a rasteriser needs.
 template <typename Kind, typename Real = float>
 struct alignas(sizeof(Real) < 16 ? 16 : alignof(Real)) ProjectedSplat {

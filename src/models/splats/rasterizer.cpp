@@ -2,6 +2,8 @@
 // picture's channels into passes.
 #include "models/splats/rasterizer.h"
 
+#include <algorithm>
+
 #include "compute/for_each.h"
 
 namespace limn {
@@ -32,8 +34,15 @@ BoxGridView Rasterizer::bin(const Scene& scene) {
 }
 
 void Rasterizer::draw(const Scene& scene, int channels, Color background, float* picture) {
-  for_each_pass(scene, bin(scene), channels, [&](const Pass& pass) {
-    const Color under = pass.first_channel == 0 ? background : Color{};
+  std::vector<float> padded(background.begin(), background.end());
+  padded.resize(channels);
+  draw(scene, padded, picture);
+}
+
+void Rasterizer::draw(const Scene& scene, std::span<const float> background, float* picture) {
+  for_each_pass(scene, bin(scene), static_cast<int>(background.size()), [&](const Pass& pass) {
+    Color under{};
+    std::copy_n(&background[pass.first_channel], pass.channels, under.begin());
 #if LIMN_WITH_CUDA
     if (device_.is_cuda()) return draw_on_gpu(device_, pass, under, picture);
 #endif

@@ -44,6 +44,8 @@ class Rasterizer {
   // Overwrites `picture`. `background` lies under the first kMaxChannels channels, and black lies
   // under the rest.
   void draw(const Scene& scene, int channels, Color background, float* picture);
+  // The same with a background for each channel.
+  void draw(const Scene& scene, std::span<const float> background, float* picture);
   // Returns moment_count() sums for each splat, given the picture's gradient. They are in the
   // device's memory, and are valid until the next call. `follows_draw` says that the last
   // scene was nearly this one, whose order of work then serves again.

@@ -65,7 +65,7 @@ class SplatInspector final : public Inspector {
     std::vector<std::string> lines{
         concat("Splat ", row), line_of("centre", shape.subspan(kX, 2), 2),
         line_of("sigma", shape.subspan(kA, 2), 2), "angle\t" + degrees(shape[kAngle]),
-        line_of("colour", std::span(splat.color).first(fit.domain.channels), 3)};
+        line_of("colour", std::span(splat.color).first(min(fit.domain.channels, kMaxChannels)), 3)};
     if (splat.is_wave()) {
       lines.push_back(concat("wave\t", fixed(2 * kPi / std::hypot(splat.wave[0], splat.wave[1]), 2),
                              " px at ", degrees(std::atan2(splat.wave[1], splat.wave[0]))));

@@ -110,6 +110,8 @@ bool has_waves(const ModelSettings& settings) { return settings.model.get("kerne
 
 // Chooses the automatic settings for a packed file of this many bits.
 void size_splats_for_bits(ModelSettings& settings, const Domain& domain, double bits) {
+  if (domain.channels > kMaxChannels)
+    refuse_many_channels("a packed file of splats", "save a .limn file, or choose field");
   double bits_per_splat = has_waves(settings) ? kBitsPerGabor : kBitsPerGaussian;
   double sparsity_weight = has_waves(settings) ? kGaborPackingSparsity : kGaussianPackingSparsity;
   const TunableGroup tune(has_waves(settings) ? "gabor.pack" : "splats.pack");
@@ -129,6 +131,7 @@ std::vector<Exporter> splat_exporters() {
   // Viewers of 3D Gaussians show values from 0 to 1, so the colours come from the normalised
   // picture.
   const auto as_ply = [](const ExportSource& source) {
+    if (source.fit.domain.channels > kMaxChannels) refuse_many_channels(".ply", "choose .npz");
     return encode_ply(source.fit.model.export_arrays(source.fit.parameters),
                       in_srgb(source.render_normalized()));
   };
@@ -246,7 +249,8 @@ ModelKind splats_kind() {
                        {"Splats: 50,000, for fine detail", R"({"model": {"count": 50000}})"},
                        {"Splats: waves, for photographs", R"({"model": {"kernel": "gabor"}})"}},
           .is_compared = true,
-          .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); }};
+          .browser_obstacle = [](const ModelSettings& /*settings*/) { return std::string(); },
+          .fits_many_channels = true};
 }
 
 }  // namespace limn

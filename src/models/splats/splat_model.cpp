@@ -57,6 +57,8 @@ class SplatModel final : public Model {
         steps_(device),
         rasterizer_(device),
         enlarger_(device, picture) {
+    if (has_many_channels() && format_.waves)
+      refuse_many_channels("a wave", "set model.kernel=gaussian");
     configure(settings);
   }
 
@@ -93,7 +95,7 @@ class SplatModel final : public Model {
   }
 
   void initialize(const Image& picture, std::uint32_t seed, std::span<float> parameters) override {
-    background_ = mean_color(picture);
+    background_ = channel_means(picture);
     start_at_random(seed, parameters);
   }
 
@@ -109,7 +111,7 @@ class SplatModel final : public Model {
       if (smaller < kMinSigma || larger > kMaxSigma)
         throw Error("a saved splat has an impossible size");
     }
-    std::copy(background.values.begin(), background.values.end(), background_.begin());
+    background_ = background.values;
     device_.copy(parameters.data(), splats.values.data(), parameters.size_bytes());
     admit_sigmas(active);
   }
@@ -135,14 +137,14 @@ class SplatModel final : public Model {
   void save(std::span<const float> parameters, Arrays& state) const override {
     state["splats.parameters"] = {{layout().rows, layout().row_width},
                                   download(device_, parameters)};
-    state["splats.background"] = color_array(background_, picture_);
+    state["splats.background"] = {{picture_.channels}, background_};
     densifier_.save(state);
   }
 
   [[nodiscard]] Arrays export_arrays(std::span<const float> parameters) const override {
     Arrays arrays =
         format_.exported(download(device_, parameters.first(active_parameters())), picture_);
-    arrays["background"] = color_array(background_, picture_);
+    arrays["background"] = {{picture_.channels}, background_};
     arrays["dmax"] = {{1}, {settings_.as<float>("dmax")}};
     arrays[format_.waves ? "floor" : "cutoff"] = {{1}, {format_.cutoff()}};
     arrays["size"] = size_array(picture_);
@@ -155,6 +157,7 @@ class SplatModel final : public Model {
   }
 
   [[nodiscard]] std::unique_ptr<Codec> codec() const override {
+    if (has_many_channels()) refuse_many_channels("a packed file of splats", "save a .limn file");
     return make_splat_codec(picture_, densifier_.count(), format_.waves);
   }
 
@@ -164,13 +167,13 @@ class SplatModel final : public Model {
                          clip_.dmax_y < static_cast<float>(picture_.height) + kCentreMargin;
     // The search could also take a splat past a sigma that the user has set.
     if (format_.waves || has_box || settings_.get("sigma") > 0) return nullptr;
-    return make_splat_search(device_, objective, densifier_.count(), background_);
+    return make_splat_search(device_, objective, densifier_.count(), background_color());
   }
 
   void draw(std::span<const float> parameters, const Viewport& viewport,
             std::span<float> picture) override {
     const auto draw_splats = [&](const Viewport& part, SplatBlur blur, float* values) {
-      rasterizer_.draw(place(parameters, part, blur), picture_.channels, background_, values);
+      rasterizer_.draw(place(parameters, part, blur), background_, values);
     };
     if (max(viewport.zoom_x, viewport.zoom_y) <= 1 || settings_.as<bool>("raw"))
       return draw_splats(viewport, {}, picture.data());
@@ -194,7 +197,7 @@ class SplatModel final : public Model {
     const float* moments =
         rasterizer_.gather(place(parameters, Viewport::whole(picture_)), picture_.channels,
                            feedback.gradient, /*follows_draw=*/true);
-    with_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
+    with_general_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
       for_each<differentiate_splat<Kind>>(device_, densifier_.active_count(), parameters.data(),
                                           moments, step_params(progress), errors_of(feedback),
                                           densifier_.stats(), gradients.data(), energies_.data());
@@ -207,7 +210,7 @@ class SplatModel final : public Model {
     // it leaves in them is the step.
     steps_.resize(parameters.size());
     steps_.zero();
-    with_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
+    with_general_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
       if (needs_preconditioning(optimizer)) {
         for_each<precondition_splat<Kind>>(device_, densifier_.active_count(), parameters.data(),
                                            energies_.data(), step_params(progress),
@@ -228,7 +231,8 @@ class SplatModel final : public Model {
     constexpr std::int64_t kMaxPaddingFactor = 4;
     constexpr std::int64_t kSmallPadding = 1 << 18;
     const std::int64_t padded = (device_.is_cuda() ? gpu_blocks : cpu_blocks)(picture_).size();
-    if (adam == nullptr || padded > kMaxPaddingFactor * picture_.values() + kSmallPadding)
+    if (adam == nullptr || has_many_channels() ||
+        padded > kMaxPaddingFactor * picture_.values() + kSmallPadding)
       return nullptr;
     auto make_kernels = make_cpu_kernels;
 #if LIMN_WITH_CUDA
@@ -255,9 +259,9 @@ class SplatModel final : public Model {
 
     void run(Progress progress, ErrorSums<float>* sums) override {
       Densifier& densifier = model_.densifier_;
-      SplatFit fit{parameters_.data(),           densifier.stats(),   adam_.view(),
-                   densifier.active_count(),     model_.background_,  model_.clip_,
-                   model_.step_params(progress), model_.use_pyramid_, sums};
+      SplatFit fit{parameters_.data(),           densifier.stats(),         adam_.view(),
+                   densifier.active_count(),     model_.background_color(), model_.clip_,
+                   model_.step_params(progress), model_.use_pyramid_,       sums};
       if (!std::exchange(prepared_, true)) kernels_->prepare(fit);
       const RefinePlan refine_plan = densifier.plan(progress);
       const Residual residual = kernels_->render(fit, refine_plan.any());
@@ -285,7 +289,7 @@ class SplatModel final : public Model {
       for_each<discount_splat>(device_, refine_plan.active_count, parameters.data(),
                                format_.width(), weights, picture_, densifier_.stats());
     }
-    return with_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
+    return with_general_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
       return densifier_.refine(refine_plan,
                                SplatSpawner<Kind>{residual, tuning_.spawn, parameters.data(),
                                                   mean_spacing(picture_, refine_plan.grown_count),
@@ -308,6 +312,14 @@ class SplatModel final : public Model {
                     &rows[static_cast<std::size_t>(row) * format_.width()]);
     }
     device_.copy(parameters.data(), rows.data(), rows.size() * sizeof(float));
+  }
+
+  [[nodiscard]] bool has_many_channels() const { return picture_.channels > kMaxChannels; }
+  // For the kernels that take no more channels than a Color holds.
+  [[nodiscard]] Color background_color() const {
+    Color color{};
+    std::copy_n(background_.begin(), min(picture_.channels, kMaxChannels), color.begin());
+    return color;
   }
 
   // Downloads the active splats.
@@ -359,7 +371,7 @@ class SplatModel final : public Model {
     const AxisMap y = AxisMap::of(viewport.top, viewport.zoom_y).blurred(blur.y);
     const Clip seen{viewport.width,        viewport.height, clip_.dmax_x * x.zoom,
                     clip_.dmax_y * y.zoom, clip_.limit,     clip_.floor};
-    return with_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
+    return with_general_kind(format_.channels, format_.waves, [&]<typename Kind>(Kind) {
       gaussians_.resize(densifier_.count());
       paints_.resize(gaussians_.size() * Kind::kPaints);
       for_each<place_splat<Kind>>(device_, densifier_.active_count(), parameters.data(), x, y,
@@ -380,7 +392,7 @@ class SplatModel final : public Model {
   Clip clip_{};
   bool use_pyramid_ = true;
   float min_sparsity_weight_ = 0;  // model.thrift
-  Color background_{};
+  std::vector<float> background_ = std::vector<float>(picture_.channels);
   Densifier densifier_;
   Buffer<Gaussian<float>> gaussians_;
   Buffer<float> paints_;

@@ -4,12 +4,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "limn/error.h"
 #include "models/splats/gsasr_math.h"
 
 namespace limn {
 
 float AnySplat::squared_color() const {
-  return std::inner_product(color.begin(), color.end(), color.begin(), 0.0F);
+  return std::inner_product(color.begin(), color.end(), color.begin(), squared_rest);
 }
 
 SplatFormat SplatFormat::of(const Settings& model, Shape picture) {
@@ -17,12 +18,14 @@ SplatFormat SplatFormat::of(const Settings& model, Shape picture) {
 }
 
 AnySplat SplatFormat::read(const float* row) const {
-  return with_kind(channels, waves, [&]<typename Kind>(Kind) {
+  return with_kind(min(channels, kMaxChannels), waves, [&]<typename Kind>(Kind) {
     const Splat<float, Kind> numbers = splat_of<Kind>(row);
     AnySplat splat;
     std::copy_n(numbers.begin(), kColor, splat.shape.begin());
     std::copy_n(numbers.begin() + kColor, Kind::kChannels, splat.color.begin());
     std::copy(numbers.begin() + kWave<Kind>, numbers.end(), splat.wave.begin());
+    for (int c = kMaxChannels; c < channels; ++c)
+      splat.squared_rest += row[kColor + c] * row[kColor + c];
     return splat;
   });
 }
@@ -34,7 +37,7 @@ std::vector<AnySplat> SplatFormat::read_all(std::span<const float> rows) const {
 }
 
 void SplatFormat::write(const AnySplat& splat, float* row) const {
-  with_kind(channels, waves, [&]<typename Kind>(Kind) {
+  with_kind(min(channels, kMaxChannels), waves, [&]<typename Kind>(Kind) {
     Splat<float, Kind> numbers;
     std::copy_n(splat.shape.begin(), kColor, numbers.begin());
     std::copy_n(splat.color.begin(), Kind::kChannels, numbers.begin() + kColor);
@@ -55,18 +58,25 @@ Arrays SplatFormat::exported(std::span<const float> rows, Shape picture) const {
     std::vector<float>& values = arrays.at(name).values;
     for (const double number : numbers) values.push_back(static_cast<float>(number));
   };
-  for (const AnySplat& splat : read_all(rows)) {
+  for (std::int64_t index = 0; index < count; ++index) {
+    const float* row = &rows[index * width()];
+    const AnySplat splat = read(row);
     std::array<double, kColor> precise{};
     std::ranges::copy(splat.shape, precise.begin());
     const auto [xx, xy, yy] = covariance_of(precise.data());
     append("coords", {x.to_units(splat.shape[kX]), y.to_units(splat.shape[kY])});
     append("sigmas",
            {sqrt(xx) / x.pixels_per_unit, sqrt(yy) / y.pixels_per_unit, xy / sqrt(xx * yy)});
-    for (int c = 0; c < channels; ++c) append(colors_name(), {splat.color[c]});
+    for (int c = 0; c < channels; ++c)
+      append(colors_name(), {c < kMaxChannels ? splat.color[c] : row[kColor + c]});
     if (waves)
       append("waves", {splat.wave[0] * x.pixels_per_unit, splat.wave[1] * y.pixels_per_unit});
   }
   return arrays;
+}
+
+void refuse_many_channels(std::string_view what, std::string_view cure) {
+  throw UsageError(what, " holds at most ", kMaxChannels, " channels; ", cure);
 }
 
 }  // namespace limn

@@ -15,6 +15,7 @@ struct AnySplat {
   std::array<float, kColor> shape{};  // indexed by SplatField
   Color color{};
   std::array<float, 2> wave{};  // in radians per pixel
+  float squared_rest = 0;  // the sum of the squares of the channels that `color` has no room for
 
   [[nodiscard]] LIMN_HOST_DEVICE bool is_wave() const { return wave[0] != 0 || wave[1] != 0; }
   [[nodiscard]] float squared_color() const;
@@ -45,5 +46,8 @@ struct SplatFormat {
   // fails instead of drawing them wrongly.
   [[nodiscard]] const char* colors_name() const { return waves ? "amplitudes" : "colors"; }
 };
+
+// Throws UsageError, which says that `what` holds only kMaxChannels channels.
+[[noreturn]] void refuse_many_channels(std::string_view what, std::string_view cure);
 
 }  // namespace limn

@@ -85,6 +85,10 @@ bool applies(const UiState& state, Action action) {
     default: break;
   }
   if (!status.has_fit()) return false;
+  if (status.slices > 0 &&
+      (action == kPaintMask || action == kPaintDetail || action == kAskForPictureSize ||
+       action == kSaveSizedPicture || action == kKeepKnown))
+    return false;
   switch (action) {
     case kUndoOpen: return !status.closed_name.empty();
     // A change that is still on its way to the run can be undone too.

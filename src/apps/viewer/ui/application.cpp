@@ -162,8 +162,13 @@ void Application::on_picture_opened(int slot) {
   state_.view.look.level = 0;
   state_.view.exposure = 0;
   state_.view.window = {};
-  if (!links_of(status.config.operator_settings()).empty())
+  state_.view.volume = {};
+  // A volume's view has four parts already.
+  if (status.slices > 0) {
+    state_.view.mode = ViewMode::kFit;
+  } else if (!links_of(status.config.operator_settings()).empty()) {
     state_.view.mode = ViewMode::kSideBySide;
+  }
 }
 
 // Turns off whatever the selected run does not support, and sends this frame's changes to the runs.
@@ -181,7 +186,7 @@ void Application::send_changes() {
   if (view.channel >= state_.status().shape.channels) view.channel = -1;
   if (std::ranges::count(state_.overlays(), view.overlay, &OverlayHint::overlay) == 0)
     view.overlay = Overlay::kNone;
-  view.look.stretched = state_.status().has_own_units;
+  view.look.stretched = state_.status().has_own_units || has_window(state_.status());
   if (has_window(state_.status())) {
     view.exposure = 0;
   } else {
@@ -193,7 +198,8 @@ void Application::send_changes() {
     view.look.soft_edges = set->second > 0;
   view.shows_weights = state_.brush == Brush::kDetail;
   state_.controls.wants_ssim =
-      state_.preferences.layout.shows_dock || trains_for_ssim(state_.status());
+      state_.status().slices == 0 &&
+      (state_.preferences.layout.shows_dock || trains_for_ssim(state_.status()));
   runs_.send(state_);
 }
 

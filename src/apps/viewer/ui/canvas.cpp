@@ -5,6 +5,7 @@
 #include <glm/common.hpp>
 
 #include "apps/viewer/ui/view_figure.h"
+#include "apps/viewer/ui/volume_controls.h"
 #include "apps/viewer/ui/widgets.h"
 
 namespace limn {
@@ -30,7 +31,7 @@ struct PanelGrid {
   // Chooses the number of columns that shows the picture largest.
   PanelGrid(const UiState& state, glm::dvec2 corner, glm::dvec2 canvas)
       : slots(state.open_slots()), panels(state.view.panels()), origin(corner) {
-    const Shape picture = state.status().shape;
+    const Shape picture = canvas_shape(state.status());
     if (count() > 1) gap = std::round(scaled(4));
     if (count() > 1 || state.view.mode == ViewMode::kWipe)
       title = std::ceil(ImGui::GetTextLineHeight() + scaled(8));
@@ -61,8 +62,8 @@ struct PanelGrid {
 };
 
 bool lies_in_picture(const UiState& state, glm::dvec2 point) {
-  return point.x >= 0 && point.y >= 0 && point.x < state.status().shape.width &&
-         point.y < state.status().shape.height;
+  const Shape shape = canvas_shape(state.status());
+  return point.x >= 0 && point.y >= 0 && point.x < shape.width && point.y < shape.height;
 }
 
 // The left and right edges of the visible picture, in screen pixels within a panel.
@@ -103,6 +104,8 @@ void follow_drag(UiState& state, const PanelGrid& grid) {
                                      : is_at_wipe                  ? Drag::kWipe
                                      : state.brush != Brush::kNone ? Drag::kPaint
                                                                    : Drag::kClick};
+    if (state.drag.kind == Drag::kClick && state.status().slices > 0)
+      begin_volume_drag(state, state.camera.to_picture(mouse - state.drag.corner));
     // The first click on another run only selects it.
     state.clicked = grid.slot_of(cell);
     if (state.clicked != state.selected && !is_at_wipe) state.drag.kind = Drag::kPan;
@@ -121,6 +124,8 @@ void follow_drag(UiState& state, const PanelGrid& grid) {
                                     ImGui::IsMouseDragging(ImGuiMouseButton_Right, kDragThreshold)))
     drag.kind = Drag::kPan;
   if (drag.kind == Drag::kPan && moved != glm::dvec2(0)) state.camera.pan(moved);
+  if (drag.kind == Drag::kVolume)
+    follow_volume_drag(state, state.camera.to_picture(position), moved);
   if (drag.kind == Drag::kPaint && (ImGui::IsItemActivated() || moved != glm::dvec2(0)))
     paint_stroke(state, state.camera.to_picture(position - moved),
                  state.camera.to_picture(position));
@@ -156,6 +161,7 @@ void follow_hover(UiState& state, const PanelGrid& grid) {
 // labelled, and otherwise the one under the mouse.
 Patch wanted_patch(const UiState& state) {
   const Viewport& viewport = state.view.viewport;
+  if (state.status().slices > 0) return {};
   if (!pixels_hold_values(state))
     return state.hover ? Patch{state.hover->pixel.x, state.hover->pixel.y, 1, 1} : Patch();
   return {static_cast<int>(viewport.left), static_cast<int>(viewport.top),
@@ -236,7 +242,7 @@ void draw_canvas(UiState& state) {
   mark(state, "picture");
   follow_drag(state, grid);
   if (ImGui::IsItemHovered()) follow_hover(state, grid);
-  state.camera.resize(grid.size, state.status().shape);
+  state.camera.resize(grid.size, canvas_shape(state.status()));
   state.view.viewport = state.camera.viewport();
   state.view.wipe =
       state.view.mode == ViewMode::kWipe

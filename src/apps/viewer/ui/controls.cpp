@@ -4,9 +4,12 @@
 
 #include "apps/viewer/ui/widgets.h"
 #include "config/inverse_defaults.h"
+#include "optimizers/fista.h"
 
 namespace limn {
 namespace {
+
+constexpr float kMaxFistaRate = 2;  // which is well past the rate at which it diverges
 
 void draw_progress(UiState& state) {
   const RunStatus& status = state.status();
@@ -55,12 +58,14 @@ std::vector<Slider> headline_sliders(const RunStatus& status) {
       if (&kind == &selected) *same = Slider::of(hint);
     }
   }
-  sliders.push_back(Slider::of({.label = "learning rate",
-                                .key = "optimizer.learning_rate",
-                                .min = selected.min_learning_rate,
-                                .max = selected.max_learning_rate,
-                                .place = SliderHint::kHeadline,
-                                .excuse = "see each optimiser"}));
+  sliders.push_back(
+      Slider::of({.label = "learning rate",
+                  .key = "optimizer.learning_rate",
+                  .min = selected.min_learning_rate,
+                  .max = Fista::is_chosen(status.config.optimizer()) ? kMaxFistaRate
+                                                                     : selected.max_learning_rate,
+                  .place = SliderHint::kHeadline,
+                  .excuse = "see each optimiser"}));
   return sliders;
 }
 

@@ -92,7 +92,7 @@ std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_imag
     refuse_pipe(path);
     // Each value takes 8 bytes, because the run keeps the image as floats and its fit keeps a copy.
     ImageReader image_reader = image_reader_;
-    if (extension_of(path) != ".exr") image_reader.layer.clear();
+    if (!has_layers(path)) image_reader.layer.clear();
     image_reader.admit = [](Shape shape) {
       require_host_memory("opening " + to_string(shape), 8 * static_cast<double>(shape.values()),
                           "use a smaller picture");
@@ -126,12 +126,13 @@ void Opener::open(UiState& state, Run& run, const std::vector<Path>& paths) {
     begin_loading(state, pictures.front());
     const auto listing = std::make_shared<std::promise<std::vector<Path>>>();
     listing_ = listing->get_future();
-    worker_.add([pictures, listing, read = reader(run)] {
-      const std::vector<Path> files = files_among(pictures);
-      listing->set_value(files);
-      read(files.front());
-      return passed_over_in(pictures);
-    });
+    worker_.add(
+        [pictures, listing, read = reader(run), stacks = image_reader_.stacks(pictures.front())] {
+          const std::vector<Path> files = stacks ? pictures : files_among(pictures);
+          listing->set_value(files);
+          read(files.front());
+          return passed_over_in(pictures);
+        });
   }
   for (const Path& file : configs)
     worker_.add([&run, file] { return apply_config_file(run, file); });

@@ -12,7 +12,9 @@ void draw_operator_list(UiState& state) {
   std::vector<std::string> labels;
   int current = -1;
   for (const OperatorKind& kind : operator_kinds()) {
-    if (kind.label.empty()) continue;
+    if (kind.label.empty() ||
+        !(state.status().slices > 0 ? kind.takes_volumes : kind.takes_pictures))
+      continue;
     if (chosen.is(kind.settings.otype)) current = static_cast<int>(labels.size());
     listed.push_back(&kind);
     labels.emplace_back(kind.label);
@@ -24,7 +26,7 @@ void draw_operator_list(UiState& state) {
     if (!state.simulation.is_measured && !kind.demo.empty())
       state.operator_spec += concat(":", kind.demo);
     // Choosing a first operator shows the three panels, and choosing None goes back to one.
-    if (had_none != (current == 0))
+    if (had_none != (current == 0) && state.status().slices == 0)
       state.view.mode = current == 0 ? ViewMode::kFit : ViewMode::kSideBySide;
   }
   tooltip("What measures the picture. The fit sees only the measurement.");

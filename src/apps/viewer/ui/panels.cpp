@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "apps/viewer/ui/view_figure.h"
+#include "apps/viewer/ui/volume_controls.h"
 #include "apps/viewer/ui/widgets.h"
 
 namespace limn {
@@ -19,9 +20,10 @@ void draw_status_bar(UiState& state) {
   const RunStatus& status = state.status();
   std::vector<std::string> parts{state.device, state.interop};
   if (const std::string values = hovered_values(state); !values.empty()) parts = {values};
+  if (status.has_fit() && status.slices > 0) parts.insert(parts.begin(), cursor_text(state));
   if (status.has_fit())
-    parts.insert(parts.begin(),
-                 {status.name, to_string(status.shape), fixed(100 * state.camera.zoom(), 0) + "%"});
+    parts.insert(parts.begin(), {status.name, to_string(status.domain()),
+                                 fixed(100 * state.camera.zoom(), 0) + "%"});
   const std::string activity = !state.loading.empty() ? "Opening " + state.loading
                                : state.is_recording   ? "Recording"
                                : state.is_busy        ? "Working"

@@ -46,6 +46,7 @@ ImU32 color_of_channel(int channel, int channels) {
 }  // namespace
 
 bool pixels_hold_values(const UiState& state) {
+  if (state.status().slices > 0) return false;
   return state.view.viewport.width > 0 && state.camera.zoom() >= scaled(kMinLabeledPixelSize);
 }
 
@@ -81,6 +82,7 @@ void draw_pixel_values(const UiState& state, const RunStatus& run, ViewMode mode
 }
 
 std::string hovered_values(const UiState& state) {
+  if (state.status().slices > 0) return "";
   if (!state.hover) return "";
   const glm::ivec2 pixel = state.hover->pixel;
   std::string text = concat("x ", pixel.x, ", y ", pixel.y);

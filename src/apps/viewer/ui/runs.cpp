@@ -119,7 +119,7 @@ void Runs::add_copy(UiState& state, const std::optional<ComparisonSpec>& compari
 
 void Runs::clone(UiState& state) {
   const RunStatus& status = state.status();
-  require_memory_for_all(*gauge_, "another run", {status.config}, {}, status.given_shape);
+  require_memory_for_all(*gauge_, "another run", {status.config}, {}, status.given_domain());
   add_copy(state, {});
 }
 
@@ -129,7 +129,11 @@ void Runs::compare_models(UiState& state) {
   const double seconds = comparison_seconds(status);
   std::vector<std::string> others;
   for (const ModelKind& kind : model_kinds()) {
-    if (kind.is_compared && kind.settings.otype != own) others.emplace_back(kind.settings.otype);
+    // Few models fit what the first cannot, so all of those take part.
+    const bool is_rare = !can_fit(model_kinds().front(), status.domain());
+    if ((is_rare || kind.is_compared) && can_fit(kind, status.domain()) &&
+        kind.settings.otype != own)
+      others.emplace_back(kind.settings.otype);
   }
   std::vector<int> closing = state.open_slots();
   std::erase(closing, state.selected);
@@ -139,11 +143,11 @@ void Runs::compare_models(UiState& state) {
   const auto parameters = static_cast<std::int64_t>(
       footprint_of(model_settings_of(status.config), status.domain()).parameters);
   for (const std::string& otype : others)
-    configs.push_back(with_budget(status.config, otype, status.given_shape, parameters));
+    configs.push_back(with_budget(status.config, otype, status.given_domain(), parameters));
   std::vector<Config> freed;
   freed.reserve(closing.size());
   for (const int slot : closing) freed.push_back(state.panes[slot].status.config);
-  require_memory_for_all(*gauge_, "comparing the models", configs, freed, status.given_shape);
+  require_memory_for_all(*gauge_, "comparing the models", configs, freed, status.given_domain());
 
   for (int index = 0; index < kMaxRuns; ++index) {
     if (index != state.selected) close(state, index);

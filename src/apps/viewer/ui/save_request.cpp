@@ -17,7 +17,10 @@ void fill_field(std::array<char, kSize>& field, const std::string& text) {
 }  // namespace
 
 std::string values_extension(const RunStatus& status) {
-  return status.has_floats && !status.has_own_units ? ".exr" : ".tif";
+  if (status.slices > 0) return ".nrrd";
+  return status.shape.channels <= kMaxChannels && status.has_floats && !status.has_own_units
+             ? ".exr"
+             : ".tif";
 }
 
 std::vector<SaveFormat> save_formats(const RunStatus& status) {

@@ -66,19 +66,29 @@ void Saver::save_picture(const UiState& state, glm::ivec2 size, const Path& path
   const DrawOptions options{.stretched = follows_view && state.view.look.stretched,
                             .keeps_known = state.view.look.keeps_known};
   const ValueRange window = follows_view ? state.view.window : ValueRange();
+  const double cursor_z = state.view.volume.cursor[2];
   const float stops = follows_view ? state.view.exposure : 0;
-  save(path,
-       answer_of(runs_.at(state.selected),
-                 [=](Trainer& fit) {
-                   const Viewport whole{size.x,
-                                        size.y,
-                                        0,
-                                        0,
-                                        1.0 * size.x / fit.shape().width,
-                                        1.0 * size.y / fit.shape().height};
-                   return exposed(windowed(fit.render(whole, options), window), stops);
-                 }),
-       save_image);
+  save(
+      path,
+      answer_of(runs_.at(state.selected),
+                [=](Trainer& fit) {
+                  // A PNG of a volume is its slice across z.
+                  if (const Domain own = fit.domain(); own.is_volume() && follows_view) {
+                    const Shape slice = own.slice();
+                    const int z = min(static_cast<int>(cursor_z * own.depth()), own.depth() - 1);
+                    return windowed(
+                        fit.render({slice.width, slice.height, 0, 1.0 * z * slice.height}, options),
+                        window);
+                  }
+                  const Viewport whole{size.x,
+                                       size.y,
+                                       0,
+                                       0,
+                                       1.0 * size.x / fit.shape().width,
+                                       1.0 * size.y / fit.shape().height};
+                  return exposed(windowed(fit.render(whole, options), window), stops);
+                }),
+      save_image);
 }
 
 void Saver::save_view(const UiState& state, const Path& path) {

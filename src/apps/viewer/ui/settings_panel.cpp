@@ -58,9 +58,9 @@ void draw_number(UiState& state, const std::string& key, const Setting& setting)
               setting.effect == Effect::kRebuild ? std::function<double(double)>() : round_dragged);
 }
 
-void draw_file_name(UiState& state, const std::string& key, const Settings& holder) {
+void draw_file_name(UiState& state, const std::string& key, const SettingFile& file) {
   std::array<char, 1024> typed{};
-  holder.file().name.copy(typed.data(), typed.size() - 1);
+  file.name.copy(typed.data(), typed.size() - 1);
   if (ImGui::InputTextWithHint(concat("##", key).c_str(), "a file", typed.data(), typed.size(),
                                ImGuiInputTextFlags_EnterReturnsTrue))
     state.edit(
@@ -74,7 +74,7 @@ void draw_reset(UiState& state, const std::string& key, const Settings& holder,
                 const Setting& setting) {
   const double usual = usual_value(state.status().asked, holder, setting);
   const bool is_file = setting.type == SettingType::kFile;
-  if (is_file ? holder.file().name.empty() : holder.get(setting.key) == usual) return;
+  if (is_file ? holder.file(setting.key).name.empty() : holder.get(setting.key) == usual) return;
   ImGui::SameLine(0, scaled(3));
   if (ImGui::Button(concat(reset_sign(), "##", key).c_str(), {ImGui::GetFrameHeight(), 0}))
     state.edit([=](Config& config) { is_file ? config.parse(key, "") : config.set(key, usual); });
@@ -89,7 +89,7 @@ void draw_setting(UiState& state, const std::string& key, const Settings& holder
   const float width = begin_setting_row(state, std::string(setting.key), key, help);
   ImGui::SetNextItemWidth(width);
   if (setting.type == SettingType::kFile) {
-    draw_file_name(state, key, holder);
+    draw_file_name(state, key, holder.file(setting.key));
   } else if (setting.type == SettingType::kChoice) {
     int current = holder.as<int>(setting.key);
     if (draw_choice(state, key, {setting.choices.begin(), setting.choices.end()}, current, width))

@@ -13,6 +13,7 @@
 #include "apps/viewer/ui/preferences.h"
 #include "apps/viewer/ui/presets.h"
 #include "apps/viewer/ui/save_request.h"
+#include "interactive/volume_layout.h"
 #include "limn/model_kind.h"
 #include "limn/run.h"
 
@@ -36,7 +37,14 @@ struct Pane {
 
 // Whether the picture is of measured data, which is shown through a window of values.
 inline bool has_window(const RunStatus& status) {
-  return status.has_own_units && status.scale.knee == 0;
+  return (status.has_own_units || status.slices > 0) && status.scale.knee == 0;
+}
+
+// The size of the picture that the canvas shows. For a volume, that is the square of its slices.
+inline Shape canvas_shape(const RunStatus& status) {
+  if (status.slices == 0) return status.shape;
+  const int side = VolumeLayout::of(status.domain(), status.placement).side;
+  return {side, side, status.shape.channels};
 }
 
 inline char letter_of(int slot) { return static_cast<char>('A' + slot); }
@@ -69,7 +77,8 @@ struct Hover {
 // What a press on the picture has turned out to be. A click becomes a pan if the mouse moves.
 struct Drag {
   glm::dvec2 corner{0};  // the top left corner of the panel where it began
-  enum { kClick, kPan, kWipe, kPaint } kind = kPan;
+  enum { kClick, kPan, kWipe, kPaint, kVolume } kind = kPan;
+  int cell = 0;  // for kVolume, the cell of the VolumeLayout where it began
 };
 
 struct UiState {

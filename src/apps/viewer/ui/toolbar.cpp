@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "apps/viewer/ui/view_figure.h"
+#include "apps/viewer/ui/volume_controls.h"
 #include "apps/viewer/ui/widgets.h"
 
 namespace limn {
@@ -108,12 +109,12 @@ void draw_toolbar(UiState& state) {
   }
   if (state.view.mode == ViewMode::kWipe) draw_wipe_side(state);
   draw_channels(state);
-  draw_overlays(state);
+  state.status().slices > 0 ? draw_volume_controls(state) : draw_overlays(state);
   has_window(state.status()) ? draw_window_and_level(state) : draw_exposure(state);
   same_line_if_room_for(scaled(132));
   draw_button(state, "Compare models", Action::kCompareModels);
   tooltip(
-      "Fits this picture again with splats, a field and triangles, side by side, with as many "
+      "Fits this again with the other models, side by side, with as many "
       "parameters and as much time.");
 }
 

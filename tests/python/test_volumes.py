@@ -1,0 +1,47 @@
+"""Volumes from NumPy and from PyTorch."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import limn
+
+Z, Y, X = np.mgrid[:8, :14, :14]
+BALL = (np.hypot(np.hypot(X - 7, Y - 6), 1.5 * (Z - 4)) < 4.5).astype(np.float32)
+
+
+def test_a_volume_is_fitted_saved_and_evaluated(tmp_path):
+    fit = limn.fit(BALL, axes="zyx", steps=150)
+    assert fit.shape == BALL.shape
+    fit.save(tmp_path / "a.limn")
+    again = limn.load(tmp_path / "a.limn")
+    assert abs(again.render() - BALL).mean() < 0.01
+    points = np.stack([X, Y, Z], -1) + 0.5
+    np.testing.assert_allclose(again.evaluate(points), again.render(), atol=5e-3)
+
+
+def test_a_cone_beam_scan_is_reconstructed():
+    scan = pickle.loads(pickle.dumps(limn.Operator("conebeam:angles=10", BALL.shape, axes="zyx")))
+    fit = limn.fit(scan(BALL), operator=scan)
+    assert abs(fit.render() - BALL).mean() < 0.01
+
+
+def test_an_ambiguous_shape_is_refused():
+    with pytest.raises(ValueError, match="axes"):
+        limn.Operator("blur", (8, 14, 14))
+
+
+@pytest.mark.parametrize("spec", ["conebeam:angles=4", "radon:angles=4", "blur", "downsample"])
+def test_pytorch_gets_the_transpose_as_its_gradient(spec):
+    torch = pytest.importorskip("torch")
+    import limn.torch
+
+    operator = limn.Operator(spec, BALL.shape, axes="zyx")
+    volumes = torch.tensor(np.stack([BALL, 1 - BALL]), requires_grad=True)
+    measured = limn.torch.OperatorModule(operator)(volumes)
+    np.testing.assert_allclose(measured[0].detach(), operator(BALL), atol=1e-5)
+    (measured**2).sum().backward()
+    assert (volumes.grad * volumes).sum().item() == pytest.approx(
+        2 * (measured**2).sum().item(), 1e-4
+    )

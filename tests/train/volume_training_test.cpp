@@ -1,0 +1,133 @@
+#include <algorithm>
+
+#include "compute/cpu_device.h"
+#include "config/input_config.h"
+#include "limn/metrics.h"
+#include "limn/trainer.h"
+#include "optimizers/fista.h"
+#include "problem/simulation.h"
+#include "support/support.h"
+
+namespace limn::test {
+namespace {
+
+// A block with a ball and a hole in it.
+Image phantom(const Extents& size) {
+  Image volume = Image::of({size, 1}, 32);
+  for (std::int64_t i = 0; i < volume.shape.values(); ++i) {
+    const auto part = [&](std::int64_t index, int axis) {
+      return (static_cast<double>(index % size[axis]) + 0.5) / static_cast<double>(size[axis]) -
+             0.5;
+    };
+    const double x = part(i, 2);
+    const double y = part(i / size[2], 1);
+    const double z = part(i / size[2] / size[1], 0);
+    float value = std::max({std::abs(x), std::abs(y), std::abs(z)}) < 0.35 ? 0.4F : 0;
+    if (std::hypot(x - 0.12, y, z - 0.1) < 0.17) value = 1;
+    if (std::hypot(x + 0.17, y - 0.1, z + 0.1) < 0.12) value = 0;
+    volume.values.push_back(value);
+  }
+  return volume;
+}
+
+// The default config for a scan of the volume, and that scan.
+std::pair<Config, Image> scanned(Device& device, const Image& volume, const std::string& spec) {
+  Settings settings = Config().parse("operator", spec).operator_settings();
+  resolve_for_picture(settings, volume.domain());
+  const OperatorPtr scan = make_operator(device, settings, volume.domain());
+  const Buffer<float> in(device, volume.values);
+  Buffer<float> out(device, scan->range().size());
+  scan->forward({in.data(), out.data()});
+  const Extents& sides = scan->range().shape;
+  Image measured = Image::of({{sides[0], sides[1], sides[2]}, 1}, 32);
+  measured.values = out.download();
+  const Config config = config_for_input(measured, [&](Config defaults) {
+    defaults.replace(settings);
+    return defaults;
+  });
+  return {config, measured};
+}
+
+void train_to_the_end(Trainer& trainer) {
+  while (!trainer.schedule().finished) trainer.advance(INT32_MAX);
+}
+
+}  // namespace
+
+DEVICE_TEST("FISTA denoises a step as total variation must, along each axis") {
+  // The two flat parts approach each other by the weight over their length.
+  for (int axis = 0; axis < 3; ++axis) {
+    INFO(axis);
+    Domain grid{{2, 2, 2}, 1};
+    grid.size[axis] = 8;
+    const int stride = 1 << (2 - axis);
+    std::vector<float> noisy(32);
+    std::vector<float> expected(32);
+    for (int i = 0; i < 32; ++i) {
+      const bool is_high = i / stride % 8 >= 3;
+      noisy[i] = is_high ? 1 : 0;
+      expected[i] = is_high ? 1 - 0.3F / 5 : 0.3F / 3;
+    }
+    Fista fista(device, Config().parse("optimizer.otype", "FISTA").optimizer(), {32, 1});
+    fista.set_prior({grid, 0.3F, true}, 1);
+    Buffer<float> point(device, noisy);
+    fista.adopt(point.data());
+    for (int step = 0; step < 200; ++step) {
+      std::vector<float> slopes = point.download();
+      std::ranges::transform(slopes, noisy, slopes.begin(), std::minus());
+      Buffer<float> gradients(device, slopes);
+      fista.step({point.data(), gradients.data(), 32, 1});
+    }
+    // Duals of ten bits ignore a difference between neighbours of under 1.2% of the weight.
+    CHECK(relative_gap(download(device, fista.inference_parameters()), expected) < 2 * 0.012 * 0.3);
+  }
+}
+
+DEVICE_TEST("voxels beat back-projection by far, whatever the scan's geometry") {
+  const Image truth = phantom({14, 20, 20});
+  for (const char* spec :
+       {"radon:angles=9", "conebeam:angles=9", "conebeam:angles=9,source_distance=18,spacing=0.6",
+        "conebeam:angles=30,arc=130"}) {
+    INFO(std::string(spec));
+    const auto [config, measured] = scanned(device, truth, spec);
+    REQUIRE(Fista::is_chosen(config.optimizer()));
+    Trainer trainer(device, measured, config);
+    const double at_first = psnr_against(truth, trainer.render());
+    train_to_the_end(trainer);
+    CHECK(psnr_against(truth, trainer.render()) > std::max(at_first + 6, 24.0));
+  }
+}
+
+TEST_CASE("FISTA goes on from a checkpoint as if it had not stopped") {
+  CpuDevice cpu;
+  const auto [config, measured] = scanned(cpu, phantom({5, 8, 9}), "conebeam:angles=5");
+  Trainer whole(cpu, measured, config);
+  while (whole.schedule().fraction_done() < 0.7) whole.advance(1);
+  Trainer resumed(cpu, reopened(whole));
+  train_to_the_end(whole);
+  train_to_the_end(resumed);
+  CHECK(resumed.render().values == whole.render().values);
+  CHECK(resumed.domain().size == Extents{5, 8, 9});
+}
+
+DEVICE_TEST("a field fits a volume, and gives its voxels at their centres") {
+  const Image truth = phantom({9, 12, 17});
+  Trainer trainer(device, truth, Config().parse("model.otype", "field").set("train.steps", 150));
+  train_to_the_end(trainer);
+  const Image drawn = trainer.render();
+  CHECK(psnr_against(truth, drawn) > 35);
+  const Buffer<float> points(device, std::vector<float>{10.5F, 5.5F, 5.5F, 4.5F, 2.5F, 6.5F});
+  Buffer<float> values(device, 2);
+  trainer.evaluate(points.span(), values.span());
+  CHECK(relative_gap(values.download(), std::vector{drawn.values[(5 * 12 + 5) * 17 + 10],
+                                                    drawn.values[(6 * 12 + 2) * 17 + 4]}) < 5e-3);
+}
+
+TEST_CASE("flat models refuse a volume, and name those that fit it") {
+  CpuDevice cpu;
+  for (const char* model : {"splats", "triangles"})
+    CHECK_ERROR(Trainer(cpu, phantom({4, 4, 4}), Config().parse("model.otype", model)),
+                "field or pixels");
+}
+
+}  // namespace limn::test
