@@ -141,6 +141,8 @@ int bench(const Options& options) {
   const std::unique_ptr<Device> device = options.open_chosen_device();
   const std::string no_gpu = device->is_cuda() ? "" : "a GPU";
   const std::string no_large_image = large_path(options).empty() ? "an image, through --large" : "";
+  const std::string no_bonsai =
+      std::filesystem::exists(bonsai_path()) ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
   // The memory benchmark comes first, before any other has loaded kernels.
   const std::vector<Benchmark> all{
       {"memory", bench_memory, no_gpu},
@@ -159,6 +161,9 @@ int bench(const Options& options) {
       {"silhouette", bench_silhouette, mesh_path(options).empty() ? "a mesh, through --mesh" : ""},
       {"rays", bench_rays, ""},
       {"recovery", bench_recovery, no_gpu},
+      {"cone", bench_cone, ""},
+      {"scans", bench_scans, no_bonsai},
+      {"volume-fields", bench_volume_fields, no_gpu.empty() ? no_bonsai : no_gpu},
       {"packed", bench_packed, ""},
       {"drawing", bench_drawing, no_gpu},
       {"large", bench_large, no_gpu.empty() ? no_large_image : no_gpu},

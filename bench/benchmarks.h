@@ -112,6 +112,12 @@ void bench_triangles_on_cpu(const Bench& bench);
 void bench_rays(const Bench& bench);
 void bench_recovery(const Bench& bench);
 
+// The volume under $LIMN_TEST_DATA, or an empty path if that is not set.
+Path bonsai_path();
+void bench_cone(const Bench& bench);
+void bench_scans(const Bench& bench);
+void bench_volume_fields(const Bench& bench);
+
 void bench_packed(const Bench& bench);
 void bench_drawing(const Bench& bench);
 void bench_large(const Bench& bench);

@@ -5,10 +5,10 @@ cmake_minimum_required(VERSION 3.25)
 # These members are private to the decoder, so their names may be shortened. None may be the name of
 # a uniform, of a setting, or of anything that the browser defines.
 set(private_members
-  across addSplats addTriangles background bits blendRows cells channels crowding cutoff decide earlier
-  firstRow flag framebuffer hasWaves here isColor isHashed isLinear isMixed isPremultiplied knee
-  lastPosition layers learn level levels local log2Cell magnitude narrow odds paint parameters profile
-  programs ranked readBand readColor readSplat resample rows secondRow signed state tally tileSide tree
+  across addSplats addTriangles background bits blendRows cells channels crowding cutoff decide drawnSize earlier
+  firstRow flag framebuffer hasWaves here isAwaited isColor isHashed isLazy isLinear isMixed isNear isPremultiplied knee
+  lastPosition layers learn level levels local log2Cell magnitude narrow observers odds paint parameters profile
+  programs ranked readBand readColor readSplat resample restyle rows secondRow signed state tally tileSide tree
   uploaded zoomX zoomY)
 list(JOIN private_members "|" private_members)
 

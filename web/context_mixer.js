@@ -54,7 +54,8 @@ export class ContextMixer extends RangeDecoder {
     const here = this.here + node;
     const first = this.firstRow + node;
     const second = this.secondRow + node;
-    const sum = local[here - NODES] + local[here] + local[here + NODES] + (odds[node] >> 10) + (odds[first] >> 10) + (odds[second] >> 10);
+    const sum = local[here - NODES] + local[here] + local[here + NODES] +
+      (odds[node] >> 10) + (odds[first] >> 10) + (odds[second] >> 10);
     const zero = PROBABILITIES[clamp((sum >> 8) + 160, 0, 319)];
     const bit = this.decide(zero);
     const error = (bit ? 0 : 65536) - zero;

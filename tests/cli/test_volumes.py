@@ -144,7 +144,7 @@ def test_values_and_spacing_outlast_a_fit(limn, saved, output):
     np.testing.assert_allclose(np.load(limn.folder / "slice.npy"), FLOATS[3], atol=1)
 
 
-@pytest.mark.parametrize("name", ["format-3-volume.limn", "format-3-volume.lmz"])
+@pytest.mark.parametrize("name", ["volume-format-3.limn", "volume-format-3.lmz"])
 def test_saved_volumes_still_open(limn, name):
     limn.run("render", Path(__file__).parents[1] / "data" / name, "-o", "a.npy")
     assert psnr(np.load(limn.folder / "a.npy"), phantom(3, 10)) > 30

@@ -73,6 +73,15 @@ const std::map<std::string, void (*)(std::string_view)> kParsers{
        if (bytes.starts_with("BM") && bytes.size() > 33 && (bytes[30] == 1 || bytes[30] == 2))
          decode_image(bytes, admit);
      }},
+    {"nrrd",
+     [](std::string_view bytes) {
+       if (bytes.starts_with("NRRD")) decode_image(bytes);
+     }},
+    {"nifti",
+     [](std::string_view bytes) {
+       if (bytes.size() > 348 && bytes.substr(344, 3) == "n+1" && bytes[0] == '\x5c')
+         decode_image(bytes);
+     }},
     {"angles", parse_angles},
     {"operator", [](std::string_view spec) { Config().parse("operator", spec); }},
     {"set", parse_settings},

@@ -86,8 +86,8 @@ std::vector<std::pair<std::string, OperatorPtr>> every_operator(Device& device) 
   for (const char* spec :
        {"blur:sigma=1.3", "downsample:factor=2.2", "mask:keep=0.6", "radon:angles=5",
         "radon:angles=4,rows=9,row_spacing=0.7,center=6.2", "conebeam:angles=7",
-        "conebeam:angles=5,source_distance=12,detector_distance=7,spacing=0.8,rows=8,"
-        "row_spacing=1.7,row_center=2.2,center=9",
+        "conebeam:angles=5,source_distance=12,detector_distance=7,spacing=0.8,center=9",
+        "conebeam:angles=5,source_distance=12,rows=8,row_spacing=1.7,row_center=2.2",
         "conebeam:angles=3+beer_lambert:attenuation=0.05"}) {
     Settings settings = Config().parse("operator", spec).operator_settings();
     resolve_for_picture(settings, volume);

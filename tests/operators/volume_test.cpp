@@ -134,7 +134,8 @@ DEVICE_TEST("FDK finds the density of a ball, in whole, short and offset scans")
     ball.push_back(static_cast<float>(0.7 * std::clamp(8 - radius, 0.0, 1.0)));
   }
   for (const auto& [arc, axis] : {std::pair{360, 29.5}, {230, 29.5}, {360, 7.0}}) {
-    INFO(concat(arc, " degrees about ", axis));
+    const std::string name = concat(arc, " degrees about ", axis);
+    INFO(name);
     VolumeScan scan{volume, {}, {48}};
     for (int degrees = 0; degrees < arc; degrees += 5)
       scan.geometry.degrees.push_back(static_cast<float>(degrees));

@@ -113,8 +113,8 @@ class Parser {
     bench.add_option(
         "NAME", options_.benchmarks,
         "memory, estimates, splats, waves, ssim, curves, renderer, field, points, networks, grid, "
-        "triangles, blend, silhouette, rays, recovery, packed, drawing, large, deterministic, "
-        "folder, launch, "
+        "triangles, blend, silhouette, rays, recovery, cone, scans, volume-fields, packed, "
+        "drawing, large, deterministic, folder, launch, "
         "viewer, response, cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,

@@ -55,9 +55,10 @@ std::vector<float> webp_values(const WebPData& data, Shape shape, int frames) {
     int time = 0;
     if (!decoder || WebPAnimDecoderGetNext(decoder.get(), &canvas, &time) == 0)
       throw damaged("WebP", "its pixels do not decode");
-    for (std::int64_t i = 0; i < shape.values() / frames; ++i)
-      values.push_back(static_cast<float>(canvas[i / shape.channels * 4 + i % shape.channels]) /
-                       255);
+    for (std::int64_t i = 0; i < shape.values() / frames; ++i) {
+      const std::int64_t at = i / shape.channels * 4 + i % shape.channels;
+      values.push_back(static_cast<float>(canvas[at]) / 255);
+    }
   }
   return values;
 }
