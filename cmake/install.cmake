@@ -39,5 +39,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 string(REGEX MATCH "^[0-9]+[.][0-9]+" limn_jxl_series "${LOADED_CODECS_libjxl_VERSION}")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-    "fonts-dejavu-core, libgl1, libhdf5-310 | libhdf5-103-1t64 | libhdf5-103-1, libheif1, libjxl${limn_jxl_series}")
+    "fonts-dejavu-core, libassimp5, libgl1, libhdf5-310 | libhdf5-103-1t64 | libhdf5-103-1, libheif1, libjxl${limn_jxl_series}")
 include(CPack)

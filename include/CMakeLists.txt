@@ -25,6 +25,7 @@ set(api_headers
   inspector.h
   limn.h
   loss.h
+  mesh.h
   metrics.h
   model.h
   model_kind.h
@@ -46,6 +47,7 @@ set(api_headers
   silhouette.h
   slider_hint.h
   splat_renderer.h
+  surfaces.h
   trainer.h
   triangle_renderer.h
   unpacking.h

@@ -9,6 +9,7 @@ dependencies:
   - ninja
   - patchelf
   - pkg-config
+  - assimp
   - cli11
   - fontconfig
   - freetype

@@ -18,6 +18,7 @@ limn_unity(sources "" 18
   io/files_test.cpp
   losses/loss_test.cpp
   losses/picture_loss_test.cpp
+  mesh/mesh_test.cpp
   metrics/metrics_test.cpp
   models/blend_test.cpp
   models/box_grid_test.cpp

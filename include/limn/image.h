@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "limn/domain.h"
 
 namespace limn {
+
+struct Mesh;
 
 // Where a volume's voxels lie, in its file's own units of length. The space is that of DICOM, whose
 // axes point to a patient's left, back and head.
@@ -56,6 +59,9 @@ struct Image {
   Placement placement = {};
   // The angle of each view in degrees, if this is a scanner's file of parallel projections.
   std::vector<float> view_degrees = {};
+  // The mesh whose signed distances this volume holds, if distance_volume() made it. A field then
+  // learns from the mesh itself, and so is far finer than the voxels.
+  std::shared_ptr<const Mesh> surface = {};
 
   // An image of that domain, with no values.
   static Image of(const Domain& domain, int bit_depth) {

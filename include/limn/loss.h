@@ -15,6 +15,8 @@ const std::vector<Component>& loss_components();
 // pointwise. Only a Trainer takes the others, such as SSIM.
 Loss make_loss(const Settings& settings);
 
+class MeshSurface;
+
 // A target picture, and the loss that compares a prediction with it. The pointers are into the
 // device's memory, which the caller owns.
 struct Objective {
@@ -24,6 +26,9 @@ struct Objective {
   float levels = 0;
   const float* target = nullptr;   // shape.values() values
   const float* weights = nullptr;  // a weight for each pixel, or null for all ones
+  // On the host: the mesh whose distances the target holds, or null. A model may sample that
+  // instead.
+  const MeshSurface* surface = nullptr;
 };
 
 // Compares `prediction` with the target, and adds the errors to `*sums`. It writes the gradient of

@@ -126,6 +126,8 @@ struct ModelKind {
   InverseDefaults (*volume_defaults_for)(OperatorFamily) = nullptr;
   // The settings, by their whole keys, whose defaults differ in a new fit of a volume.
   std::vector<std::pair<std::string_view, double>> volume_settings = {};
+  // Those that differ again for a mesh.
+  std::vector<std::pair<std::string_view, double>> mesh_settings = {};
 };
 
 // Adds a model, which `model.otype` can then name. Call it before any other thread uses limn, and

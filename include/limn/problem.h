@@ -153,6 +153,7 @@ class Problem {
   // Whether the loss may see the target with its range mapped linearly onto [0, 1].
   bool may_normalize_ = false;
   Settings operator_settings_;
+  std::shared_ptr<const MeshSurface> surface_;
 };
 
 }  // namespace limn

@@ -59,6 +59,7 @@ struct RunStatus {
   int slices = 0;          // as Image::slices, for the picture and for the target
   int given_slices = 0;
   Placement placement = {};
+  bool is_mesh = false;  // whether the volume holds the distances to one
 
   // The picture's size, with the meaning of its channels.
   [[nodiscard]] Domain domain() const {

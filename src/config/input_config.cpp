@@ -64,6 +64,10 @@ Config config_for_input(const Image& input, const std::function<Config(Config)>&
       input.domain().is_volume() && !kind.volume_settings.empty()) {
     Config own = defaults(false).parse("model.otype", kind.settings.otype);
     for (const auto& [key, value] : kind.volume_settings) own.set(key, value);
+    if (input.surface) {
+      for (const auto& [key, value] : kind.mesh_settings) own.set(key, value);
+      own.parse("loss.otype", "MAPE");
+    }
     config = attempt(own).value_or(config);
   }
   if (Fista::is_chosen(config.optimizer())) config = with_fista_steps(std::move(config));

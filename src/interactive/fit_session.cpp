@@ -50,6 +50,7 @@ void FitSession::describe() {
   const Image blank = trainer_->problem().blank_picture();
   status_.slices = blank.slices;
   status_.placement = blank.placement;
+  status_.is_mesh = trainer_->target().surface != nullptr;
   status_.given_slices = trainer_->problem().given().slices;
   status_.channel_kind = trainer_->domain().kind;
   status_.scale = trainer_->problem().scale();

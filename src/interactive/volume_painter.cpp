@@ -45,10 +45,11 @@ PointGrid slice_points(const Domain& volume, const VolumeView& view, int cell) {
           {1, 1, 1}};
 }
 
-PointGrid coarse_points(const Device& device, const Domain& volume) {
+// The fit of a mesh has detail between its voxels, so that gets all the points that there may be.
+PointGrid coarse_points(const Device& device, const Domain& volume, bool is_fit_of_mesh) {
   const double most = device.is_cuda() ? kMaxGpuMarchPoints : kMaxCpuMarchPoints;
-  const double pitch =
-      std::max(std::cbrt(static_cast<double>(volume.shape().pixels()) / most), 1.0);
+  const double pitch = std::max(std::cbrt(static_cast<double>(volume.shape().pixels()) / most),
+                                is_fit_of_mesh ? 0.0 : 1.0);
   PointGrid grid{{}, {0, 1, 2}, {}, {}};
   for (int axis = 0; axis < 3; ++axis) {
     grid.counts[axis] = static_cast<int>(std::ceil(side_along(volume, axis) / pitch));
@@ -198,7 +199,8 @@ void VolumePainter::paint(Trainer& trainer, Source source, const View& view, con
                                  values.data());
   };
 
-  const PointGrid coarse = coarse_points(device_, volume);
+  const bool is_mesh = trainer.target().surface != nullptr;
+  const PointGrid coarse = coarse_points(device_, volume, is_mesh && source == kFit);
   const int chosen = source == kError ? 0 : min(view.channel, volume.channels - 1);
   kept.coarse.resize(coarse.size());
   for (std::int64_t first = 0; is_stale && first < coarse.size(); first += kMaxSampledPoints) {
@@ -236,6 +238,14 @@ void VolumePainter::paint(Trainer& trainer, Source source, const View& view, con
                                   panel.display.range.at(shown.window.at(1 / shown.gain))};
   panel.marcher =
       RayMarcher::of(coarse.holding(kept.coarse.data(), 1), window, layout, view.volume);
+  if (is_mesh && !panel.is_error) {
+    // The solid is where the distance is negative, so the window runs backwards.
+    const float reach =
+        view.look.stretched || source == kTarget ? 0.5F : trainer.problem().range().span() / 2;
+    panel.marcher.window = {reach, -reach};
+    panel.marcher.threshold = 0.5F;
+    panel.marcher.style = VolumeStyle::kSurface;
+  }
   // Errors have no surface worth seeing, and the largest one matters most.
   if (panel.is_error) panel.marcher.style = VolumeStyle::kMaximum;
   for_each<paint_volume_pixel>(device_, std::int64_t{view.viewport.width} * view.viewport.height,

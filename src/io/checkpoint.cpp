@@ -11,6 +11,7 @@
 #include "io/checkpoint_progress.h"
 #include "io/codecs/codecs.h"
 #include "io/file_writing.h"
+#include "limn/mesh.h"
 
 namespace limn {
 namespace {
@@ -79,6 +80,13 @@ Image read_target(const nlohmann::json& header, std::uint32_t version, Cursor& c
   }
   target.is_linear = header.value("linear", false);
   attach_profile(target, cursor.take(whole_number(header.value("profile_bytes", 0.0), cursor)));
+  if (domain.is_volume() && header.contains("faces")) {
+    Mesh mesh{take_floats(cursor, 3 * whole_number(header.at("vertices"), cursor)), {}};
+    for (std::int64_t i = 3 * whole_number(header.at("faces"), cursor); i > 0; --i)
+      mesh.faces.push_back(cursor.number<std::int32_t>());
+    check_mesh(mesh);
+    target.surface = std::make_shared<const Mesh>(std::move(mesh));
+  }
   return target;
 }
 
@@ -125,6 +133,10 @@ std::string checkpoint_start(const Checkpoint& checkpoint) {
     header["target"]["channel_kind"] = channel_kind_name(target.domain().kind);
   if (target.slices > 0)
     header["target"].update({{"slices", target.slices}, {"placement", target.placement.vectors}});
+  if (target.surface) {
+    header["target"].update({{"vertices", target.surface->vertices.size() / 3},
+                             {"faces", target.surface->faces.size() / 3}});
+  }
   for (const auto& [name, array] : checkpoint.state)
     header["arrays"].push_back({{"name", name}, {"shape", array.shape}});
   const std::string text = header.dump();
@@ -156,6 +168,10 @@ void stream_checkpoint(const Checkpoint& checkpoint, const ByteSink& sink) {
   summed(checkpoint_start(checkpoint));
   stream_samples(checkpoint.target, summed);
   summed(checkpoint.target.profile);
+  if (const std::shared_ptr<const Mesh>& mesh = checkpoint.target.surface) {
+    summed(bytes_of<float>(mesh->vertices));
+    summed(bytes_of<int>(mesh->faces));
+  }
   for (const auto& entry : checkpoint.state) summed(bytes_of<float>(entry.second.values));
   std::string end;
   append_number<std::uint32_t>(end, sum);
@@ -220,7 +236,7 @@ bool holds_a_fit(const Path& path) {
 namespace {
 
 Input input_from(const Path& path, const ImageReader& reader, bool only_describes) {
-  if (reader.stacks(path)) return reader.load(path);
+  if (reader.stacks(path) || is_mesh_path(path)) return reader.load(path);
   const auto recognize = [&](std::string_view start) {
     try {
       if (!starts_as_a_fit(start)) require_known_format(start);

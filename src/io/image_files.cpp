@@ -7,6 +7,7 @@
 #include "io/axes.h"
 #include "io/codecs/codecs.h"
 #include "io/slice_folder.h"
+#include "limn/mesh.h"
 
 namespace limn {
 namespace {
@@ -157,6 +158,14 @@ bool ImageReader::stacks(const Path& path) const {
 
 Image ImageReader::load(const Path& path) const {
   if (stacks(path)) return load_slices(path, *this);
+  if (is_mesh_path(path)) {
+    const Mesh mesh = load_mesh(path);
+    try {
+      return distance_volume(mesh);
+    } catch (const Error& failure) {
+      throw Error("cannot fit ", path.string(), ": ", failure.what());
+    }
+  }
   return decode_file(path, require_known_format,
                      [&](std::string_view bytes) { return decode(bytes); });
 }

@@ -8,6 +8,7 @@
 
 #include "core/random.h"
 #include "limn/metrics.h"
+#include "mesh/surface.h"
 #include "problem/measurement.h"
 
 namespace limn {
@@ -130,6 +131,16 @@ Problem::Problem(Device& device, Image given, const Settings& operator_settings,
   weights_ = {device, all_weights};
   weighted_values_ =
       image.shape.values() - image.shape.channels * std::ranges::count(all_weights, 0.0F);
+  if (given_.surface) {
+    if (has_operator_ || has_users_weights_ || !domain_.is_volume() || domain_.channels != 1)
+      throw UsageError(
+          "a mesh is fitted as one channel of a volume, with no operator and no weights");
+    surface_ =
+        std::make_shared<const MeshSurface>(device, *given_.surface, domain_, given_.placement);
+    // Zero stays at zero, so that a relative loss is strictest at the surface.
+    scale = Scale{
+        {0, given_.placement.spacing(0) * static_cast<float>(std::ranges::max(domain_.size))}};
+  }
   if (!scale && !has_operator_) scale = logarithmic_scale(image, preprocess.tone);
   const bool is_logarithmic = scale && scale->knee > 0;
   if (has_operator_ || (image.bit_depth > 8 && !is_logarithmic))
@@ -229,8 +240,8 @@ Objective Problem::objective(Loss loss) const {
   // Deeper samples and data are often read back as floats, where an overshoot would be an error.
   const bool may_overshoot =
       is_direct() && scale_ == Scale() && measured().bit_depth == 8 && domain_.is_color();
-  return {loss, measured().shape, may_overshoot ? measured().max_code() : 0, target_,
-          weights_.data()};
+  return {loss,    measured().shape, may_overshoot ? measured().max_code() : 0,
+          target_, weights_.data(),  surface_.get()};
 }
 
 double Problem::psnr(double squared_error) const {

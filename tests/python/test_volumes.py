@@ -45,3 +45,14 @@ def test_pytorch_gets_the_transpose_as_its_gradient(spec):
     assert (volumes.grad * volumes).sum().item() == pytest.approx(
         2 * (measured**2).sum().item(), 1e-4
     )
+
+
+def test_a_meshs_file_is_fitted_and_its_surface_saved(tmp_path):
+    corners = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\n"
+    (tmp_path / "a.obj").write_text(corners + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    fit = limn.fit(tmp_path / "a.obj", steps=80, settings={"model.batch_size": 2048})
+    fit.save(tmp_path / "b.obj")
+    lines = (tmp_path / "b.obj").read_text().splitlines()
+    vertices = np.array([line.split()[1:] for line in lines if line[0] == "v"], float)
+    off = np.minimum(abs(vertices).min(1), abs(vertices.sum(1) - 2))
+    assert np.median(off) < 0.03

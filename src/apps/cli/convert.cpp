@@ -8,6 +8,7 @@
 #include "limn/exports.h"
 #include "limn/image_files.h"
 #include "limn/metrics.h"
+#include "limn/surfaces.h"
 #include "limn/unpacking.h"
 #include "operators/viewport_filter.h"
 
@@ -94,6 +95,25 @@ void export_packed(const Options& options, Input input) {
   print_result(options, json, concat(options.output.string(), ": ", text));
 }
 
+// Returns false, and writes nothing, unless the input is the fit of a mesh.
+bool export_surface(const Options& options) {
+  check_output(options.output, options.inputs.front());
+  Input input = load_fit(options.inputs.front());
+  const auto* checkpoint = std::get_if<Checkpoint>(&input);
+  if (checkpoint == nullptr || !checkpoint->target.surface) return false;
+  const std::unique_ptr<Device> device = options.open_chosen_device();
+  const Mesh mesh = extract_surface(*open_trainer(*device, std::move(input)),
+                                    options.resolution.value_or(kUsualMeshResolution));
+  if (mesh.faces.empty())
+    throw Error(
+        "the fit has no inside at this resolution; train it for longer, or raise --resolution");
+  save_mesh(options.output, mesh);
+  const auto faces = std::ssize(mesh.faces) / 3;
+  print_result(options, {{"output", options.output.string()}, {"faces", faces}},
+               concat(options.output.string(), ": ", with_commas(faces), " triangles"));
+  return true;
+}
+
 }  // namespace
 
 int render(const Options& options) {
@@ -135,6 +155,8 @@ int render(const Options& options) {
 }
 
 int export_parameters(const Options& options) {
+  if (is_mesh_path(options.output) && export_surface(options)) return 0;
+  if (options.resolution) throw UsageError("--resolution is for the surface of a mesh's fit");
   require_export_extension(options.output);
   check_output(options.output, options.inputs.front());
   const std::string extension = extension_of(options.output);

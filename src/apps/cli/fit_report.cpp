@@ -1,9 +1,12 @@
 // Computes the PSNR and SSIM of a fit, and formats its report.
 #include "apps/cli/fit_report.h"
 
+#include <iomanip>
+
 #include "apps/cli/output.h"
 #include "io/system.h"
 #include "limn/metrics.h"
+#include "limn/surfaces.h"
 #include "train/scores.h"
 
 namespace limn {
@@ -57,6 +60,12 @@ Report report_fit(const Options& options, const Job& job, Trainer& trainer, Outc
   if (trainer.domain().is_volume()) json["slices"] = trainer.domain().depth();
   std::string scores = concat(fixed(decibels, 2), " dB, SSIM ", fixed(similarity, 4));
   scores += add_other_scores(trainer, outcome.picture, decibels, json);
+  if (trainer.target().surface && outcome.packed_bytes == 0) {
+    const SurfaceScores surface = SurfaceScores::of(trainer);
+    json.update({{"iou", surface.iou}, {"chamfer", surface.chamfer}});
+    scores = concat("IoU ", fixed(surface.iou, 4), ", Chamfer distance ", std::setprecision(3),
+                    surface.chamfer);
+  }
   // --target-psnr applies to what training measures.
   const auto as_trained = json.contains("log_psnr")       ? json["log_psnr"].get<double>()
                           : json.contains("visible_psnr") ? json["visible_psnr"].get<double>()

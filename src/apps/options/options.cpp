@@ -91,8 +91,13 @@ class Parser {
     exporter.add_option("FILE", inputs_, "A checkpoint or a packed file")->required()->expected(1);
     exporter
         .add_option("-o,--output", options_.output,
-                    "The extension decides the format: " + export_help())
+                    "The extension decides the format: " + export_help() +
+                        "; .obj, .ply or .stl for the fit of a mesh")
         ->required();
+    exporter
+        .add_option("--resolution", options_.resolution,
+                    "The cubes along a mesh's longest side; 256 by default")
+        ->type_name("N");
     add(Command::kDecoder, "decoder", "Write the script that shows .lmz files on a website")
         .add_option("-o,--output", options_.output, "Such as limn-image.js")
         ->required();

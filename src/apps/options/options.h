@@ -84,6 +84,7 @@ struct Options {
   std::optional<double> scale;
   std::vector<double> crop;  // x, y, width and height, or empty
   std::optional<int> slice;
+  std::optional<int> resolution;
 
   // These are for `limn bench`.
   std::vector<std::string> benchmarks;

@@ -8,6 +8,7 @@
 #include "limn/frame.h"
 #include "limn/model_kind.h"
 #include "limn/packing.h"
+#include "limn/surfaces.h"
 #include "limn/triangle_renderer.h"
 #include "operators/catalog.h"
 #include "train/scores.h"
@@ -179,6 +180,8 @@ void retarget_to_own_render(Trainer& trainer) {
 void save(Trainer& trainer, const Path& path, std::int64_t packed_bytes) {
   if (extension_of(path) == ".limn") return save_checkpoint(path, trainer.checkpoint());
   if (is_named_as_an_image(path)) return save_image(path, trainer.render());
+  if (is_mesh_path(path) && trainer.target().surface)
+    return save_mesh(path, extract_surface(trainer));
   require_export_extension(path);
   write_file(path, exported(trainer, path, packed_bytes));
 }

@@ -176,7 +176,12 @@ ModelKind field_kind() {
           .fits_volumes = true,
           .fits_many_channels = true,
           .volume_defaults_for = field_volume_defaults_for,
-          .volume_settings = {{"network.n_neurons", 64}, {"network.n_hidden_layers", 2}}};
+          .volume_settings = {{"network.n_neurons", 64}, {"network.n_hidden_layers", 2}},
+          .mesh_settings = {{"encoding.base_resolution", 8},
+                            {"encoding.n_levels", 8},
+                            {"encoding.per_level_scale", 1.8},
+                            {"encoding.log2_hashmap_size", 18},
+                            {"optimizer.learning_rate", 0.005}}};
 }
 
 }  // namespace limn

@@ -340,9 +340,11 @@ class FieldModel final : public Model {
       };
       if (model_.domain_.is_volume()) {
         const std::int64_t voxels = objective_.shape.pixels();
-        const VoxelPoints::Samples batch = model_.voxels_.at_random(
-            objective_, Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step)),
-            min(model_.batch_size(), voxels));
+        const Random random = Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step));
+        const VoxelPoints::Samples batch =
+            objective_.surface != nullptr
+                ? model_.voxels_.around(*objective_.surface, random, model_.batch_size())
+                : model_.voxels_.at_random(objective_, random, min(model_.batch_size(), voxels));
         head.targets = batch.targets;
         head.weights = batch.weights;
         train_on(batch.inputs, static_cast<float>(batch.inputs.rows) / static_cast<float>(voxels));

@@ -2,6 +2,7 @@
 
 #include "compute/for_each.h"
 #include "core/voxel.h"
+#include "mesh/surface.h"
 
 namespace limn {
 namespace {
@@ -78,6 +79,14 @@ VoxelPoints::Samples VoxelPoints::at_random(const Objective& objective, Random r
   for_each<draw_voxel>(device_, count, InputWriter::of(map_, inputs), objective, slice_, random,
                        targets_.data(), weights_.data());
   return {inputs, targets_.data(), weights_.empty() ? nullptr : weights_.data()};
+}
+
+VoxelPoints::Samples VoxelPoints::around(const MeshSurface& surface, Random random,
+                                         std::int64_t count) {
+  room_for(count);
+  targets_.resize(count);
+  surface.draw_samples(random, inputs_.span(), targets_.span());
+  return {at(inputs_.span()), targets_.data(), nullptr};
 }
 
 }  // namespace limn

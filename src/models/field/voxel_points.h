@@ -34,6 +34,8 @@ class VoxelPoints {
   Matrix<const float> at(std::span<const float> points);
   // The centres and the targets of `count` voxels that are drawn at random.
   Samples at_random(const Objective& objective, Random random, std::int64_t count);
+  // Points on and around a surface, with their distances.
+  Samples around(const MeshSurface& surface, Random random, std::int64_t count);
 
  private:
   Matrix<float> room_for(std::int64_t count);

@@ -9,6 +9,28 @@ VolumeLayout layout_of(const RunStatus& status) {
   return VolumeLayout::of(status.domain(), status.placement);
 }
 
+void draw_style_controls(UiState& state) {
+  VolumeView& view = state.view.volume;
+  auto style = static_cast<int>(view.style);
+  same_line_if_room_for(scaled(140));
+  if (draw_choice(state, "volume style", {"Translucent", "Maximum", "Isosurface"}, style,
+                  scaled(140)))
+    view.style = static_cast<VolumeStyle>(style);
+  tooltip(
+      "How the fourth quarter draws the volume. Drag it to orbit, and drag a slice to move the "
+      "other two.");
+  if (view.style != VolumeStyle::kMaximum) {
+    same_line_if_room_for(scaled(140));
+    ImGui::SetNextItemWidth(scaled(140));
+    accept_decimal_comma("##threshold");
+    ImGui::SliderFloat("##threshold", &view.threshold, 0, 1, "Threshold %.2f",
+                       ImGuiSliderFlags_AlwaysClamp);
+    view.threshold = clamp(view.threshold, 0, 1);
+    mark(state, "threshold");
+    tooltip("What lies below this fraction of the window is clear.");
+  }
+}
+
 }  // namespace
 
 // The left button moves the cursor or the camera, and the others pan.
@@ -37,24 +59,8 @@ void follow_volume_drag(UiState& state, glm::dvec2 point, glm::dvec2 moved) {
 
 void draw_volume_controls(UiState& state) {
   VolumeView& view = state.view.volume;
-  auto style = static_cast<int>(view.style);
-  same_line_if_room_for(scaled(140));
-  if (draw_choice(state, "volume style", {"Translucent", "Maximum", "Isosurface"}, style,
-                  scaled(140)))
-    view.style = static_cast<VolumeStyle>(style);
-  tooltip(
-      "How the fourth quarter draws the volume. Drag it to orbit, and drag a slice to move the "
-      "other two.");
-  if (view.style != VolumeStyle::kMaximum) {
-    same_line_if_room_for(scaled(140));
-    ImGui::SetNextItemWidth(scaled(140));
-    accept_decimal_comma("##threshold");
-    ImGui::SliderFloat("##threshold", &view.threshold, 0, 1, "Threshold %.2f",
-                       ImGuiSliderFlags_AlwaysClamp);
-    view.threshold = clamp(view.threshold, 0, 1);
-    mark(state, "threshold");
-    tooltip("What lies below this fraction of the window is clear.");
-  }
+  // A mesh is always drawn as its surface.
+  if (!state.status().is_mesh) draw_style_controls(state);
   int cut = view.cut + 1;
   same_line_if_room_for(scaled(110));
   if (draw_choice(state, "cut", {"No cut", "Cut at x", "Cut at y", "Cut at z"}, cut, scaled(110)))
