@@ -66,7 +66,8 @@ Config config_for_input(const Image& input, const std::function<Config(Config)>&
     for (const auto& [key, value] : kind.volume_settings) own.set(key, value);
     if (input.surface) {
       for (const auto& [key, value] : kind.mesh_settings) own.set(key, value);
-      own.parse("loss.otype", "MAPE");
+      // Early in a fit, a relative loss pulls the whole field towards zero.
+      own.parse("loss.otype", "L1");
     }
     config = attempt(own).value_or(config);
   }
