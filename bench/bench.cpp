@@ -16,9 +16,7 @@ namespace limn {
 namespace {
 
 std::vector<Path> find_images(const Options& options) {
-  Path folder = options.data;
-  const char* test_data = std::getenv("LIMN_TEST_DATA");
-  if (folder.empty() && test_data != nullptr) folder = Path(test_data) / "data/kodak";
+  const Path folder = options.data.empty() ? test_data("kodak") : options.data;
   return folder.empty() ? std::vector<Path>() : images_in(folder);
 }
 
@@ -121,6 +119,12 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path, ignored);
 }
 
+Path test_data(const Path& name) {
+  const char* root = std::getenv("LIMN_TEST_DATA");
+  const Path path = root != nullptr ? Path(root) / "data" / name : Path();
+  return std::filesystem::exists(path) ? path : Path();
+}
+
 double median_of(std::vector<double> values) {
   std::ranges::sort(values);
   return values[values.size() / 2];
@@ -141,8 +145,9 @@ int bench(const Options& options) {
   const std::unique_ptr<Device> device = options.open_chosen_device();
   const std::string no_gpu = device->is_cuda() ? "" : "a GPU";
   const std::string no_large_image = large_path(options).empty() ? "an image, through --large" : "";
+  const std::string no_mesh = mesh_path(options).empty() ? "a mesh, through --mesh" : "";
   const std::string no_bonsai =
-      std::filesystem::exists(bonsai_path()) ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
+      !bonsai_path().empty() ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
   // The memory benchmark comes first, before any other has loaded kernels.
   const std::vector<Benchmark> all{
       {"memory", bench_memory, no_gpu},
@@ -158,12 +163,14 @@ int bench(const Options& options) {
       {"grid", bench_grid, ""},
       {"triangles", bench_triangles, ""},
       {"blend", bench_blend, ""},
-      {"silhouette", bench_silhouette, mesh_path(options).empty() ? "a mesh, through --mesh" : ""},
+      {"silhouette", bench_silhouette, no_mesh},
       {"rays", bench_rays, ""},
       {"recovery", bench_recovery, no_gpu},
       {"cone", bench_cone, ""},
       {"scans", bench_scans, no_bonsai},
       {"volume-fields", bench_volume_fields, no_gpu.empty() ? no_bonsai : no_gpu},
+      {"large-scan", bench_large_scan, no_gpu},
+      {"meshes", bench_meshes, no_mesh},
       {"packed", bench_packed, ""},
       {"drawing", bench_drawing, no_gpu},
       {"large", bench_large, no_gpu.empty() ? no_large_image : no_gpu},
@@ -171,6 +178,10 @@ int bench(const Options& options) {
       {"folder", bench_folder, ""},
       {"launch", bench_launch, ""},
       {"viewer", bench_viewer, has_display() ? "" : "a display"},
+      {"viewer-3d", bench_viewer_in_3d,
+       !has_display()    ? "a display"
+       : no_mesh.empty() ? no_bonsai
+                         : no_mesh},
       {"response", bench_response, !has_display() ? "a display" : no_large_image},
       {"cpu", bench_splats_on_cpu, ""},
       {"field-cpu", bench_field_on_cpu, ""},

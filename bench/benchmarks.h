@@ -73,6 +73,8 @@ double median_of(std::vector<double> values);
 // SIMD instruction set that this machine supports.
 void for_each_cpu(const std::function<void(Device&)>& body);
 
+// A file or a folder in the data under $LIMN_TEST_DATA, or an empty path if there is none.
+Path test_data(const Path& name);
 // The files of --mesh and --large, or else those under $LIMN_TEST_DATA. Each is empty if there is
 // none.
 Path mesh_path(const Options& options);
@@ -94,6 +96,7 @@ void bench_renderer(const Bench& bench);
 // sample.
 void time_viewer(const Bench& bench, const Path& image, int count);
 void bench_viewer(const Bench& bench);
+void bench_viewer_in_3d(const Bench& bench);
 void bench_response(const Bench& bench);
 void bench_splats_on_cpu(const Bench& bench);
 
@@ -112,11 +115,14 @@ void bench_triangles_on_cpu(const Bench& bench);
 void bench_rays(const Bench& bench);
 void bench_recovery(const Bench& bench);
 
-// The volume under $LIMN_TEST_DATA, or an empty path if that is not set.
+// The volume under $LIMN_TEST_DATA, or an empty path.
 Path bonsai_path();
 void bench_cone(const Bench& bench);
 void bench_scans(const Bench& bench);
 void bench_volume_fields(const Bench& bench);
+void bench_large_scan(const Bench& bench);
+
+void bench_meshes(const Bench& bench);
 
 void bench_packed(const Bench& bench);
 void bench_drawing(const Bench& bench);

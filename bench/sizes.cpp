@@ -71,10 +71,7 @@ Image mosaic(std::span<const Image> images, int width, int height) {
 }
 
 Path large_path(const Options& options) {
-  const char* test_data = std::getenv("LIMN_TEST_DATA");
-  if (!options.large.empty() || test_data == nullptr) return options.large;
-  const Path usual = Path(test_data) / "data/large/albert.jpg";
-  return read_start(usual).empty() ? Path() : usual;
+  return options.large.empty() ? test_data("large/albert.jpg") : options.large;
 }
 
 void bench_packed(const Bench& bench) {

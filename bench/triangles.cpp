@@ -58,9 +58,7 @@ std::vector<float> side_view(const Mesh& mesh) {
 }  // namespace
 
 Path mesh_path(const Options& options) {
-  const char* test_data = std::getenv("LIMN_TEST_DATA");
-  return options.mesh.empty() && test_data != nullptr ? Path(test_data) / "data/mesh/spot.obj"
-                                                      : options.mesh;
+  return options.mesh.empty() ? test_data("mesh/spot.obj") : options.mesh;
 }
 
 void bench_triangles(const Bench& bench) {

@@ -18,6 +18,15 @@ Json ask_viewer(const Bench& bench, std::vector<std::string> arguments,
   return Json::parse(output);
 }
 
+void report_pace(const Bench& bench, const std::string& subject, const Json& pace) {
+  const double headless = pace.at("headless_steps_per_second");
+  const double shown = pace.at("steps_per_second");
+  bench.report(concat("viewer, ", subject, ", keep training"), bench.device, pace,
+               concat(fixed(100 * shown / headless, 1), "% of ", fixed(headless, 0),
+                      " steps a second at ", fixed(pace.at("frames_per_second"), 1),
+                      " frames, interop ", pace.at("interop") ? "on" : "off"));
+}
+
 }  // namespace
 
 void bench_viewer(const Bench& bench) {
@@ -25,14 +34,14 @@ void bench_viewer(const Bench& bench) {
 }
 
 void time_viewer(const Bench& bench, const Path& image, int count) {
-  const Json pace =
-      ask_viewer(bench, {"--measure-pace", "--set", concat("model.count=", count)}, {image});
-  const double headless = pace.at("headless_steps_per_second");
-  const double shown = pace.at("steps_per_second");
-  bench.report(concat("viewer, ", with_commas(count), " splats, keep training"), bench.device, pace,
-               concat(fixed(100 * shown / headless, 1), "% of ", fixed(headless, 0),
-                      " steps a second at ", fixed(pace.at("frames_per_second"), 1),
-                      " frames, interop ", pace.at("interop") ? "on" : "off"));
+  report_pace(
+      bench, concat(with_commas(count), " splats"),
+      ask_viewer(bench, {"--measure-pace", "--set", concat("model.count=", count)}, {image}));
+}
+
+void bench_viewer_in_3d(const Bench& bench) {
+  for (const Path& path : {bonsai_path(), mesh_path(bench.options)})
+    report_pace(bench, path.filename().string(), ask_viewer(bench, {"--measure-pace"}, {path}));
 }
 
 void bench_response(const Bench& bench) {

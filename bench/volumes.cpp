@@ -1,12 +1,12 @@
 // Benchmarks of the cone beam, and of fitting volumes. docs/performance.md gives the protocol.
 #include <algorithm>
-#include <chrono>
 #include <numbers>
 #include <random>
 
 #include "bench/benchmarks.h"
 #include "compute/cpu_device.h"
 #include "config/input_config.h"
+#include "core/stopwatch.h"
 #include "limn/metrics.h"
 
 namespace limn {
@@ -104,22 +104,24 @@ Image measured_by(const CubeScan& scan, const Image& cube) {
 // search for the operator's gain.
 void time_volume_fit(const Bench& bench, const std::string& work, const Image& given,
                      const Config& config, const Image& truth) {
+  // A first fit loads the kernels.
+  if (bench.device.is_cuda()) Trainer(bench.device, given, config).advance(1);
   const MemoryGauge gauge(bench.device);
   Image copy = given;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch clock;
   Trainer trainer(bench.device, std::move(copy), config);
   trainer.finish();
-  const double seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  const double seconds = clock.seconds();
   const double bytes = gauge.bytes();
   const double decibels = psnr_against(truth, trainer.render());
-  bench.report(work, bench.device,
-               {{"psnr", decibels},
-                {"seconds", seconds},
-                {"training_seconds", trainer.seconds()},
-                {"bytes", bytes}},
-               concat(fixed(decibels, 2), " dB in ", readable_seconds(seconds),
-                      ", of which training ", readable_seconds(trainer.seconds())));
+  bench.report(
+      work, bench.device,
+      {{"psnr", decibels},
+       {"seconds", seconds},
+       {"training_seconds", trainer.seconds()},
+       {"bytes", bytes}},
+      concat(fixed(decibels, 2), " dB in ", readable_seconds(seconds), ", of which training ",
+             readable_seconds(trainer.seconds()), bytes > 0 ? ", " + readable_bytes(bytes) : ""));
 }
 
 void time_scan(const Bench& bench, const Image& cube, int views, std::string_view model) {
@@ -149,10 +151,7 @@ Image load_bonsai() {
 
 }  // namespace
 
-Path bonsai_path() {
-  const char* test_data = std::getenv("LIMN_TEST_DATA");
-  return test_data != nullptr ? Path(test_data) / "data/volume/bonsai.nrrd" : Path();
-}
+Path bonsai_path() { return test_data("volume/bonsai.nrrd"); }
 
 void bench_cone(const Bench& bench) {
   // The second has ten times the voxels.
@@ -188,6 +187,36 @@ void bench_volume_fields(const Bench& bench) {
                                       kParameters),
                   cube);
   time_scan(bench, cube, 50, "field");
+}
+
+// The detector has as many bins across as the volume has voxels. The scan is that of a ball.
+void bench_large_scan(const Bench& bench) {
+  constexpr int kViews = 360;
+  constexpr int kSteps = 3;
+  for (const int side : {256, 552, 1024}) {
+    Image measured = Image::of({{kViews, side, side}, 1}, 32);
+    std::vector<float> view;
+    for (int i = 0; i < side * side; ++i) {
+      const int row = i / side;
+      const double off_axis = std::hypot(i % side - (side - 1) / 2.0, row - (side - 1) / 2.0);
+      view.push_back(static_cast<float>(
+          2 * std::sqrt(std::max(0.16 * side * side - off_axis * off_axis, 0.0))));
+    }
+    measured.values.reserve(measured.shape.values());
+    for (int i = 0; i < kViews; ++i)
+      measured.values.insert(measured.values.end(), view.begin(), view.end());
+    const Config config = config_for_input(measured, [&](Config defaults) {
+      return defaults.parse("operator", concat("conebeam:source_distance=", 2.5 * side))
+          .set("train.steps", kSteps);
+    });
+    const MemoryGauge gauge(bench.device);
+    Trainer trainer(bench.device, std::move(measured), config);
+    trainer.finish();
+    const double seconds = trainer.seconds() / kSteps;
+    bench.report(concat(side, "^3 voxels from ", kViews, " views"), bench.device,
+                 {{"step_seconds", seconds}, {"bytes", gauge.bytes()}},
+                 concat(readable_seconds(seconds), " a step, ", readable_bytes(gauge.bytes())));
+  }
 }
 
 }  // namespace limn

@@ -95,6 +95,7 @@ set(detail_headers
   models/field/networks/head.h
   models/field/networks/network.h
   models/field/pixel_tiles.h
+  models/field/field_trainer.h
   models/field/step_guard.h
   models/point.h
   models/splats/gaussian_math.h

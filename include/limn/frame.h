@@ -8,6 +8,7 @@
 
 namespace limn {
 
+class SurfacePainter;
 class VolumePainter;
 
 // A painted View. Its panels are stored one under another, so it is View::frame_height() rows high.
@@ -35,7 +36,9 @@ class Painter {
   std::string profile_;        // the ICC profile of the last target
   Buffer<float> color_table_;  // the lookup table of that profile, or empty for none
   Overlays overlays_;
-  std::shared_ptr<VolumePainter> volumes_;  // made on first use
+  // These two are made on first use.
+  std::shared_ptr<VolumePainter> volumes_;
+  std::shared_ptr<SurfacePainter> surfaces_;
 };
 
 }  // namespace limn

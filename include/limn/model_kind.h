@@ -128,6 +128,8 @@ struct ModelKind {
   std::vector<std::pair<std::string_view, double>> volume_settings = {};
   // Those that differ again for a mesh.
   std::vector<std::pair<std::string_view, double>> mesh_settings = {};
+  // Chooses the automatic settings that must not follow the few voxels that stand for a mesh.
+  void (*resolve_for_mesh)(ModelSettings&) = nullptr;
 };
 
 // Adds a model, which `model.otype` can then name. Call it before any other thread uses limn, and

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "limn/config.h"
-#include "limn/field.h"
-#include "models/field/step_guard.h"
+#include "models/field/field_trainer.h"
 
 namespace limn {
 
@@ -31,7 +30,7 @@ class NeuralField {
   // and throws Error.
   double loss();
   // The number of steps skipped because their gradients overflowed.
-  [[nodiscard]] std::int64_t skipped_steps() const { return guard_.skipped(); }
+  [[nodiscard]] std::int64_t skipped_steps() const { return trainer_.guard.skipped(); }
 
   // The parameters that training moves, in tiny-cuda-nn's order. The caller may overwrite them.
   [[nodiscard]] std::span<float> parameters() { return values_.span().first(count_); }
@@ -43,14 +42,13 @@ class NeuralField {
                                              std::size_t outputs) const;
 
   int inputs_;
-  Field field_;
+  FieldTrainer trainer_;
   Loss loss_;
   std::size_t count_;
   // The parameters and then their gradients. They share a buffer because a GPU rounds each
   // allocation up to 2 MB.
   Buffer<float> values_;
   std::unique_ptr<Optimizer> optimizer_;
-  StepGuard guard_;
   Buffer<ErrorSums<float>> sums_;  // one for each step since the last periodic check
   std::size_t steps_queued_ = 0;
 };

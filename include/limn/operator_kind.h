@@ -28,7 +28,7 @@ enum class OperatorFile {
 struct Examination {
   Device& device;
   Settings& link;   // a resolved copy of the settings, which may be changed to suit the measurement
-  Image& measured;  // a copy whose values may be changed; NaN leaves a pixel out
+  Image& measured;  // a copy that may be changed to suit the link; NaN leaves a pixel out
   std::vector<std::string>& notes;  // for the user: what was assumed, and what looks wrong
   OperatorPtr made = {};            // if set, this replaces what OperatorKind::make would return
 };

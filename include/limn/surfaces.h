@@ -13,6 +13,12 @@ inline constexpr int kMaxMeshResolution = 2048;
 // number of cubes along the volume's longest side. It has no faces if the fit has no inside. Throws
 // UsageError if the target is not a mesh.
 Mesh extract_surface(Trainer& trainer, int resolution = kUsualMeshResolution);
+// Writes that mesh as save_mesh() does, and returns its number of faces. Throws Error if it has
+// none.
+std::int64_t save_surface(const Path& path, Trainer& trainer,
+                          int resolution = kUsualMeshResolution);
+// The fit's distances at the centres of those cubes, placed in the mesh's coordinates.
+Image extract_distances(Trainer& trainer, int resolution = kUsualMeshResolution);
 
 // Both come from random points that training has not seen.
 struct SurfaceScores {

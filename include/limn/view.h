@@ -32,6 +32,9 @@ struct VolumeView {
   VolumeStyle style = VolumeStyle::kTranslucent;
   float threshold = 0.15F;  // as a fraction of the window
   int cut = -1;             // the axis across which the near side is cut away at the cursor, or -1
+  // The fit of a mesh fills the square with its surface. A cut then shows the distances on it.
+  bool shows_normals = false;
+  bool is_y_up = true;  // whether the camera turns about y, as most meshes expect
 
   bool operator==(const VolumeView&) const = default;
 };
@@ -62,6 +65,8 @@ struct View {
 // At a gain of 1, the error view reaches its brightest colour at this root mean square error over
 // the channels.
 inline constexpr float kFullError = 0.125F;
+// The same for a surface's distance from its mesh, as a fraction of the longest side of its box.
+inline constexpr float kFullSurfaceError = 0.001F;
 
 // The heat map's colour, which runs from black at 0 through red and yellow to white at 1.
 LIMN_HOST_DEVICE std::uint32_t heat_color(float fraction) {

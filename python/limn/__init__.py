@@ -12,7 +12,19 @@ programs that were written for other libraries.
 
 from limn._limn import VERSION, Error, UsageError
 from limn.fitting import Fit, Progress, fit, fit_many, load
+from limn.meshes import Mesh
 from limn.operators import Operator, Space
 
 __version__ = VERSION
-__all__ = ["Error", "Fit", "Operator", "Progress", "Space", "UsageError", "fit", "fit_many", "load"]
+__all__ = [
+    "Error",
+    "Fit",
+    "Mesh",
+    "Operator",
+    "Progress",
+    "Space",
+    "UsageError",
+    "fit",
+    "fit_many",
+    "load",
+]

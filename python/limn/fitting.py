@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from limn import _limn
 from limn._arguments import AnyPath, Floats, Size, as_array, floats, height_and_width, to_json
 from limn._exported import native_of_arrays
+from limn.meshes import Mesh, SurfaceScores, mesh_of
 from limn.operators import Operator, native_of_odl
 
 
@@ -131,6 +132,32 @@ class Fit:
         values = self._native.evaluate(where)
         return values.reshape(where.shape[:-1] + (values.shape[1:] if values.shape[1] > 1 else ()))
 
+    def distance(self, points: ArrayLike) -> Floats:
+        """For the fit of a mesh, the signed distance at points of shape (*, 3) in its coordinates.
+
+        It means something only near the mesh, within the array "bounds" of `arrays`.
+        """
+        bounds = self.arrays().get("bounds")
+        if bounds is None:
+            raise _limn.UsageError("only the fit of a mesh has distances")
+        where = floats("points", points)
+        if where.shape[-1:] != (3,):
+            raise ValueError(f"points must have the shape (*, 3), not {where.shape}")
+        return self.evaluate((where - bounds[0]) / (bounds[1] - bounds[0]) * self.shape[::-1])
+
+    def surface(self, resolution: int = 256) -> Mesh:
+        """For the fit of a mesh, a closed mesh in the same coordinates, by marching cubes.
+
+        Args:
+            resolution: The number of cubes along the longest side.
+        """
+        vertices, faces = self._native.surface(resolution)
+        return Mesh(vertices, np.frombuffer(faces, np.int32).reshape(-1, 3).copy())
+
+    def surface_scores(self) -> SurfaceScores:
+        """For the fit of a mesh, the intersection over union and the Chamfer distance."""
+        return SurfaceScores(*self._native.surface_scores())
+
     def arrays(self) -> dict[str, Floats]:
         """The model's parameters by name, as `limn export` writes them to an .npz file."""
         return self._native.arrays()
@@ -173,7 +200,7 @@ class Progress(NamedTuple):
 
 
 def fit(
-    image: ArrayLike | AnyPath | Fit,
+    image: ArrayLike | AnyPath | Mesh | Fit,
     model: str | None = None,
     *,
     steps: int | None = None,
@@ -203,7 +230,8 @@ def fit(
         image: An image file, or an array or a tensor of height by width with up to 4 channels.
             uint8 and uint16 span black to white; other numbers keep their values. Complex numbers
             become two channels, and a masked array's hidden pixels are left out. It may also be a
-            checkpoint or a `Fit`, of which a copy is trained further.
+            checkpoint or a `Fit`, of which a copy is trained further. For a signed distance field,
+            it is a mesh's file, a tuple of vertices and faces, or an object with those attributes.
         model: "splats" (the default), "field", "triangles" or "pixels". The default for a volume
             is "pixels" with an operator, and otherwise "field".
         steps: How many steps to train for. With neither this nor `seconds`, it is 1,000.
@@ -300,7 +328,7 @@ def fit(
 
 
 def fit_many(
-    images: Iterable[ArrayLike | AnyPath | Fit],
+    images: Iterable[ArrayLike | AnyPath | Mesh | Fit],
     model: str | None = None,
     *,
     jobs: int | None = None,
@@ -409,7 +437,7 @@ def _config_text(config: Mapping[str, Any] | AnyPath | None) -> str:
 
 def _begin(
     device: str,
-    image: ArrayLike | AnyPath | Fit,
+    image: ArrayLike | AnyPath | Mesh | Fit,
     request: _limn.Request,
     weights: ArrayLike | None,
     axes: str,
@@ -420,6 +448,10 @@ def _begin(
         if weights is not None:
             raise _limn.UsageError("weights go with an image; a saved fit keeps its own")
         return _limn.resume(device, image._native.checkpoint(), request)
+    if (mesh := mesh_of(image)) is not None:
+        if weights is not None or axes or layer:
+            raise ValueError("weights, axes and layer do not go with a mesh")
+        return _limn.fit_mesh(device, *mesh, request)
     weights = None if weights is None else floats("weights", weights)
     if weights is not None and not weights.any():
         raise ValueError("weights must hold a number above 0")

@@ -2,6 +2,7 @@
 #include "compute/cuda_device.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "compute/cuda_faults.h"
 #include "limn/error.h"
@@ -17,6 +18,16 @@ constexpr std::size_t kMaxSpares = 128;
 
 // Loading this kernel shows whether the build holds code for a GPU, and for which architecture.
 __global__ void probe() {}
+
+// LIMN_MAX_SHARED_KB lets any GPU run the kernels as one with less shared memory would.
+int max_shared_bytes() {
+  const char* text = std::getenv("LIMN_MAX_SHARED_KB");
+  if (text == nullptr || *text == '\0') return INT32_MAX;
+  const double kilobytes = parse_number(text).value_or(0);
+  if (!(kilobytes >= 48 && kilobytes <= 1e6))
+    throw UsageError("LIMN_MAX_SHARED_KB must be a number from 48 up, not ", text);
+  return static_cast<int>(1024 * kilobytes);
+}
 
 bool is_on_a_gpu(const void* memory) {
   cudaPointerAttributes attributes{};
@@ -43,7 +54,8 @@ CudaDevice::CudaDevice(int ordinal, Priority priority) : ordinal_(ordinal) {
   check_cuda(cudaGetDeviceProperties(&properties, ordinal));
   name_ = properties.name;
   multiprocessors_ = properties.multiProcessorCount;
-  block_shared_bytes_ = static_cast<int>(properties.sharedMemPerBlockOptin);
+  block_shared_bytes_ =
+      std::min(static_cast<int>(properties.sharedMemPerBlockOptin), max_shared_bytes());
 
   // Kernels may overlap only if they were compiled for sm_90 or later. Code for an older GPU can
   // run here too, but lacks the instruction that waits for the previous kernel.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/inverse_defaults.h"
 #include "limn/model_kind.h"
 #include "losses/loss_terms.h"
 #include "operators/catalog.h"
@@ -70,6 +71,12 @@ Config config_for_input(const Image& input, const std::function<Config(Config)>&
       own.parse("loss.otype", "L1");
     }
     config = attempt(own).value_or(config);
+  }
+  if (const auto resolve = model_kind_of(config.model()).resolve_for_mesh;
+      input.surface && resolve != nullptr) {
+    ModelSettings settings = model_settings_of(config);
+    resolve(settings);
+    config = with_model_settings(std::move(config), settings);
   }
   if (Fista::is_chosen(config.optimizer())) config = with_fista_steps(std::move(config));
   return with_scan_angles(std::move(config), input);

@@ -10,6 +10,17 @@
 namespace limn {
 namespace {
 
+// This has no early exit, so that the compiler vectorises it.
+bool are_finite(const std::vector<float>& values) {
+  int faults = 0;
+  for (const float value : values)
+    faults |= abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
+  return faults == 0;
+}
+
+}  // namespace
+namespace {
+
 // Applies `change` to every value but alpha.
 template <typename Change>
 Image with_colors_changed(Image image, Change change) {
@@ -106,9 +117,9 @@ Image slice_of(const Image& volume, int index) {
 }
 
 void require_finite(const Image& image, const std::string& name) {
+  if (are_finite(image.values)) return;
   const auto found =
       std::ranges::find_if(image.values, [](float value) { return !std::isfinite(value); });
-  if (found == image.values.end()) return;
   const std::int64_t index = found - image.values.begin();
   const Shape shape = image.domain().slice();
   throw Error(name, " holds values that are not finite: ", std::isnan(*found) ? "NaN" : "infinity",
@@ -120,7 +131,7 @@ void require_finite(const Image& image, const std::string& name) {
 }
 
 std::int64_t count_unknown_pixels(const Image& image) {
-  if (image.bit_depth < 32) return 0;
+  if (image.bit_depth < 32 || are_finite(image.values)) return 0;
   std::int64_t count = 0;
   for (auto pixel = image.values.begin(); pixel != image.values.end();
        pixel += image.shape.channels) {
@@ -142,7 +153,8 @@ ValueRange ValueRange::of(const Image& image) {
   float lowest = std::numeric_limits<float>::infinity();
   float highest = -lowest;
   for (const float value : image.values) {
-    if (!std::isfinite(value)) continue;
+    // Few values pass the first test, so the branch is far faster than a chain of minima.
+    if ((value >= lowest && value <= highest) || !std::isfinite(value)) continue;
     lowest = min(lowest, value);
     highest = max(highest, value);
   }

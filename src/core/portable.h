@@ -3,6 +3,7 @@
 // them without a namespace.
 #pragma once
 
+#include <atomic>
 #include <cmath>
 #include <concepts>
 #include <type_traits>
@@ -19,6 +20,12 @@
 #define LIMN_UNROLL
 #else
 #define LIMN_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+#ifdef __CUDA_ARCH__
+#define LIMN_DO_NOT_UNROLL _Pragma("unroll 1")
+#else
+#define LIMN_DO_NOT_UNROLL
 #endif
 
 namespace limn {
@@ -119,6 +126,15 @@ LIMN_HOST_DEVICE void accumulate(float* to, float value) {
 #endif
 }
 
+// Takes the next place in a list whose length is `*count`. This is atomic on both devices.
+LIMN_HOST_DEVICE int take_place(int* count) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(count, 1);
+#else
+  return std::atomic_ref(*count).fetch_add(1, std::memory_order_relaxed);
+#endif
+}
+
 // A number as its integer part and its fractional part.
 struct Split {
   int whole;       // the floor, clamped to the range of an int
@@ -133,6 +149,27 @@ LIMN_HOST_DEVICE Split split_at_floor(float value) {
   int whole = static_cast<int>(value);
   whole -= value < static_cast<float>(whole) ? 1 : 0;
   return {whole, value - static_cast<float>(whole)};
+#endif
+}
+
+// The same for a value within 2^22 of zero. A GPU adds eight times as fast as it converts, and a
+// sum with this constant holds the integer in its lowest bits.
+LIMN_HOST_DEVICE Split split_small(float value) {
+#ifdef __CUDA_ARCH__
+  constexpr float kShift = 0x1.8p23F;
+  const float shifted = __fadd_rd(value, kShift);
+  return {__float_as_int(shifted) - __float_as_int(kShift), value - (shifted - kShift)};
+#else
+  return split_at_floor(value);
+#endif
+}
+
+// The weight of linear interpolation for a sample that is this far away.
+LIMN_HOST_DEVICE float hat(float offset) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(1 - fabsf(offset));
+#else
+  return max(1 - abs(offset), 0);
 #endif
 }
 

@@ -59,4 +59,29 @@ LIMN_HOST_DEVICE void interpolate_voxels(std::int64_t i, VoxelGrid grid, const f
         grid.at(points[3 * i], points[3 * i + 1], points[3 * i + 2], c);
 }
 
+// A regular grid of points in a volume. Its first axis is the fastest.
+struct PointGrid {
+  int counts[3];
+  int axes[3];  // the volume's axis that each of its own runs along
+  float first[3];
+  float pitches[3];
+
+  [[nodiscard]] std::int64_t size() const {
+    return std::int64_t{counts[0]} * counts[1] * counts[2];
+  }
+  [[nodiscard]] VoxelGrid holding(const float* values, int channels) const {
+    return {values, {counts[0], counts[1], channels}, counts[2]};
+  }
+};
+
+// A kernel that lists the grid's points from number `first` on.
+LIMN_HOST_DEVICE void list_grid_point(std::int64_t i, PointGrid grid, std::int64_t first,
+                                      float* points) {
+  const Voxel at = Voxel::at(first + i, {grid.counts[0], grid.counts[1], 1});
+  const int steps[] = {at.x, at.y, at.z};
+  LIMN_UNROLL
+  for (int k = 0; k < 3; ++k)
+    points[3 * i + grid.axes[k]] = grid.first[k] + grid.pitches[k] * static_cast<float>(steps[k]);
+}
+
 }  // namespace limn

@@ -1,4 +1,7 @@
-limn_module(export SOURCES exports.cpp packing.cpp rate_search.cpp surfaces.cpp web_page.cpp USES limn_train)
+limn_module(export
+  SOURCES exports.cpp packing.cpp rate_search.cpp web_page.cpp
+  PORTABLE surfaces.cpp
+  USES limn_train)
 
 find_program(LIMN_ESBUILD esbuild PATHS /usr/bin REQUIRED DOC "Bundles the decoder for browsers")
 file(GLOB web_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/* ${PROJECT_SOURCE_DIR}/shaders/*)

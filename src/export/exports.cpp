@@ -6,6 +6,7 @@
 #include "config/inverse_defaults.h"
 #include "export/web_page.h"
 #include "io/array_files.h"
+#include "limn/mesh.h"
 #include "limn/model_kind.h"
 #include "limn/packing.h"
 
@@ -76,8 +77,10 @@ bool is_named_as_an_export(const Path& path) {
 }
 
 void require_export_extension(const Path& path) {
-  if (!is_named_as_an_export(path))
-    throw UsageError("cannot export to ", path.string(), "; end the name in ", export_help());
+  if (is_named_as_an_export(path)) return;
+  throw UsageError("cannot export to ", path.string(),
+                   is_mesh_path(path) ? ", as this is not the fit of a mesh" : "",
+                   "; end the name in ", export_help());
 }
 
 const Exporter& exporter_for(const Config& config, const Path& path) {

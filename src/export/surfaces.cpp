@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "compute/for_each.h"
+#include "core/memory.h"
+#include "core/voxel.h"
 #include "mesh/marching_cubes.h"
 #include "mesh/surface.h"
 
@@ -17,25 +20,37 @@ const MeshSurface& surface_of(Trainer& trainer) {
 // No step of training has a counter as high as this.
 Random unseen_random(std::uint32_t part) { return Random(UINT32_MAX).fork(UINT32_MAX - part); }
 
+struct Overlap {
+  float both;
+  float either;
+
+  LIMN_HOST_DEVICE void operator+=(Overlap other) {
+    both += other.both;
+    either += other.either;
+  }
+};
+
+LIMN_HOST_DEVICE Overlap overlap_at(std::int64_t i, const float* insides, const float* distances) {
+  const float found = distances[i] < 0 ? 1 : 0;
+  return {min(insides[i], found), max(insides[i], found)};
+}
+
+// A float counts exactly up to the 2^24 points that a GPU takes.
 double intersection_over_union(Trainer& trainer, const MeshSurface& surface) {
-  constexpr std::size_t kPointsInPart = 1 << 20;
+  constexpr std::int64_t kPointsInPart = 1 << 20;
   Device& device = trainer.device();
   Buffer<float> points(device, 3 * kPointsInPart);
-  Buffer<float> values(device, kPointsInPart);
-  double both = 0;
-  double either = 0;
+  Buffer<float> insides(device, kPointsInPart);
+  Buffer<float> distances(device, kPointsInPart);
+  Buffer<Overlap> total(device, 1);
   for (int part = 0; part < (device.is_cuda() ? 16 : 1); ++part) {
     surface.draw_in_bounds(unseen_random(part), points.span());
-    surface.find_insides(points.span(), values.span());
-    const std::vector<float> insides = values.download();
-    trainer.evaluate(points.span(), values.span());
-    const std::vector<float> distances = values.download();
-    for (std::size_t i = 0; i < kPointsInPart; ++i) {
-      both += insides[i] > 0 && distances[i] < 0 ? 1 : 0;
-      either += insides[i] > 0 || distances[i] < 0 ? 1 : 0;
-    }
+    surface.find_insides(points.span(), insides.span());
+    trainer.evaluate(points.span(), distances.span());
+    sum_each<overlap_at>(device, kPointsInPart, total.data(), insides.data(), distances.data());
   }
-  return both / std::max(either, 1.0);
+  const Overlap overlap = total.download()[0];
+  return double{overlap.both} / max(overlap.either, 1);
 }
 
 double mean_distance(Device& device, const MeshSurface& from, const MeshSurface& to) {
@@ -49,35 +64,89 @@ double mean_distance(Device& device, const MeshSurface& from, const MeshSurface&
   return sum / kPoints;
 }
 
+// Evaluates a fit on a grid of cubes that starts at the corner of its box.
+class GridSampler {
+ public:
+  GridSampler(Trainer& trainer, int resolution) : trainer_(trainer), points_(trainer.device()) {
+    surface_of(trainer);
+    if (resolution < 2 || resolution > kMaxMeshResolution)
+      throw UsageError("the resolution must be from 2 to ", kMaxMeshResolution, ", not ",
+                       resolution);
+    pitch = static_cast<float>(std::ranges::max(trainer.domain().size)) /
+            static_cast<float>(resolution);
+    for (int axis = 0; axis < 3; ++axis) {
+      cubes[axis] = max(static_cast<int>(std::lround(
+                            static_cast<float>(trainer.domain().size[2 - axis]) / pitch)),
+                        1);
+    }
+  }
+
+  // Fills whole slices from number z on, at the cubes' centres or else at their corners.
+  void fill(bool at_centers, int z, std::span<float> values) {
+    const int more = at_centers ? 0 : 1;
+    const float first = at_centers ? pitch / 2 : 0;
+    const PointGrid grid{{cubes[0] + more, cubes[1] + more, 0},
+                         {0, 1, 2},
+                         {first, first, first + pitch * static_cast<float>(z)},
+                         {pitch, pitch, pitch}};
+    points_.resize(3 * values.size());
+    for_each<list_grid_point>(trainer_.device(), std::ssize(values), grid, 0, points_.data());
+    trainer_.evaluate(points_.span(), values);
+  }
+
+  float pitch = 0;             // in the fit's voxels
+  std::array<int, 3> cubes{};  // along x, y and z
+
+ private:
+  Trainer& trainer_;
+  Buffer<float> points_;
+};
+
 }  // namespace
 
-Mesh extract_surface(Trainer& trainer, int resolution) {
-  surface_of(trainer);
-  if (resolution < 2 || resolution > kMaxMeshResolution)
-    throw UsageError("the resolution must be from 2 to ", kMaxMeshResolution, ", not ", resolution);
-  const Extents size = trainer.domain().size;
-  const float pitch = static_cast<float>(std::ranges::max(size)) / static_cast<float>(resolution);
-  std::array<int, 3> counts{};
+Image extract_distances(Trainer& trainer, int resolution) {
+  GridSampler sampler(trainer, resolution);
+  const Domain domain{{sampler.cubes[2], sampler.cubes[1], sampler.cubes[0]}, 1};
+  check_size(domain);
+  require_host_memory("the volume",
+                      3.0 * sizeof(float) * static_cast<double>(domain.shape().values()),
+                      "lower the resolution");
+  Image volume = Image::of(domain, 32);
+  volume.values.resize(volume.shape.values());
+  Buffer<float> slice(trainer.device(), domain.slice().pixels());
+  for (int z = 0; z < domain.depth(); ++z) {
+    sampler.fill(true, z, slice.span());
+    trainer.device().copy(&volume.values[z * slice.size()], slice.data(),
+                          slice.span().size_bytes());
+  }
+  const Placement& coarse = trainer.target().placement;
+  const float side = sampler.pitch * coarse.spacing(0);
+  volume.placement = Placement::of_spacing(side, side, side);
   for (int axis = 0; axis < 3; ++axis)
-    counts[axis] = max(static_cast<int>(static_cast<float>(size[2 - axis]) / pitch) + 1, 2);
-  std::vector<float> points;
-  Buffer<float> values(trainer.device(), static_cast<std::size_t>(counts[0]) * counts[1]);
-  Mesh mesh = marching_cubes(counts, [&](int z) {
-    points.clear();
-    for (int y = 0; y < counts[1]; ++y) {
-      for (int x = 0; x < counts[0]; ++x) {
-        for (const int index : {x, y, z}) points.push_back(pitch * static_cast<float>(index));
-      }
-    }
-    const Buffer<float> on_device(trainer.device(), points);
-    trainer.evaluate(on_device.span(), values.span());
-    return values.download();
-  });
+    volume.placement.vectors[3][axis] = coarse.vectors[3][axis] + (side - coarse.spacing(0)) / 2;
+  return volume;
+}
+
+Mesh extract_surface(Trainer& trainer, int resolution) {
+  GridSampler sampler(trainer, resolution);
+  const float pitch = sampler.pitch;
+  Mesh mesh = marching_cubes(
+      trainer.device(), {sampler.cubes[0] + 1, sampler.cubes[1] + 1, sampler.cubes[2] + 1},
+      [&](int z, std::span<float> values) { sampler.fill(false, z, values); });
   const Placement& placement = trainer.target().placement;
   for (std::size_t i = 0; i < mesh.vertices.size(); ++i)
     mesh.vertices[i] =
         placement.vectors[3][i % 3] + (mesh.vertices[i] * pitch - 0.5F) * placement.spacing(0);
   return mesh;
+}
+
+std::int64_t save_surface(const Path& path, Trainer& trainer, int resolution) {
+  const Mesh mesh = extract_surface(trainer, resolution);
+  if (mesh.faces.empty())
+    throw Error(
+        "the fit has no inside at this resolution; train it for longer, or raise the resolution");
+  save_mesh(path, mesh);
+  return std::ssize(mesh.faces) / 3;
 }
 
 SurfaceScores SurfaceScores::of(Trainer& trainer) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "compute/for_each.h"
+#include "interactive/surface_painter.h"
 #include "interactive/volume_painter.h"
 #include "operators/viewport_filter.h"
 
@@ -91,6 +92,11 @@ LIMN_HOST_DEVICE void wipe_pixel(std::int64_t pixel, const std::uint32_t* left, 
   if (pixel % width < wipe) pixels[pixel] = left[pixel];
 }
 
+template <typename Part>
+void keep_if(bool is_needed, std::shared_ptr<Part>& part, Device& device) {
+  if (is_needed != (part != nullptr)) part = is_needed ? std::make_shared<Part>(device) : nullptr;
+}
+
 }  // namespace
 
 Bitmap Frame::download() const {
@@ -124,13 +130,18 @@ void Painter::paint(Trainer& trainer, const View& view, Frame& frame, const Pick
   frame.pixels.resize((wipes ? 2 : view.panels()) * panel_size);
   frame.view = view;
   const bool is_volume = trainer.domain().is_volume();
-  if (is_volume && !volumes_) volumes_ = std::make_shared<VolumePainter>(trainer.device());
-  if (!is_volume) volumes_ = nullptr;
+  const bool is_mesh = target.surface != nullptr;
+  keep_if(is_volume && !is_mesh, volumes_, trainer.device());
+  keep_if(is_mesh, surfaces_, trainer.device());
   for (int panel = 0; panel < view.panels(); ++panel) {
     const ViewMode mode = view.panels() > 1 ? static_cast<ViewMode>(panel)
                           : wipes           ? ViewMode::kFit
                                             : view.mode;
     std::uint32_t* pixels = frame.pixels.data() + panel * panel_size;
+    if (is_mesh) {
+      surfaces_->paint(trainer, mode, view, pixels);
+      continue;
+    }
     if (is_volume) {
       volumes_->paint(trainer, static_cast<VolumePainter::Source>(mode), view, display, pixels);
       continue;
@@ -140,7 +151,9 @@ void Painter::paint(Trainer& trainer, const View& view, Frame& frame, const Pick
   }
   if (wipes) {
     std::uint32_t* left = frame.pixels.data() + panel_size;
-    if (is_volume) {
+    if (is_mesh) {
+      surfaces_->paint(trainer, ViewMode::kTarget, view, left);
+    } else if (is_volume) {
       volumes_->paint(trainer,
                       view.wipes_baseline ? VolumePainter::kBaseline : VolumePainter::kTarget, view,
                       display, left);

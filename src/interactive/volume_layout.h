@@ -7,6 +7,9 @@
 
 namespace limn {
 
+// A dark grey, in the packing of pack_color().
+inline constexpr std::uint32_t kVolumeBackground = 0xff241f1c;
+
 // The square has four cells. The first three hold the slices across z, x and y, and the last the
 // view from outside. Positions in it are fractions of its side.
 struct VolumeLayout {

@@ -12,21 +12,6 @@ constexpr double kMaxGpuMarchPoints = 1 << 24;
 constexpr double kMaxCpuMarchPoints = 1 << 21;
 constexpr std::int64_t kMaxSampledPoints = 1 << 21;  // at a time
 
-// A regular grid of points in a volume. Its first axis is the fastest.
-struct PointGrid {
-  int counts[3];
-  int axes[3];  // the volume's axis that each of its own runs along
-  float first[3];
-  float pitches[3];
-
-  [[nodiscard]] std::int64_t size() const {
-    return std::int64_t{counts[0]} * counts[1] * counts[2];
-  }
-  [[nodiscard]] VoxelGrid holding(const float* values, int channels) const {
-    return {values, {counts[0], counts[1], channels}, counts[2]};
-  }
-};
-
 int side_along(const Domain& volume, int axis) { return static_cast<int>(volume.size[2 - axis]); }
 
 // The voxel that the cursor is in.
@@ -45,11 +30,10 @@ PointGrid slice_points(const Domain& volume, const VolumeView& view, int cell) {
           {1, 1, 1}};
 }
 
-// The fit of a mesh has detail between its voxels, so that gets all the points that there may be.
-PointGrid coarse_points(const Device& device, const Domain& volume, bool is_fit_of_mesh) {
+PointGrid coarse_points(const Device& device, const Domain& volume) {
   const double most = device.is_cuda() ? kMaxGpuMarchPoints : kMaxCpuMarchPoints;
-  const double pitch = std::max(std::cbrt(static_cast<double>(volume.shape().pixels()) / most),
-                                is_fit_of_mesh ? 0.0 : 1.0);
+  const double pitch =
+      std::max(std::cbrt(static_cast<double>(volume.shape().pixels()) / most), 1.0);
   PointGrid grid{{}, {0, 1, 2}, {}, {}};
   for (int axis = 0; axis < 3; ++axis) {
     grid.counts[axis] = static_cast<int>(std::ceil(side_along(volume, axis) / pitch));
@@ -58,15 +42,6 @@ PointGrid coarse_points(const Device& device, const Domain& volume, bool is_fit_
     grid.first[axis] = grid.pitches[axis] / 2;
   }
   return grid;
-}
-
-LIMN_HOST_DEVICE void list_grid_point(std::int64_t i, PointGrid grid, std::int64_t first,
-                                      float* points) {
-  const Voxel at = Voxel::at(first + i, {grid.counts[0], grid.counts[1], 1});
-  const int steps[] = {at.x, at.y, at.z};
-  LIMN_UNROLL
-  for (int k = 0; k < 3; ++k)
-    points[3 * i + grid.axes[k]] = grid.first[k] + grid.pitches[k] * static_cast<float>(steps[k]);
 }
 
 // The chosen channel, or else the mean of the first `count`.
@@ -123,16 +98,15 @@ LIMN_HOST_DEVICE void paint_volume_pixel(std::int64_t pixel, VolumePanel panel,
   const auto x = static_cast<float>(viewport.left + (column + 0.5) / viewport.zoom_x) / panel.side;
   const auto y = static_cast<float>(viewport.top + (row + 0.5) / viewport.zoom_y) / panel.side;
   const VolumeLayout::Place place = panel.layout.place_in(VolumeLayout::cell_at(x, y), x, y);
-  const std::uint32_t background = pack_color(0.11F, 0.12F, 0.14F);
   if (place.cell == VolumeLayout::kOutsideCell) {
     const float light = panel.marcher.shade(place.across, place.down);
-    pixels[pixel] = light < 0        ? background
+    pixels[pixel] = light < 0        ? kVolumeBackground
                     : panel.is_error ? heat_color(light)
                                      : pack_color(light, light, light);
     return;
   }
   if (!place.is_in_slice()) {
-    pixels[pixel] = background;
+    pixels[pixel] = kVolumeBackground;
     return;
   }
   const VoxelGrid slice = place.cell == 0   ? panel.across_z
@@ -199,8 +173,7 @@ void VolumePainter::paint(Trainer& trainer, Source source, const View& view, con
                                  values.data());
   };
 
-  const bool is_mesh = trainer.target().surface != nullptr;
-  const PointGrid coarse = coarse_points(device_, volume, is_mesh && source == kFit);
+  const PointGrid coarse = coarse_points(device_, volume);
   const int chosen = source == kError ? 0 : min(view.channel, volume.channels - 1);
   kept.coarse.resize(coarse.size());
   for (std::int64_t first = 0; is_stale && first < coarse.size(); first += kMaxSampledPoints) {
@@ -238,14 +211,6 @@ void VolumePainter::paint(Trainer& trainer, Source source, const View& view, con
                                   panel.display.range.at(shown.window.at(1 / shown.gain))};
   panel.marcher =
       RayMarcher::of(coarse.holding(kept.coarse.data(), 1), window, layout, view.volume);
-  if (is_mesh && !panel.is_error) {
-    // The solid is where the distance is negative, so the window runs backwards.
-    const float reach =
-        view.look.stretched || source == kTarget ? 0.5F : trainer.problem().range().span() / 2;
-    panel.marcher.window = {reach, -reach};
-    panel.marcher.threshold = 0.5F;
-    panel.marcher.style = VolumeStyle::kSurface;
-  }
   // Errors have no surface worth seeing, and the largest one matters most.
   if (panel.is_error) panel.marcher.style = VolumeStyle::kMaximum;
   for_each<paint_volume_pixel>(device_, std::int64_t{view.viewport.width} * view.viewport.height,

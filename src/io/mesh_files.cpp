@@ -111,7 +111,7 @@ std::string mesh_as_stl(const Mesh& mesh) {
   };
   for (std::size_t i = 0; i < mesh.faces.size(); i += 3) {
     const Face face{corner(i), corner(i + 1), corner(i + 2)};
-    append_number<Vec3>(bytes, face.area() * (1 / max(face.area().length(), 1e-36F)));
+    append_number<Vec3>(bytes, face.area().unit());
     append_number<Face>(bytes, face);
     append_number<std::uint16_t>(bytes, 0);
   }

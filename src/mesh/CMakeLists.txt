@@ -1,5 +1,5 @@
 # The geometry of triangle meshes.
 limn_module(mesh
-  SOURCES distance_volume.cpp hierarchy.cpp marching_cubes.cpp repair.cpp
-  PORTABLE surface.cpp
+  SOURCES distance_volume.cpp hierarchy.cpp repair.cpp
+  PORTABLE marching_cubes.cpp surface.cpp
   USES limn_compute)

@@ -1,7 +1,10 @@
 #include "mesh/hierarchy.h"
 
 #include <algorithm>
+#include <array>
 #include <span>
+
+#include "compute/cpu_device.h"
 
 namespace limn {
 namespace {
@@ -9,10 +12,19 @@ namespace {
 constexpr std::size_t kMaxFacesInLeaf = 4;
 constexpr float kReachOverRadius = 2;
 
-// Adds the node for `part` of the faces, and then its descendants. Returns the faces' total area.
-float add_node(std::vector<HierarchyNode>& nodes, const Face* faces, std::span<Face> part) {
-  const std::size_t index = nodes.size();
-  nodes.emplace_back();
+// Smaller parts are not worth a task of their own.
+constexpr std::size_t kMinFacesToFork = 4096;
+
+int nodes_for(std::size_t faces) {
+  if (faces <= kMaxFacesInLeaf) return 1;
+  const int half = nodes_for(faces / 2);
+  return 1 + half + (faces % 2 == 0 ? half : nodes_for(faces / 2 + 1));
+}
+
+// Fills in node `index` for `part` of the faces, and its descendants after it. Returns the faces'
+// total area.
+float fill_node(CpuDevice& cpu, HierarchyNode* nodes, int index, const Face* faces,
+                std::span<Face> part) {
   HierarchyNode node{};
   node.low = node.high = part.front().a;
   for (const Face& face : part) {
@@ -37,11 +49,20 @@ float add_node(std::vector<HierarchyNode>& nodes, const Face* faces, std::span<F
     std::ranges::nth_element(
         part, part.begin() + static_cast<std::ptrdiff_t>(half), {},
         [&](const Face& face) { return face.a[axis] + face.b[axis] + face.c[axis]; });
-    for (const std::span<Face> child : {part.first(half), part.subspan(half)}) {
-      node.first = static_cast<int>(nodes.size());
-      const float weight = add_node(nodes, faces, child);
-      include(nodes[node.first].center, nodes[node.first].area, weight);
+    node.first = index + 1 + nodes_for(half);
+    const std::array children{index + 1, node.first};
+    std::array<float, 2> weights{};
+    const auto fill_child = [&](std::int64_t k, std::int64_t /*end*/) {
+      weights[k] =
+          fill_node(cpu, nodes, children[k], faces, k == 0 ? part.first(half) : part.subspan(half));
+    };
+    if (part.size() >= kMinFacesToFork) {
+      cpu.in_parallel(2, 1, fill_child);
+    } else {
+      for (const int k : {0, 1}) fill_child(k, k + 1);
     }
+    for (const int k : {0, 1})
+      include(nodes[children[k]].center, nodes[children[k]].area, weights[k]);
   }
   node.center = node.center * (1 / total);
   node.squared_reach = kReachOverRadius * kReachOverRadius *
@@ -52,9 +73,9 @@ float add_node(std::vector<HierarchyNode>& nodes, const Face* faces, std::span<F
 
 }  // namespace
 
-std::vector<HierarchyNode> build_hierarchy(std::vector<Face>& faces) {
-  std::vector<HierarchyNode> nodes;
-  add_node(nodes, faces.data(), faces);
+std::vector<HierarchyNode> build_hierarchy(CpuDevice& cpu, std::vector<Face>& faces) {
+  std::vector<HierarchyNode> nodes(nodes_for(faces.size()));
+  fill_node(cpu, nodes.data(), 0, faces.data(), faces);
   return nodes;
 }
 

@@ -1,4 +1,5 @@
-// A bounding-volume hierarchy of faces, which finds distances and generalised winding numbers.
+// A bounding-volume hierarchy of faces, which finds distances, generalised winding numbers and
+// the hits of rays.
 #pragma once
 
 #include <vector>
@@ -6,6 +7,8 @@
 #include "mesh/triangle_math.h"
 
 namespace limn {
+
+class CpuDevice;
 
 struct HierarchyNode {
   Vec3 low;
@@ -27,7 +30,7 @@ struct HierarchyNode {
 
 // Reorders the faces, of which there must be at least one, and returns the nodes. The first is the
 // root.
-std::vector<HierarchyNode> build_hierarchy(std::vector<Face>& faces);
+std::vector<HierarchyNode> build_hierarchy(CpuDevice& cpu, std::vector<Face>& faces);
 
 // The pointers are into the memory of whichever device runs the queries.
 struct Hierarchy {
@@ -54,6 +57,26 @@ struct Hierarchy {
       stack[size++] = is_next_nearer ? index + 1 : node.first;
     }
     return sqrt(best);
+  }
+
+  // Returns the first face that the ray meets, or null. The ray then ends on that face.
+  LIMN_HOST_DEVICE const Face* cast(Segment& ray) const {
+    const Face* hit = nullptr;
+    int stack[kMaxDepth] = {};
+    for (int size = 1; size > 0;) {
+      const int index = stack[--size];
+      const HierarchyNode& node = nodes[index];
+      if (!ray.within(node.low, node.high).exists()) continue;
+      for (int i = 0; i < node.count; ++i) {
+        if (faces[node.first + i].stops(ray)) hit = faces + node.first + i;
+      }
+      if (node.count > 0) continue;
+      const bool is_next_nearer =
+          (nodes[node.first].center - nodes[index + 1].center).dot(ray.direction) > 0;
+      stack[size++] = is_next_nearer ? node.first : index + 1;
+      stack[size++] = is_next_nearer ? index + 1 : node.first;
+    }
+    return hit;
   }
 
   // It is 1 inside a closed surface and 0 outside, and passes smoothly across a hole (Jacobson,

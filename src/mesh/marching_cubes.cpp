@@ -1,9 +1,15 @@
+// The device finds the few cubes that the surface crosses, and the host makes their faces.
+//
 // The table of cases is derived, by tracing loops around a cube. The lines on a side of the cube
 // depend on that side's corners alone, so neighbouring cubes always agree.
 #include "mesh/marching_cubes.h"
 
 #include <algorithm>
 #include <cmath>
+
+#include "compute/for_each.h"
+#include "core/voxel.h"
+#include "limn/buffer.h"
 
 namespace limn {
 namespace {
@@ -68,63 +74,120 @@ void add_loop(Mesh& mesh, std::vector<int>& ring, bool needs_center) {
     mesh.faces.insert(mesh.faces.end(), {ring[0], ring[i - 1], ring[i]});
 }
 
-}  // namespace
+struct CrossedCube {
+  int index;  // that of its first corner among the slab's points
+  float values[8];
+};
 
-Mesh marching_cubes(std::array<int, 3> counts,
-                    const std::function<std::vector<float>(int)>& slice) {
-  std::array<std::vector<CubeLoop>, 256> cases;
-  for (int insides = 0; insides < 256; ++insides) cases[insides] = loops_of(insides);
-  const int width = counts[0];
-  const int height = counts[1];
-  // For the slices below and above a layer of cubes: the values, and the vertex on each edge.
-  std::array<std::vector<float>, 2> values;
-  std::array<std::vector<int>, 2> vertices;
-  Mesh mesh;
-  const auto vertex_on = [&](int edge, std::array<int, 3> cube) {
-    const auto place_of = [&](int corner) {
-      return (cube[1] + (corner >> 1 & 1)) * width + cube[0] + (corner & 1);
+// Some slices of the grid.
+struct CubeSlab {
+  Shape slice;
+  int depth;  // the whole grid's
+  int first_z;
+  const float* values;
+};
+
+LIMN_HOST_DEVICE void find_crossed_cube(std::int64_t index, CubeSlab slab, int* count,
+                                        CrossedCube* crossed) {
+  const Voxel at = Voxel::at(index, slab.slice);
+  if (at.x + 1 == slab.slice.width || at.y + 1 == slab.slice.height) return;
+  CrossedCube cube{static_cast<int>(index), {}};
+  int insides = 0;
+  LIMN_UNROLL
+  for (int corner = 0; corner < 8; ++corner) {
+    const auto is_inner = [&](int axis, int first, int side) {
+      const int own = first + (corner >> axis & 1);
+      return own > 0 && own + 1 < side;
     };
-    const int axis = edge % 3;
-    const int from = edge / 3;
-    const int to = from + (1 << axis);
-    int& vertex = vertices[from >> 2][3 * place_of(from) + axis];
-    if (vertex >= 0) return vertex;
-    // Vertices stay off the corners, so that no two are equal.
-    constexpr float kMargin = 1e-2F;
-    const float start = values[from >> 2][place_of(from)];
-    const float along =
-        std::clamp(start / (start - values[to >> 2][place_of(to)]), kMargin, 1 - kMargin);
-    for (int k = 0; k < 3; ++k)
-      mesh.vertices.push_back(static_cast<float>(cube[k] + (from >> k & 1)) +
-                              (k == axis ? along : 0));
-    return vertex = static_cast<int>(mesh.vertices.size() / 3 - 1);
-  };
-  std::vector<int> ring;
-  for (int z = 0; z < counts[2]; ++z) {
-    values[0] = std::exchange(values[1], slice(z));
-    vertices[0].swap(vertices[1]);
-    vertices[1].assign(3 * values[1].size(), -1);
-    for (int y = 0; y < height; ++y) {
-      const bool is_border = z == 0 || z == counts[2] - 1 || y == 0 || y == height - 1;
-      for (int x = 0; x < width; x += is_border ? 1 : width - 1)
-        values[1][y * width + x] = std::abs(values[1][y * width + x]);
-    }
-    for (int y = 0; z > 0 && y + 1 < height; ++y) {
-      for (int x = 0; x + 1 < width; ++x) {
-        int insides = 0;
-        for (int corner = 0; corner < 8; ++corner)
-          insides |= values[corner >> 2][(y + (corner >> 1 & 1)) * width + x + (corner & 1)] < 0
-                         ? 1 << corner
-                         : 0;
-        for (const CubeLoop& loop : cases[insides]) {
-          ring.clear();
-          for (const int edge : loop.edges) ring.push_back(vertex_on(edge, {x, y, z - 1}));
-          add_loop(mesh, ring, loop.needs_center);
-        }
-      }
+    const float value = slab.values[index + (corner >> 2) * slab.slice.pixels() +
+                                    slab.slice.index(corner & 1, corner >> 1 & 1)];
+    cube.values[corner] = is_inner(0, at.x, slab.slice.width) &&
+                                  is_inner(1, at.y, slab.slice.height) &&
+                                  is_inner(2, slab.first_z + at.z, slab.depth)
+                              ? value
+                              : abs(value);
+    insides += cube.values[corner] < 0 ? 1 : 0;
+  }
+  if (insides % 8 != 0) crossed[take_place(count)] = cube;
+}
+
+// Takes the cubes in order of their z.
+class CubeMesher {
+ public:
+  explicit CubeMesher(Shape slice) : slice_(slice), edges_(2 * 3 * slice.pixels()) {
+    for (int insides = 0; insides < 256; ++insides) cases_[insides] = loops_of(insides);
+  }
+
+  void add(Voxel at, const CrossedCube& cube) {
+    int insides = 0;
+    for (int corner = 0; corner < 8; ++corner) insides |= cube.values[corner] < 0 ? 1 << corner : 0;
+    for (const CubeLoop& loop : cases_[insides]) {
+      ring_.clear();
+      for (const int edge : loop.edges) ring_.push_back(vertex_on(edge, at, cube));
+      add_loop(mesh, ring_, loop.needs_center);
     }
   }
-  return mesh;
+
+  Mesh mesh;
+
+ private:
+  int vertex_on(int edge, Voxel at, const CrossedCube& cube) {
+    const int axis = edge % 3;
+    const int from = edge / 3;
+    const std::array start{at.x + (from & 1), at.y + (from >> 1 & 1), at.z + (from >> 2)};
+    Edge& own =
+        edges_[3 * (start[2] % 2 * slice_.pixels() + slice_.index(start[0], start[1])) + axis];
+    if (own.z == start[2]) return own.vertex;
+    // Vertices stay off the corners, so that no two are equal.
+    constexpr float kMargin = 1e-2F;
+    const float first = cube.values[from];
+    const float along =
+        clamp(first / (first - cube.values[from + (1 << axis)]), kMargin, 1 - kMargin);
+    own = {start[2], static_cast<int>(mesh.vertices.size() / 3)};
+    for (int k = 0; k < 3; ++k)
+      mesh.vertices.push_back(static_cast<float>(start[k]) + (k == axis ? along : 0));
+    return own.vertex;
+  }
+
+  struct Edge {
+    int z = -1;  // the slice for which `vertex` holds
+    int vertex = 0;
+  };
+
+  Shape slice_;
+  std::array<std::vector<CubeLoop>, 256> cases_;
+  std::vector<Edge> edges_;  // three for each point of an even slice, and then of an odd one
+  std::vector<int> ring_;
+};
+
+}  // namespace
+
+Mesh marching_cubes(Device& device, std::array<int, 3> counts,
+                    const std::function<void(int, std::span<float>)>& fill) {
+  constexpr std::int64_t kCubesInSlab = 1 << 20;
+  const Shape slice{counts[0], counts[1], 1};
+  const std::int64_t max_layers = clamp(kCubesInSlab / slice.pixels(), 1, counts[2] - 1);
+  Buffer<float> values(device, (max_layers + 1) * slice.pixels());
+  Buffer<CrossedCube> crossed(device, max_layers * slice.pixels());
+  Buffer<int> count(device, 1);
+  CubeMesher mesher(slice);
+  fill(0, values.span().first(slice.pixels()));
+  for (int z = 0; z + 1 < counts[2]; z += static_cast<int>(max_layers)) {
+    const std::int64_t cubes = min(max_layers, counts[2] - 1 - z) * slice.pixels();
+    fill(z + 1, values.span().subspan(slice.pixels(), cubes));
+    count.zero();
+    for_each<find_crossed_cube>(device, cubes, CubeSlab{slice, counts[2], z, values.data()},
+                                count.data(), crossed.data());
+    device.copy(values.data(), values.data() + cubes, slice.pixels() * sizeof(float));
+    std::vector<CrossedCube> found =
+        download<CrossedCube>(device, crossed.span().first(count.download()[0]));
+    std::ranges::sort(found, {}, &CrossedCube::index);
+    for (const CrossedCube& cube : found) {
+      const Voxel at = Voxel::at(cube.index, slice);
+      mesher.add({at.x, at.y, z + at.z}, cube);
+    }
+  }
+  return std::move(mesher.mesh);
 }
 
 }  // namespace limn

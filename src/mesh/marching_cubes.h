@@ -3,14 +3,18 @@
 
 #include <array>
 #include <functional>
+#include <span>
 
+#include "limn/device.h"
 #include "limn/mesh.h"
 
 namespace limn {
 
-// `counts` are the grid's points along x, y and z, and `slice(z)` gives the values at those of one
-// z, row by row. Vertices are in the grid's indices. The grid's outermost points count as outside,
-// so the mesh is always closed. Its faces look towards the positive values.
-Mesh marching_cubes(std::array<int, 3> counts, const std::function<std::vector<float>(int)>& slice);
+// `counts` are the grid's points along x, y and z. `fill(z, values)` writes the values at those of
+// some whole slices from z on, row by row, into the device's memory. Vertices are in the grid's
+// indices. The grid's outermost points count as outside, so the mesh is always closed. Its faces
+// look towards the positive values.
+Mesh marching_cubes(Device& device, std::array<int, 3> counts,
+                    const std::function<void(int, std::span<float>)>& fill);
 
 }  // namespace limn

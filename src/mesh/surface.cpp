@@ -5,8 +5,13 @@
 namespace limn {
 namespace {
 
-LIMN_HOST_DEVICE Vec3 point_on_faces(const MeshSurface::View& surface, Random random) {
-  const float share = random.fork(0).uniform();
+// Samples are stratified: number i of n lies in the i-th of n equal parts of the area or the box.
+// Neighbouring threads then take the same way through the hierarchy.
+LIMN_HOST_DEVICE float stratum(std::int64_t i, std::int64_t count, Random random) {
+  return (static_cast<float>(i) + random.fork(0).uniform()) / static_cast<float>(count);
+}
+
+LIMN_HOST_DEVICE Vec3 point_on_faces(const MeshSurface::View& surface, float share, Random random) {
   int first = 0;
   for (int last = surface.faces - 1; first < last;) {
     const int middle = (first + last) / 2;
@@ -22,10 +27,23 @@ LIMN_HOST_DEVICE Vec3 point_on_faces(const MeshSurface::View& surface, Random ra
   return face.a + (face.b - face.a + (face.c - face.b) * across) * out;
 }
 
-LIMN_HOST_DEVICE Vec3 point_in_box(Vec3 low, Vec3 high, Random random) {
-  const Vec3 sides = high - low;
-  return low + Vec3{sides.x * random.fork(0).uniform(), sides.y * random.fork(1).uniform(),
-                    sides.z * random.fork(2).uniform()};
+LIMN_HOST_DEVICE Vec3 point_in_unit_cube(Random random) {
+  return {random.fork(1).uniform(), random.fork(2).uniform(), random.fork(3).uniform()};
+}
+
+// `share` chooses a cell along Morton's curve through the box.
+LIMN_HOST_DEVICE Vec3 point_in_box(Vec3 low, Vec3 high, float share, Random random) {
+  constexpr int kBits = 6;  // along each axis
+  const int code = min(static_cast<int>(share * (1 << 3 * kBits)), (1 << 3 * kBits) - 1);
+  const Vec3 within = point_in_unit_cube(random);
+  const auto coordinate = [&](int axis) {
+    int cell = 0;
+    LIMN_UNROLL
+    for (int bit = 0; bit < kBits; ++bit) cell |= (code >> (3 * bit + axis) & 1) << bit;
+    return low[axis] +
+           (high[axis] - low[axis]) * (static_cast<float>(cell) + within[axis]) / (1 << kBits);
+  };
+  return {coordinate(0), coordinate(1), coordinate(2)};
 }
 
 LIMN_HOST_DEVICE void find_point_distance(std::int64_t i, Hierarchy hierarchy, const float* points,
@@ -38,40 +56,47 @@ LIMN_HOST_DEVICE void find_point_inside(std::int64_t i, Hierarchy hierarchy, con
   insides[i] = hierarchy.contains(Vec3::load(points + 3 * i)) ? 1 : 0;
 }
 
-LIMN_HOST_DEVICE void draw_face_point(std::int64_t i, MeshSurface::View surface, Random random,
-                                      float* points) {
-  point_on_faces(surface, random.fork(i)).store(points + 3 * i);
+LIMN_HOST_DEVICE void draw_face_point(std::int64_t i, std::int64_t count, MeshSurface::View surface,
+                                      Random of_batch, float* points) {
+  const Random random = of_batch.fork(i);
+  point_on_faces(surface, stratum(i, count, random), random).store(points + 3 * i);
 }
 
-LIMN_HOST_DEVICE void draw_bounded_point(std::int64_t i, const HierarchyNode* root, Random random,
+LIMN_HOST_DEVICE void draw_bounded_point(std::int64_t i, std::int64_t count,
+                                         const HierarchyNode* root, Random of_batch,
                                          float* points) {
-  point_in_box(root->low, root->high, random.fork(i)).store(points + 3 * i);
+  const Random random = of_batch.fork(i);
+  point_in_box(root->low, root->high, stratum(i, count, random), random).store(points + 3 * i);
 }
 
-LIMN_HOST_DEVICE void draw_distance_sample(std::int64_t i, MeshSurface::View surface,
-                                           Random of_batch, float* points, float* targets) {
-  // Runs of one kind keep a GPU's warps together, and still spread the work over a CPU's threads.
-  constexpr int kRun = 32;
+// The samples that take longest come first, so that the others fill the device meanwhile.
+LIMN_HOST_DEVICE void draw_distance_sample(std::int64_t i, std::int64_t count,
+                                           MeshSurface::View surface, Random of_batch,
+                                           float* points, float* targets) {
   // An offset is up to this fraction of the longest side along each axis, or up to kOctaves
-  // octaves less.
+  // octaves less. A warp shares the octave.
   constexpr float kMaxOffset = 1.0F / 32;
   constexpr float kOctaves = 5;
-  const int eighth = static_cast<int>(i / kRun % 8);
-  const float longest = max(surface.sides.x, max(surface.sides.y, surface.sides.z));
+  constexpr int kRun = 32;
+  const std::int64_t far = count / 8;
+  const std::int64_t off = count / 2;
   const Random random = of_batch.fork(i);
-  Vec3 point =
-      eighth == 0 ? point_in_box({}, surface.sides, random) : point_on_faces(surface, random);
+  Vec3 point{};
   float distance = 0;
-  if (eighth == 0) {
+  if (i < far) {
+    point = point_in_box({}, surface.sides, stratum(i, far, random), random);
     distance = surface.hierarchy.signed_distance(point);
-  } else if (eighth < 4) {
-    const float size = longest * kMaxOffset * exp2(-kOctaves * random.fork(3).uniform());
-    const Vec3 offset = point_in_box({-size, -size, -size}, {size, size, size}, random.fork(4));
-    point = point + offset;
+  } else if (i < off) {
+    const float size = surface.longest() * kMaxOffset *
+                       exp2(-kOctaves * of_batch.fork(i / kRun).fork(5).uniform());
+    const Vec3 offset = (point_in_unit_cube(random.fork(4)) * 2 - Vec3{1, 1, 1}) * size;
+    point = point_on_faces(surface, stratum(i - far, off - far, random), random) + offset;
     distance = surface.hierarchy.signed_distance(point, offset.length());
+  } else {
+    point = point_on_faces(surface, stratum(i - off, count - off, random), random);
   }
   point.store(points + 3 * i);
-  targets[i] = distance / longest;
+  targets[i] = distance / surface.longest();
 }
 
 }  // namespace
@@ -86,9 +111,11 @@ MeshSurface::MeshSurface(Device& device, const Mesh& mesh, const Domain& volume,
            Vec3{0.5F, 0.5F, 0.5F};
   };
   std::vector<Face> faces;
+  faces.reserve(mesh.faces.size() / 3);
   for (std::size_t i = 0; i < mesh.faces.size(); i += 3)
     faces.push_back({corner(i), corner(i + 1), corner(i + 2)});
-  nodes_ = {device, build_hierarchy(faces)};
+  CpuDevice host;
+  nodes_ = {device, build_hierarchy(device.is_cuda() ? host : CpuDevice::of(device), faces)};
   faces_ = {device, faces};
   double total = 1e-30;
   for (const Face& face : faces) total += face.area().length();
@@ -117,18 +144,19 @@ void MeshSurface::find_insides(std::span<const float> points, std::span<float> i
 }
 
 void MeshSurface::draw_on_faces(Random random, std::span<float> points) const {
-  for_each<draw_face_point>(device_, std::ssize(points) / 3, view_, random, points.data());
+  for_each<draw_face_point>(device_, std::ssize(points) / 3, std::ssize(points) / 3, view_, random,
+                            points.data());
 }
 
 void MeshSurface::draw_in_bounds(Random random, std::span<float> points) const {
-  for_each<draw_bounded_point>(device_, std::ssize(points) / 3, view_.hierarchy.nodes, random,
-                               points.data());
+  for_each<draw_bounded_point>(device_, std::ssize(points) / 3, std::ssize(points) / 3,
+                               view_.hierarchy.nodes, random, points.data());
 }
 
 void MeshSurface::draw_samples(Random random, std::span<float> points,
                                std::span<float> targets) const {
-  for_each<draw_distance_sample>(device_, std::ssize(targets), view_, random, points.data(),
-                                 targets.data());
+  for_each<draw_distance_sample>(device_, std::ssize(targets), std::ssize(targets), view_, random,
+                                 points.data(), targets.data());
 }
 
 }  // namespace limn

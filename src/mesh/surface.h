@@ -22,7 +22,8 @@ class MeshSurface {
   // Writes 1 for a point inside, and 0 for one outside.
   void find_insides(std::span<const float> points, std::span<float> insides) const;
 
-  // Each of these draws as many points as `points` holds, with three numbers for each.
+  // Each of these draws as many points as `points` holds, with three numbers for each. They
+  // are evenly spread, and come in order of their places.
   void draw_on_faces(Random random, std::span<float> points) const;
   void draw_in_bounds(Random random, std::span<float> points) const;
   // Half of these lie on the surface, three eighths near it and the rest anywhere, as in Müller et
@@ -36,7 +37,12 @@ class MeshSurface {
     const float* shares;  // the fraction of the area that lies in each face and those before it
     int faces;
     Vec3 sides;  // the volume's
+
+    [[nodiscard]] LIMN_HOST_DEVICE float longest() const {
+      return max(sides.x, max(sides.y, sides.z));
+    }
   };
+  [[nodiscard]] const View& view() const { return view_; }
 
  private:
   Device& device_;

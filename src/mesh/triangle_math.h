@@ -1,4 +1,4 @@
-// Vectors, and what one triangle contributes to a distance or a winding number.
+// Vectors and rays, and what one triangle contributes to a distance or a winding number.
 #pragma once
 
 #include <cmath>
@@ -30,11 +30,38 @@ struct Vec3 {
   }
   [[nodiscard]] LIMN_HOST_DEVICE float squared() const { return dot(*this); }
   [[nodiscard]] LIMN_HOST_DEVICE float length() const { return sqrt(squared()); }
+  [[nodiscard]] LIMN_HOST_DEVICE Vec3 unit() const { return *this * (1 / max(length(), 1e-36F)); }
   [[nodiscard]] LIMN_HOST_DEVICE Vec3 lowest(Vec3 b) const {
     return {min(x, b.x), min(y, b.y), min(z, b.z)};
   }
   [[nodiscard]] LIMN_HOST_DEVICE Vec3 highest(Vec3 b) const {
     return {max(x, b.x), max(y, b.y), max(z, b.z)};
+  }
+};
+
+// The part of a ray from `start` to `end` times its direction.
+struct Segment {
+  Vec3 origin;
+  Vec3 direction;
+  float start;
+  float end;
+
+  [[nodiscard]] LIMN_HOST_DEVICE Vec3 at(float along) const { return origin + direction * along; }
+  [[nodiscard]] LIMN_HOST_DEVICE bool exists() const { return start <= end; }
+  // Where the ray crosses the plane on which that coordinate has this value.
+  [[nodiscard]] LIMN_HOST_DEVICE float crossing(int axis, float value) const {
+    return (value - origin[axis]) / copysign(max(abs(direction[axis]), 1e-9F), direction[axis]);
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE Segment within(Vec3 low, Vec3 high) const {
+    Segment part = *this;
+    LIMN_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const float first = crossing(axis, low[axis]);
+      const float second = crossing(axis, high[axis]);
+      part.start = max(part.start, min(first, second));
+      part.end = min(part.end, max(first, second));
+    }
+    return part;
   }
 };
 
@@ -63,6 +90,23 @@ struct Face {
       return (point - from - edge * along).squared();
     };
     return min(to_edge(a, b), min(to_edge(b, c), to_edge(c, a)));
+  }
+
+  // Whether the ray meets the face, where it then ends (Möller and Trumbore, "Fast, Minimum Storage
+  // Ray-Triangle Intersection", 1997). A little slack keeps rays from slipping between two faces.
+  LIMN_HOST_DEVICE bool stops(Segment& ray) const {
+    constexpr float kSlack = 1e-4F;
+    const Vec3 across = ray.direction.cross(c - a);
+    const Vec3 turned = (ray.origin - a).cross(b - a);
+    const float scale = 1 / (b - a).dot(across);
+    const float u = (ray.origin - a).dot(across) * scale;
+    const float v = ray.direction.dot(turned) * scale;
+    const float along = (c - a).dot(turned) * scale;
+    if (!(u >= -kSlack && v >= -kSlack && u + v <= 1 + kSlack && along >= ray.start &&
+          along <= ray.end))
+      return false;
+    ray.end = along;
+    return true;
   }
 
   // It is positive behind the face (Van Oosterom and Strackee, "The Solid Angle of a Plane

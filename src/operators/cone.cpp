@@ -1,6 +1,6 @@
 // The cone beam as an operator, with FDK. cone_math.h describes the projector.
 #include "compute/for_each.h"
-#include "operators/cone_math.h"
+#include "operators/cone_kernels.h"
 #include "operators/ramp_preconditioner.h"
 #include "operators/ray_redundancy.h"
 #include "operators/ray_views.h"
@@ -8,127 +8,6 @@
 
 namespace limn {
 namespace {
-
-// A copy to or from the kernels' layout takes this many neighbours along x at once. They share a
-// line of the cache, and neighbouring threads take the next z or the next row.
-constexpr int kConeTile = 16;
-
-// One tile of such a copy.
-struct ConeTile {
-  int along;  // its z, or its row of the detector
-  int left;
-  int end;
-  int layer;  // its row of the slab, or its view
-
-  LIMN_HOST_DEVICE static ConeTile at(std::int64_t index, int length, int width) {
-    const auto tile = static_cast<int>(index) / length;
-    const int tiles = divide_up(width, kConeTile);
-    const int left = tile % tiles * kConeTile;
-    return {static_cast<int>(index) % length, left, min(left + kConeTile, width), tile / tiles};
-  }
-  static std::int64_t count(int length, int width, int layers) {
-    return std::int64_t{length} * divide_up(width, kConeTile) * layers;
-  }
-};
-
-// `volume` points at the channel's first value. It is read if it is const, and otherwise written.
-template <typename Value>
-LIMN_HOST_DEVICE void copy_slab(std::int64_t index, ConePass pass, int channels, Value* volume) {
-  const ConeTile tile = ConeTile::at(index, pass.voxels.length, pass.width);
-  Value* row = volume + (std::int64_t{tile.along} * pass.height + pass.top + tile.layer) *
-                            pass.width * channels;
-  for (int x = tile.left; x < tile.end; ++x) {
-    float& own = pass.voxel_line(x, tile.layer)[tile.along];
-    if constexpr (std::is_const_v<Value>) {
-      own = row[x * channels];
-    } else {
-      row[x * channels] = own;
-    }
-  }
-}
-
-// The same for the views of a pass, with each ray's step() as a factor.
-template <typename Value>
-LIMN_HOST_DEVICE void copy_views(std::int64_t index, ConePass pass, int channels, Value* views) {
-  const ConeTile tile = ConeTile::at(index, pass.lines.length, pass.columns);
-  Value* row =
-      views + (std::int64_t{tile.layer} * pass.lines.length + tile.along) * pass.columns * channels;
-  for (int column = tile.left; column < tile.end; ++column) {
-    float& own = pass.detector_line(tile.layer, column)[tile.along];
-    const float step = pass.step(pass.rays[tile.layer * pass.columns + column], tile.along);
-    if constexpr (std::is_const_v<Value>) {
-      own = step * row[column * channels];
-    } else {
-      row[column * channels] = step * own;
-    }
-  }
-}
-
-// The first stage of FDK. The real detector may be a part of that of the pass.
-struct FdkWeights {
-  const float* of_rays;  // one for each view and real column
-  int columns;
-  int first_column;
-  float tangent_per_column;
-  float tangent_per_row;
-};
-
-LIMN_HOST_DEVICE void weigh_views(std::int64_t index, ConePass pass, int channels,
-                                  FdkWeights weights, const float* views) {
-  const ConeTile tile = ConeTile::at(index, pass.lines.length, weights.columns);
-  const float* row = views + (std::int64_t{tile.layer} * pass.lines.length + tile.along) *
-                                 weights.columns * channels;
-  const float up = (static_cast<float>(tile.along) - pass.middle_row) * weights.tangent_per_row;
-  for (int real = tile.left; real < tile.end; ++real) {
-    const int column = weights.first_column + real;
-    const float across =
-        (static_cast<float>(column) - pass.fans->axis_bin) * weights.tangent_per_column;
-    pass.detector_line(tile.layer, column)[tile.along] =
-        row[real * channels] * weights.of_rays[tile.layer * weights.columns + real] /
-        sqrt(1 + across * across + up * up);
-  }
-}
-
-// The GPU's three kernels. Each thread computes one value.
-
-LIMN_HOST_DEVICE void project_cone_ray(std::int64_t index, ConePass pass) {
-  const int row = static_cast<int>(index) % pass.lines.length;
-  const int line = static_cast<int>(index) / pass.lines.length;
-  const ConeRays rays = pass.rays[line];
-  float sum = 0;
-  pass.walk(rays, [&](const ConeCrossing& at) {
-    const float z = pass.height_of(static_cast<float>(row), at.pitch);
-    const float left = pass.voxels.interpolate(at.left, z);
-    sum += left + at.fraction * (pass.voxels.interpolate(at.right, z) - left);
-  });
-  pass.detector_line(line / pass.columns, line % pass.columns)[row] += sum;
-}
-
-LIMN_HOST_DEVICE void back_project_voxel(std::int64_t index, ConePass pass, bool is_fdk) {
-  const int z = static_cast<int>(index) % pass.voxels.length;
-  const int line = static_cast<int>(index) / pass.voxels.length;
-  const int x = line % pass.width;
-  const int y = pass.top + line / pass.width;
-  float sum = 0;
-  if (is_fdk) {
-    sum = pass.fdk(x, y, static_cast<float>(z));
-  } else {
-    pass.visit_rays(x, y, [&](float weight, const float* rows, float pitch) {
-      sum += weight * pass.gather_rows(rows, pitch, static_cast<float>(z));
-    });
-  }
-  pass.voxel_line(x, y - pass.top)[z] += sum;
-}
-
-LIMN_HOST_DEVICE void filter_cone_value(std::int64_t index, ConePass pass, const float* taps,
-                                        ConePass filtered) {
-  const int row = static_cast<int>(index) % pass.lines.length;
-  const int line = static_cast<int>(index) / pass.lines.length;
-  const int view = line / pass.columns;
-  const int column = line % pass.columns;
-  filtered.detector_line(view, column)[row] =
-      pass.filter(taps, view, column, [&](const float* from) { return from[row]; });
-}
 
 // In doubles, because a far source would cost a float its last digits.
 ConeRays cone_rays_at(const VolumeScan& scan, double degrees, int column) {
@@ -183,11 +62,11 @@ class ConeBeam final : public LinearOperator {
         begin_views(pass, view);
         for (int top = 0; top < pass.height; top += pass.count) {
           begin_slab(pass, top);
-          for_each<copy_slab<const float>>(device(), slab_tiles(pass), pass, channels_,
-                                           batch.in + start_of(plane, domain()));
+          transpose_with<load_slab>({pass.voxels.length, pass.width}, pass.count, pass,
+                                    batch.in + start_of(plane, domain()));
           project(pass);
         }
-        for_each<copy_views<float>>(device(), view_tiles(pass, pass.columns), pass, channels_,
+        transpose_with<store_views>({pass.columns, pass.lines.length}, pass.views, pass,
                                     batch.out + start_of(plane, range()) + view * view_values());
       }
     }
@@ -196,9 +75,8 @@ class ConeBeam final : public LinearOperator {
   void transpose(const Batch& batch) override {
     for (std::int64_t plane = 0; plane < batch.count * channels_; ++plane) {
       back(batch.out + start_of(plane, domain()), false, [&](const ConePass& pass, int view) {
-        for_each<copy_views<const float>>(
-            device(), view_tiles(pass, pass.columns), pass, channels_,
-            batch.in + start_of(plane, range()) + view * view_values());
+        transpose_with<load_views>({pass.lines.length, pass.columns}, pass.views, pass,
+                                   batch.in + start_of(plane, range()) + view * view_values());
         return pass;
       });
     }
@@ -232,11 +110,12 @@ class ConeBeam final : public LinearOperator {
     const double to_detector = geometry.source_distance + geometry.detector_distance;
     for (int c = 0; c < channels_; ++c) {
       back(x + c, true, [&](const ConePass& pass, int view) {
-        const FdkWeights weights{of_rays.data() + std::int64_t{view} * columns, columns,
-                                 first_column, static_cast<float>(geometry.spacing / to_detector),
+        const FdkWeights weights{of_rays.data() + std::int64_t{view} * columns, first_column,
+                                 static_cast<float>(geometry.spacing / to_detector),
                                  static_cast<float>(scan_.rows.spacing / to_detector)};
-        for_each<weigh_views>(device(), view_tiles(pass, columns), pass, channels_, weights,
-                              y + c + std::int64_t{view} * scan_.rows.count * columns * channels_);
+        transpose_with<weigh_views>(
+            {pass.lines.length, columns}, pass.views, pass, weights,
+            y + c + std::int64_t{view} * scan_.rows.count * columns * channels_);
         ConePass filtered = pass;
         filtered_lines.resize(lines_.size());
         filtered.lines.values = filtered_lines.data();
@@ -258,7 +137,7 @@ class ConeBeam final : public LinearOperator {
         begin_views(pass, view);
         back_project(load(pass, view), is_fdk);
       }
-      for_each<copy_slab<float>>(device(), slab_tiles(pass), pass, channels_, volume);
+      transpose_with<store_slab>({pass.width, pass.voxels.length}, pass.count, pass, volume);
     }
   }
 
@@ -303,11 +182,10 @@ class ConeBeam final : public LinearOperator {
   [[nodiscard]] std::int64_t start_of(std::int64_t plane, const Space& space) const {
     return plane / channels_ * space.size() + plane % channels_;
   }
-  static std::int64_t slab_tiles(const ConePass& pass) {
-    return ConeTile::count(pass.voxels.length, pass.width, pass.count);
-  }
-  static std::int64_t view_tiles(const ConePass& pass, int columns) {
-    return ConeTile::count(pass.lines.length, columns, pass.views);
+  template <auto kCopy, typename... Arguments>
+  void transpose_with(Transposition order, int layers, const ConePass& pass,
+                      Arguments... arguments) {
+    for_each<kCopy>(device(), order.threads(layers), order, pass, channels_, arguments...);
   }
 
   // Calls `body(set, begin, end)` on the CPU's threads, for runs of neighbouring lines.
@@ -323,8 +201,10 @@ class ConeBeam final : public LinearOperator {
 
   void project(const ConePass& pass) {
     const int lines = pass.views * pass.columns;
-    if (by_threads_)
-      return for_each<project_cone_ray>(device(), std::int64_t{lines} * pass.lines.length, pass);
+    if (by_threads_) {
+      return for_each<project_cone_rays>(
+          device(), std::int64_t{lines} * threads_on_line(pass.lines.length, kRaysPerThread), pass);
+    }
     on_cpu(lines, [&](auto set, int begin, int end) {
       std::vector<float> blended(pass.voxels.length + PaddedLines::kPadding);
       for (int line = begin; line < end; ++line)
@@ -334,10 +214,10 @@ class ConeBeam final : public LinearOperator {
 
   void back_project(const ConePass& pass, bool is_fdk) {
     const int lines = pass.count * pass.width;
-    if (by_threads_) {
-      return for_each<back_project_voxel>(device(), std::int64_t{lines} * pass.voxels.length, pass,
-                                          is_fdk);
-    }
+    if (by_threads_ && is_fdk)
+      return for_each<back_project_for_fdk>(device(), std::int64_t{lines} * pass.voxels.length,
+                                            pass);
+    if (by_threads_) return for_each<back_project_tile>(device(), ConeTile::threads(pass), pass);
     on_cpu(lines, [&](auto set, int begin, int end) {
       for (int line = begin; line < end; ++line)
         ConeSimd<set()>::back_project(pass, line % pass.width, pass.top + line / pass.width,

@@ -6,8 +6,8 @@
 namespace limn {
 namespace {
 
-LIMN_HOST_DEVICE void sharpen_line(std::int64_t index, const float* in, Shape lines,
-                                   RampPreconditioner::Terms terms, float* out) {
+void sharpen_line(std::int64_t index, const float* in, Shape lines, RampPreconditioner::Terms terms,
+                  float* out) {
   constexpr int kTerms = RampPreconditioner::kTerms;
   const std::int64_t first = index / lines.channels * lines.index(0, 1) + index % lines.channels;
   // The first pass takes a bin and those before it, and the second those after it.
@@ -34,6 +34,43 @@ LIMN_HOST_DEVICE void sharpen_line(std::int64_t index, const float* in, Shape li
     out[at] = value;
   }
 }
+
+#ifdef __CUDACC__
+// The same with a warp for each line. Each recursion is a scan over 32 bins at a time, and
+// `carried` is its value at the last bin of those before.
+__global__ void sharpen_lines(const float* in, Shape lines, RampPreconditioner::Terms terms,
+                              float* out) {
+  constexpr int kTerms = RampPreconditioner::kTerms;
+  const std::int64_t line = (std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) / kWarpSize;
+  if (line >= std::int64_t{lines.height} * lines.channels) return;
+  const std::int64_t first = line / lines.channels * lines.index(0, 1) + line % lines.channels;
+  for (const bool is_forward : {true, false}) {
+    float carried[kTerms] = {};
+    for (int start = 0; start < lines.width; start += kWarpSize) {
+      const int place = start + lane_index();
+      const std::int64_t at =
+          first + (is_forward ? place : lines.width - 1 - place) * lines.channels;
+      const bool is_inside = place < lines.width;
+      const float own = is_inside ? in[at] : 0;
+      float value = is_forward || !is_inside ? own : out[at];
+#pragma unroll
+      for (int k = 0; k < kTerms; ++k) {
+        float decay = terms.decays[k];
+        float sum = lane_index() == 0 ? own + decay * carried[k] : own;
+#pragma unroll
+        for (int distance = 1; distance < kWarpSize; distance *= 2, decay *= decay) {
+          const float earlier = __shfl_up_sync(kWholeWarp, sum, distance);
+          if (lane_index() >= distance) sum += decay * earlier;
+        }
+        carried[k] = __shfl_sync(kWholeWarp, sum, kWarpSize - 1);
+        value -= terms.weights[k] * (is_forward ? sum : sum - own);
+      }
+      if (is_inside) out[at] = value;
+    }
+    __syncwarp();
+  }
+}
+#endif
 
 }  // namespace
 
@@ -66,8 +103,20 @@ RampPreconditioner::RampPreconditioner(Device& device, const Domain& volume,
 
 const float* RampPreconditioner::apply(const float* projections) {
   filtered_.resize(lines_.values());
-  for_each<sharpen_line>(device_, std::int64_t{lines_.height} * lines_.channels, projections,
-                         lines_, terms_, filtered_.data());
+  const std::int64_t count = std::int64_t{lines_.height} * lines_.channels;
+#ifdef __CUDACC__
+  if (device_.is_cuda()) {
+    constexpr int kWarps = 8;
+    launch(CudaDevice::of(device_), {divide_up(count, kWarps), kWarps * kWarpSize}, sharpen_lines,
+           projections, lines_, terms_, filtered_.data());
+    return filtered_.data();
+  }
+#endif
+  constexpr int kLinesInRun = 64;
+  CpuDevice::of(device_).in_parallel(count, kLinesInRun, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t line = begin; line < end; ++line)
+      sharpen_line(line, projections, lines_, terms_, filtered_.data());
+  });
   return filtered_.data();
 }
 

@@ -143,11 +143,33 @@ std::vector<std::string> remarks_on_angles(const Settings& link) {
                  "operator if they are, or else angle_unit=degrees")};
 }
 
-void examine_scan(Examination& examination) {
+// Keeps `views` evenly spread views of the measurement, and makes the link list their angles.
+void choose_views(Settings& link, Image& measured) {
+  const std::vector<double> degrees = geometry_of(link).degrees;
+  const auto wanted = link.as<std::int64_t>("views");
+  link.parse("views", "auto");
+  if (wanted == 0 || wanted >= std::ssize(degrees)) return;
+  const std::int64_t view_values = std::ssize(measured.values) / std::ssize(degrees);
+  Array kept{{wanted}, {}};
+  std::vector<float> values;
+  for (std::int64_t k = 0; k < wanted; ++k) {
+    const std::int64_t view = k * std::ssize(degrees) / wanted;
+    kept.values.push_back(static_cast<float>(degrees[view]));
+    const auto first = measured.values.begin() + view * view_values;
+    values.insert(values.end(), first, first + view_values);
+  }
+  measured.values = std::move(values);
+  measured.shape.height = static_cast<int>(measured.shape.height / std::ssize(degrees) * wanted);
+  if (measured.slices > 0) measured.slices = static_cast<int>(wanted);
+  if (!measured.view_degrees.empty()) measured.view_degrees = kept.values;
+  link.file() = {"the chosen views", std::make_shared<Array>(std::move(kept))};
+  link.parse("angle_unit", "degrees");
+  link.set("angles", static_cast<double>(wanted));
+}
+
+void examine_center(Examination& examination) {
   Settings& link = examination.link;
-  Image& measured = examination.measured;
-  if (const int width = link.as<int>("rings"); width > 0) suppress_rings(measured, width);
-  measured.slices > 0 ? examine_projections(examination) : examine_sinogram(examination);
+  const Image& measured = examination.measured;
   const RayGeometry geometry = geometry_of(link);
   // A stack's axis is seldom at its middle, and a fit about the wrong one still looks plausible.
   if (!seeks_center(link) && (measured.slices == 0 || geometry.center)) return;
@@ -164,7 +186,18 @@ void examine_scan(Examination& examination) {
   }
 }
 
+void examine_scan(Examination& examination) {
+  Image& measured = examination.measured;
+  if (const int width = examination.link.as<int>("rings"); width > 0)
+    suppress_rings(measured, width);
+  measured.slices > 0 ? examine_projections(examination) : examine_sinogram(examination);
+  examine_center(examination);
+  choose_views(examination.link, measured);
+}
+
 OperatorPtr make_scan(Device& device, const Settings& link, const Domain& picture) {
+  if (link.get("views") > 0)
+    throw UsageError("views chooses from a measured scan; to simulate fewer, give angles");
   if (seeks_center(link)) {
     throw UsageError("center=find needs a measurement of line integrals or of counts; give center ",
                      "as a number");
@@ -185,6 +218,13 @@ std::vector<SliderHint> ray_sliders(const Settings& link, const Domain& picture,
     if (!is_measured) sliders.push_back({"angles", "angles", 1, 1000, "%.0f"});
     sliders.push_back({"arc", "arc", 10, 360, "%.0f", SliderHint::kLinear});
   }
+  if (const auto all = link.as<float>("angles"); is_measured && all > 1)
+    sliders.push_back({.label = "views",
+                       .key = "views",
+                       .min = 1,
+                       .max = all,
+                       .format = "%.0f",
+                       .automatic = all});
   const auto bins = link.as<float>("detectors");
   sliders.push_back({.label = "center",
                      .key = "center",
@@ -231,7 +271,9 @@ std::vector<Setting> ray_settings(double arc) {
       optional_choice("angle_unit", {"auto", "degrees", "radians"},
                       "The unit of angles_file and of a given arc. Automatic is what the file's "
                       "header says, or else degrees."),
-      rings};
+      rings,
+      optional(size_setting(
+          "views", "Fits only this many of the measured views, evenly spread. Automatic is all."))};
 }
 
 std::vector<Setting> fan_settings() {

@@ -59,9 +59,7 @@ std::vector<int> dead_bins(const std::vector<LineStats>& columns, double span) {
   return dead;
 }
 
-}  // namespace
-
-void examine_sinogram(Examination& examination) {
+void check_sinogram(Examination& examination, const char* if_transposed) {
   Image& sinogram = examination.measured;
   const Shape shape = sinogram.shape;
   if (min(shape.width, shape.height) < kMinCheckedSide) return;
@@ -77,9 +75,7 @@ void examine_sinogram(Examination& examination) {
   // Every view of a whole object has about the same sum.
   if (const double across_rows = variation_among(rows);
       across_rows > 0.05 && variation_among(columns) < 0.25 * across_rows) {
-    examination.notes.emplace_back(
-        "warning: the sinogram looks transposed, as its columns have equal sums and its rows do "
-        "not; limn expects a row for each view, and --axes xy transposes it");
+    examination.notes.emplace_back(if_transposed);
     return;
   }
   const double span = all.high - all.low;
@@ -100,19 +96,22 @@ void examine_sinogram(Examination& examination) {
              " that every view gives the same value, from column ", dead[0]));
 }
 
+}  // namespace
+
+void examine_sinogram(Examination& examination) {
+  check_sinogram(
+      examination,
+      "warning: the sinogram looks transposed, as its columns have equal sums and its rows do "
+      "not; limn expects a row for each view, and --axes xy transposes it");
+}
+
 void examine_projections(Examination& examination) {
   Image sinogram = mean_sinogram(examination.measured);
-  std::vector<std::string> notes;
-  Examination of_mean{examination.device, examination.link, sinogram, notes};
+  Examination of_mean{examination.device, examination.link, sinogram, examination.notes};
   const std::int64_t unknown = count_unknown_pixels(sinogram);
-  examine_sinogram(of_mean);
-  for (std::string& note : notes) {
-    examination.notes.push_back(
-        note.find("transposed") == std::string::npos
-            ? std::move(note)
-            : "warning: the views' sums differ widely; limn expects a stack's axes to be its "
-              "views, rows and columns, and --axes yzx reads one of sinograms");
-  }
+  check_sinogram(of_mean,
+                 "warning: the views' sums differ widely; limn expects a stack's axes to be its "
+                 "views, rows and columns, and --axes yzx reads one of sinograms");
   if (count_unknown_pixels(sinogram) == unknown) return;
   // The bins that are dead in the mean are dead in every row.
   Image& stack = examination.measured;

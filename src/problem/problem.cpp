@@ -166,6 +166,8 @@ Problem::Problem(Device& device, Image given, const Settings& operator_settings,
 Prepared Problem::prepare_measurement(const Settings& operator_settings,
                                       const Preprocess& preprocess, std::optional<Scale> scale) {
   Examined examined = Examined::of(device_, given_, operator_settings, domain_);
+  if (has_users_weights_ && examined.image.shape != given_.shape)
+    throw UsageError("weights do not go with views; set the other views' weights to 0 instead");
   operator_ = std::move(examined.whole);
   notes_ = std::move(examined.notes);
   operator_settings_ = examined.settings;
@@ -184,6 +186,8 @@ Prepared Problem::prepare_measurement(const Settings& operator_settings,
     linearized_.reset(new Problem(device_, std::move(inner->image),
                                   without_last_link(operator_settings), preprocess,
                                   std::move(inner->weights), scale, true));
+    if (linearized_->measured().shape != given_.shape)
+      throw UsageError("views chooses from line integrals, and not from counts; leave it out");
     operator_ = compose(curve_, linearized_->operator_);
     // The automatic prior follows the noise's variance, and must shrink along with the loss.
     trained().measured_noise_ *= std::sqrt(inner->usual_weight);
@@ -268,8 +272,15 @@ const Image& Problem::guess() {
   if (is_direct() && scale_ == Scale()) return measured();
   if (!guess_.values.empty()) return guess_;
   if (is_direct()) return guess_ = normalized(measured(), scale_);
-  guess_ = normalized(estimate(), scale_);
-  for (float& value : guess_.values) value = clamp(value, 0, 1);
+  estimate();
+  // A volume is quicker to estimate again than to keep twice.
+  if (domain_.is_volume() && !linearized_) {
+    guess_ = std::exchange(estimate_, {});
+  } else {
+    guess_ = estimate();
+  }
+  const ValueRange own = range();
+  for (float& value : guess_.values) value = clamp(own.fraction_of(value), 0, 1);
   return guess_;
 }
 

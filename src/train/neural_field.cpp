@@ -13,21 +13,20 @@ constexpr std::size_t kAlignment = 32;
 
 NeuralField::NeuralField(Device& device, int inputs, int outputs, const Config& config)
     : inputs_(inputs),
-      field_(device, inputs, outputs, config.encoding(), config.network()),
+      trainer_(device, inputs, outputs, config.encoding(), config.network()),
       loss_(make_loss(config.loss())),
-      count_(field_.layout().size()),
+      count_(trainer_.field.layout().size()),
       values_(device, 2 * divide_up(count_, kAlignment) * kAlignment),
-      optimizer_(make_optimizer(device, config.optimizer(), field_.layout())),
-      guard_(device, field_.layout()),
+      optimizer_(make_optimizer(device, config.optimizer(), trainer_.field.layout())),
       sums_(device, kStepsBetweenChecks) {
-  field_.initialize(Random(config.train().as<std::uint32_t>("seed")), parameters());
+  trainer_.field.initialize(Random(config.train().as<std::uint32_t>("seed")), parameters());
 }
 
 Matrix<const float> NeuralField::batch_of(std::span<const float> inputs,
                                           std::size_t outputs) const {
   const std::size_t samples = inputs.size() / inputs_;
-  if (inputs.size() % inputs_ != 0 || outputs != samples * field_.shape().outputs) {
-    throw Error("each sample has ", inputs_, " inputs and ", field_.shape().outputs,
+  if (inputs.size() % inputs_ != 0 || outputs != samples * trainer_.field.shape().outputs) {
+    throw Error("each sample has ", inputs_, " inputs and ", trainer_.field.shape().outputs,
                 " outputs, which does not fit ", inputs.size(), " and ", outputs, " values");
   }
   return Matrix<const float>::of(inputs.data(), static_cast<std::int64_t>(samples), inputs_);
@@ -44,26 +43,26 @@ void NeuralField::training_step(std::span<const float> inputs, std::span<const f
   if (steps_queued_ == sums_.size()) {
     steps_queued_ = 0;
     sums_.zero();
-    guard_.verify(parameters(), *optimizer_);
+    trainer_.guard.verify(parameters(), *optimizer_);
   }
   float* gradients = values_.data() + values_.size() / 2;
-  const float per_value = 1 / static_cast<float>(targets.size());
-  field_.run(parameters(), batch,
-             {.targets = targets.data(),
-              .loss = loss_,
-              .densities = densities.empty() ? nullptr : densities.data(),
-              .sums = sums_.data() + steps_queued_++,
-              .sums_factor = per_value},
-             {.parameters = gradients, .factor = per_value, .loss_scale = guard_.loss_scale()});
-  guard_.step(*optimizer_, {values_.data(), gradients, std::ssize(parameters())});
+  const auto values = static_cast<float>(targets.size());
+  trainer_.step(batch,
+                {.targets = targets.data(),
+                 .loss = loss_,
+                 .densities = densities.empty() ? nullptr : densities.data(),
+                 .sums = sums_.data() + steps_queued_++,
+                 .sums_factor = 1 / values},
+                values, *optimizer_, {values_.data(), gradients, std::ssize(parameters())});
 }
 
 void NeuralField::inference(std::span<const float> inputs, std::span<float> outputs) {
-  field_.run(inference_parameters(), batch_of(inputs, outputs.size()), {.outputs = outputs.data()});
+  trainer_.field.run(inference_parameters(), batch_of(inputs, outputs.size()),
+                     {.outputs = outputs.data()});
 }
 
 double NeuralField::loss() {
-  guard_.verify(parameters(), *optimizer_);
+  trainer_.guard.verify(parameters(), *optimizer_);
   if (steps_queued_ == 0) throw Error("there is no loss before a training step");
   return sums_.download()[steps_queued_ - 1].loss;
 }

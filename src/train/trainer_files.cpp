@@ -142,6 +142,16 @@ Arrays Trainer::export_arrays() const {
   } else if (scale != Scale()) {
     state_->model->stretch_export(arrays, scale.range);
   }
+  if (const Image& volume = target(); volume.surface) {
+    // The corners of the model's box, in the mesh's coordinates.
+    Array& bounds = arrays["bounds"] = {{2, 3}, std::vector<float>(6)};
+    const float voxel = volume.placement.spacing(0);
+    for (int axis = 0; axis < 3; ++axis) {
+      bounds.values[axis] = volume.placement.vectors[3][axis] - voxel / 2;
+      bounds.values[3 + axis] =
+          bounds.values[axis] + voxel * static_cast<float>(domain().size[2 - axis]);
+    }
+  }
   return arrays;
 }
 

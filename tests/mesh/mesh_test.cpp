@@ -2,6 +2,9 @@
 #include <map>
 
 #include "compute/cpu_device.h"
+#include "config/input_config.h"
+#include "core/voxel.h"
+#include "limn/frame.h"
 #include "mesh/marching_cubes.h"
 #include "mesh/repair.h"
 #include "mesh/surface.h"
@@ -110,9 +113,22 @@ DEVICE_TEST("samples for training carry their true distances") {
   CHECK(std::ranges::max(expected) > 0.3);
 }
 
-TEST_CASE("marching cubes closes the surface of any values, and it faces outwards") {
+DEVICE_TEST("marching cubes closes the surface of any values, and it faces outwards") {
+  const auto extract = [&](std::array<int, 3> counts, auto value_at) {
+    return marching_cubes(device, counts, [&](int first_z, std::span<float> on_device) {
+      std::vector<float> values(on_device.size());
+      for (std::int64_t i = 0; i < std::ssize(values); ++i) {
+        const Voxel at = Voxel::at(i, {counts[0], counts[1], 1});
+        values[i] = static_cast<float>(value_at(at.x, at.y, first_z + at.z));
+      }
+      device.copy(on_device.data(), values.data(), on_device.size_bytes());
+    });
+  };
+  // These slices are so large that only a few go into each slab.
   Dice dice(4);
-  const Mesh noise = marching_cubes({17, 15, 16}, [&](int) { return dice.uniforms(255, -1, 1); });
+  const Mesh noise = extract({600, 500, 16}, [&](int x, int y, int /*z*/) {
+    return x > 583 && y < 15 ? dice.uniform(-1, 1) : 1;
+  });
   std::map<std::pair<int, int>, int> uses;
   for (std::size_t i = 0; i < noise.faces.size(); ++i)
     ++uses[{noise.faces[i], noise.faces[i / 3 * 3 + (i + 1) % 3]}];
@@ -121,13 +137,8 @@ TEST_CASE("marching cubes closes the surface of any values, and it faces outward
     return edge.second == 1 && uses.contains({edge.first.second, edge.first.first});
   }));
 
-  const Mesh ball = marching_cubes({24, 24, 24}, [](int z) {
-    std::vector<float> values;
-    for (int y = 0; y < 24; ++y) {
-      for (int x = 0; x < 24; ++x)
-        values.push_back(static_cast<float>(std::hypot(x - 11.3, y - 12.1, z - 10.6) - 9));
-    }
-    return values;
+  const Mesh ball = extract({24, 24, 24}, [](int x, int y, int z) {
+    return std::hypot(x - 11.3, y - 12.1, z - 10.6) - 9;
   });
   double volume = 0;
   const auto corner = [&](std::size_t i) {
@@ -136,6 +147,71 @@ TEST_CASE("marching cubes closes the surface of any values, and it faces outward
   for (std::size_t i = 0; i < ball.faces.size(); i += 3)
     volume += corner(i).dot(corner(i + 1).cross(corner(i + 2))) / 6;
   CHECK(volume == doctest::Approx(4 * kPi * 243).epsilon(0.01));
+}
+
+DEVICE_TEST("points in the bounds are uniform") {
+  constexpr std::size_t kPoints = 8000;
+  Buffer<float> points(device, 3 * kPoints);
+  surface_in_place(device, box_soup(2, 7)).draw_in_bounds(Random(3), points.span());
+  const std::vector<float> drawn = points.download();
+  std::map<std::array<int, 3>, int> counts;
+  for (std::size_t i = 0; i < drawn.size(); i += 3)
+    ++counts[{static_cast<int>(drawn[i]), static_cast<int>(drawn[i + 1]),
+              static_cast<int>(drawn[i + 2])}];
+  CHECK(counts.size() == 125);
+  for (const auto& cell : counts) CHECK(std::abs(cell.second - 64) < 16);
+}
+
+DEVICE_TEST("the traced fit of a box looks like the box") {
+  // Voxels start as the exact distances, and interpolate them exactly away from the edges.
+  const Image target = distance_volume(box_soup(2, 7));
+  Trainer trainer(device, target, Config().parse("model.otype", "pixels"));
+  Painter painter(device);
+  const auto paint = [&](ViewMode mode, VolumeView volume) {
+    Frame frame{{}, Buffer<std::uint32_t>(device)};
+    painter.paint(trainer, {.viewport = {98, 98}, .mode = mode, .volume = volume}, frame);
+    return frame.pixels.download();
+  };
+  const auto count_alike = [](const std::vector<std::uint32_t>& a,
+                              const std::vector<std::uint32_t>& b) {
+    int alike = 0;
+    for (std::size_t i = 0; i < a.size(); ++i) {
+      const auto gap = [&](int shift) {
+        return std::abs(static_cast<int>(a[i] >> shift & 255) -
+                        static_cast<int>(b[i] >> shift & 255));
+      };
+      alike += std::max({gap(0), gap(8), gap(16)}) < 16 ? 1 : 0;
+    }
+    return alike;
+  };
+  for (const VolumeView volume : {VolumeView{}, {.shows_normals = true}, {.yaw = 2, .cut = 0}}) {
+    const std::vector<std::uint32_t> mesh = paint(ViewMode::kTarget, volume);
+    CHECK(std::ranges::count(mesh, mesh.front()) < 0.7 * 98 * 98);
+    CHECK(count_alike(paint(ViewMode::kFit, volume), mesh) > 0.88 * 98 * 98);
+  }
+  // From the front the camera sees the side whose normal is +z, 42 of 66.5 voxels wide.
+  const VolumeView front{.yaw = 0, .pitch = 0, .shows_normals = true};
+  for (const ViewMode mode : {ViewMode::kTarget, ViewMode::kFit}) {
+    const std::vector<std::uint32_t> pixels = paint(mode, front);
+    CHECK(count_alike({pixels[49 * 98 + 49]}, {0xffff8080}) == 1);
+    CHECK(std::count(&pixels[std::size_t{49} * 98], &pixels[std::size_t{50} * 98],
+                     pixels.front()) == 98 - 62);
+  }
+  CHECK((paint(ViewMode::kError, front)[49 * 98 + 49] & 255) < 100);
+}
+
+TEST_CASE("the fit of a mesh goes on from a checkpoint as it would have") {
+  CpuDevice cpu;
+  const Image target = distance_volume(box_soup(2, 7));
+  const Config config = config_for_input(
+      target, ConfigChanges{
+                  {}, {"model.batch_size=256", "encoding.log2_hashmap_size=10", "train.steps=40"}});
+  Trainer whole(cpu, target, config);
+  while (whole.steps() < 20) whole.advance(1);
+  Trainer resumed(cpu, whole.checkpoint());
+  whole.finish();
+  resumed.finish();
+  CHECK(download(cpu, resumed.parameters()) == download(cpu, whole.parameters()));
 }
 
 }  // namespace limn::test

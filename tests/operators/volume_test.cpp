@@ -124,6 +124,30 @@ DEVICE_TEST("a scan in small parts gives what the GPU's kernels give for the who
   }
 }
 
+DEVICE_TEST("the GPU's kernels agree with the CPU's on tall volumes, at any spacing of the rows") {
+  Dice dice(5);
+  CpuDevice cpu(1);
+  for (const double spacing : {0.3, 0.9, 1.7, 4.0}) {
+    INFO(spacing);
+    VolumeScan scan = random_scan(dice, true);
+    scan.volume.size[0] = 141;
+    scan.rows = {290, spacing};
+    scan.geometry.detectors = 70;
+    const OperatorPtr plain = make_cone_beam(cpu, scan);
+    const OperatorPtr threads = make_cone_beam(device, scan, true);
+    const std::vector<float> x = dice.uniforms(plain->domain().size(), 0, 1);
+    const std::vector<float> y = dice.uniforms(plain->range().size(), 0, 1);
+    CHECK(relative_gap(forward_of(*threads, x), forward_of(*plain, x)) < 2e-5);
+    CHECK(relative_gap(transpose_of(*threads, y), transpose_of(*plain, y)) < 2e-5);
+    const Buffer<float> views(device, y);
+    const auto filtered = [&](Device& on, Operator& scanner, const float* in) {
+      return download<float>(on, {scanner.precondition(in), y.size()});
+    };
+    CHECK(relative_gap(filtered(device, *threads, views.data()), filtered(cpu, *plain, y.data())) <
+          2e-5);
+  }
+}
+
 DEVICE_TEST("FDK finds the density of a ball, in whole, short and offset scans") {
   constexpr int kSide = 24;
   const Domain volume{{kSide, kSide, kSide}, 1};

@@ -26,6 +26,7 @@ from limn.torch.operators import OperatorFunction, OperatorModule
 from limn.torch.pictures import Picture, load
 from limn.torch.silhouettes import sigmoid_alpha_blend, soft_silhouette
 from limn.torch.splats import GSCUDA, gaussiansplatting_render
+from limn.torch.volumes import VolumeField
 
 __all__ = [
     "GSCUDA",
@@ -36,6 +37,7 @@ __all__ = [
     "OperatorFunction",
     "OperatorModule",
     "Picture",
+    "VolumeField",
     "edge_loss",
     "free_temporary_memory",
     "gaussiansplatting_render",

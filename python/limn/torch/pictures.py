@@ -11,6 +11,7 @@ from limn.torch._picture import Picture, PrimitivePicture, _tensor
 from limn.torch._splat_pictures import SplatPicture, WavePicture
 from limn.torch._triangle_picture import TrianglePicture
 from limn.torch.fields import NetworkWithInputEncoding
+from limn.torch.volumes import VolumeField
 
 __all__ = [
     "FieldPicture",
@@ -70,8 +71,12 @@ class PixelPicture(Picture):
         return self.pixels
 
 
-def load(source: AnyPath | fitting.Fit, device: torch.device | str | None = None) -> Picture:
+def load(
+    source: AnyPath | fitting.Fit, device: torch.device | str | None = None
+) -> Picture | VolumeField:
     """Opens a fit as a `Picture`, which is a module that can be trained further.
+
+    The field of a mesh or of a volume opens as a `VolumeField`.
 
     Args:
         source: A `limn.Fit`, or any file that `limn.load` opens.
@@ -85,8 +90,9 @@ def load(source: AnyPath | fitting.Fit, device: torch.device | str | None = None
     >>> picture.save("smoother.limn")
     """
     fit = source if isinstance(source, fitting.Fit) else fitting.load(source, "cpu")
+    device = default_device() if device is None else device
     if fit._native.slices:
-        raise ValueError("a Picture is flat; for a volume, use the fit's evaluate or arrays")
+        return VolumeField(fit).to(device)
     kinds: dict[str, type[Picture]] = {
         "splats": SplatPicture,
         "triangles": TrianglePicture,
@@ -94,4 +100,4 @@ def load(source: AnyPath | fitting.Fit, device: torch.device | str | None = None
         "pixels": PixelPicture,
     }
     kind = WavePicture if fit.config["model"].get("kernel") == "gabor" else kinds[fit.model]
-    return kind(fit).to(default_device() if device is None else device)
+    return kind(fit).to(device)

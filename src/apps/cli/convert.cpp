@@ -95,23 +95,20 @@ void export_packed(const Options& options, Input input) {
   print_result(options, json, concat(options.output.string(), ": ", text));
 }
 
-// Returns false, and writes nothing, unless the input is the fit of a mesh.
-bool export_surface(const Options& options) {
-  check_output(options.output, options.inputs.front());
-  Input input = load_fit(options.inputs.front());
-  const auto* checkpoint = std::get_if<Checkpoint>(&input);
-  if (checkpoint == nullptr || !checkpoint->target.surface) return false;
+// Writes the surface of a mesh's fit, or its distances as a volume.
+void export_shape(const Options& options, Input input) {
   const std::unique_ptr<Device> device = options.open_chosen_device();
-  const Mesh mesh = extract_surface(*open_trainer(*device, std::move(input)),
-                                    options.resolution.value_or(kUsualMeshResolution));
-  if (mesh.faces.empty())
-    throw Error(
-        "the fit has no inside at this resolution; train it for longer, or raise --resolution");
-  save_mesh(options.output, mesh);
-  const auto faces = std::ssize(mesh.faces) / 3;
+  const std::unique_ptr<Trainer> trainer = open_trainer(*device, std::move(input));
+  const int resolution = options.resolution.value_or(kUsualMeshResolution);
+  if (!is_mesh_path(options.output)) {
+    ImageFormat::of(options.output).require_can_hold(trainer->domain());
+    const Image volume = extract_distances(*trainer, resolution);
+    save_image(options.output, volume);
+    return report_picture(options, volume.domain());
+  }
+  const std::int64_t faces = save_surface(options.output, *trainer, resolution);
   print_result(options, {{"output", options.output.string()}, {"faces", faces}},
                concat(options.output.string(), ": ", with_commas(faces), " triangles"));
-  return true;
 }
 
 }  // namespace
@@ -155,12 +152,19 @@ int render(const Options& options) {
 }
 
 int export_parameters(const Options& options) {
-  if (is_mesh_path(options.output) && export_surface(options)) return 0;
-  if (options.resolution) throw UsageError("--resolution is for the surface of a mesh's fit");
-  require_export_extension(options.output);
+  const bool may_be_shape = is_mesh_path(options.output) || is_named_as_an_image(options.output);
+  if (!may_be_shape) require_export_extension(options.output);
   check_output(options.output, options.inputs.front());
   const std::string extension = extension_of(options.output);
   Input input = load_fit(options.inputs.front());
+  if (const auto* checkpoint = std::get_if<Checkpoint>(&input);
+      may_be_shape && checkpoint != nullptr && checkpoint->target.surface) {
+    export_shape(options, std::move(input));
+    return 0;
+  }
+  if (options.resolution)
+    throw UsageError("--resolution is for the surface or the distances of a mesh's fit");
+  require_export_extension(options.output);
   if (extension == ".lmz" || extension == ".html") {
     export_packed(options, std::move(input));
     return 0;

@@ -6,6 +6,7 @@
 #include "io/binary.h"
 #include "io/file_writing.h"
 #include "limn/exports.h"
+#include "limn/mesh.h"
 
 namespace limn {
 namespace {
@@ -71,7 +72,8 @@ std::vector<NamedInput> named_inputs(const Options& options) {
 void check_output_names(const Options& options, bool several, bool to_folder) {
   const Path& output = options.output;
   const bool names_a_fit = extension_of(output) == ".limn" || extension_of(output) == ".lmz";
-  if (!output.empty() && !to_folder && !names_a_fit && !is_named_as_an_export(output)) {
+  if (!output.empty() && !to_folder && !names_a_fit && !is_named_as_an_export(output) &&
+      !is_mesh_path(output)) {
     throw UsageError("-o takes OUT.limn, OUT.lmz, an export or a folder, not ", output.string(),
                      "; end a new folder's name in /, and for a picture, use --render");
   }

@@ -18,6 +18,7 @@
 #include "io/system.h"
 #include "limn/exports.h"
 #include "limn/packing.h"
+#include "limn/surfaces.h"
 #include "limn/unpacking.h"
 #include "problem/measurement.h"
 #include "train/memory_needs.h"
@@ -321,7 +322,12 @@ class Fitter {
     recovery_.clear();
   }
 
+  [[nodiscard]] bool exports_surface() const {
+    return is_mesh_path(job_.output) && trainer_->target().surface;
+  }
+
   void require_export() {
+    if (exports_surface()) return;
     const Exporter& exporter = exporter_for(trainer_->config(), job_.output);
     if (!can_export(trainer_->config(), exporter))
       throw UsageError(exporter.refusal(model_settings_of(trainer_->config())));
@@ -330,13 +336,14 @@ class Fitter {
   void save_export() {
     trainer_->release_workspace();
     try {
-      write_file(job_.output, exported(*trainer_, job_.output));
+      exports_surface() ? void(save_surface(job_.output, *trainer_))
+                        : write_file(job_.output, exported(*trainer_, job_.output));
     } catch (const std::exception&) {
       save_recovery();
       throw;
     }
     written_.push_back(job_.output);
-    note_export(options_, trainer_->config());
+    if (!exports_surface()) note_export(options_, trainer_->config());
   }
 
   // Some models come only in certain sizes, or in one.

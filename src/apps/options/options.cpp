@@ -92,7 +92,7 @@ class Parser {
     exporter
         .add_option("-o,--output", options_.output,
                     "The extension decides the format: " + export_help() +
-                        "; .obj, .ply or .stl for the fit of a mesh")
+                        "; .obj, .ply, .stl or .nrrd for the fit of a mesh")
         ->required();
     exporter
         .add_option("--resolution", options_.resolution,

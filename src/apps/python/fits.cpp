@@ -180,8 +180,7 @@ void retarget_to_own_render(Trainer& trainer) {
 void save(Trainer& trainer, const Path& path, std::int64_t packed_bytes) {
   if (extension_of(path) == ".limn") return save_checkpoint(path, trainer.checkpoint());
   if (is_named_as_an_image(path)) return save_image(path, trainer.render());
-  if (is_mesh_path(path) && trainer.target().surface)
-    return save_mesh(path, extract_surface(trainer));
+  if (is_mesh_path(path) && trainer.target().surface) return void(save_surface(path, trainer));
   require_export_extension(path);
   write_file(path, exported(trainer, path, packed_bytes));
 }
@@ -192,7 +191,10 @@ void save_preview(Trainer& trainer, const Path& path) {
   Shape own = trainer.shape();
   if (trainer.domain().is_volume())
     own.width = own.height = VolumeLayout::of(trainer.domain(), {}).side;
-  const double zoom = std::min(1.0, kMaxPreviewSide / std::max(own.width, own.height));
+  // A surface has detail at any size.
+  const double zoom = trainer.target().surface
+                          ? kMaxPreviewSide / 2 / own.width
+                          : std::min(1.0, kMaxPreviewSide / std::max(own.width, own.height));
   const auto shrunk = [&](int side) { return std::max(static_cast<int>(side * zoom), 1); };
   const View view{.viewport = {shrunk(own.width), shrunk(own.height), 0, 0, zoom, zoom},
                   .look = {.stretched = !trainer.target().is_linear}};
@@ -280,6 +282,14 @@ void bind_factories(nb::module_& module) {
         return fit;
       },
       "device"_a, "path"_a, "request"_a, "weights"_a.none(), "axes"_a = "", "layer"_a = "");
+  module.def("fit_mesh", [](const std::string& device, const HostFloats& vertices,
+                            const nb::ndarray<const int, nb::c_contig, nb::device::cpu>& faces,
+                            const Request& request) {
+    const Mesh mesh{copy_of(vertices).values, {faces.data(), faces.data() + faces.size()}};
+    return new BoundFit(
+        device, [&](Device& on) { return begin_fit(on, distance_volume(mesh), request, {}); },
+        request);
+  });
   module.def("resume", [](const std::string& device, const nb::bytes& checkpoint,
                           const Request& request) {
     const std::string_view bytes(checkpoint.c_str(), checkpoint.size());
@@ -381,6 +391,18 @@ void bind_fits(nb::module_& module) {
                return Array{sides, values.download()};
              }));
            })
+      .def("surface",
+           [](BoundFit& fit, int resolution) {
+             Mesh mesh =
+                 fit.with([&](Trainer& trainer) { return extract_surface(trainer, resolution); });
+             const Extents sides{std::ssize(mesh.vertices) / 3, 3};
+             return std::pair(to_numpy(Array{sides, std::move(mesh.vertices)}),
+                              nb::bytes(mesh.faces.data(), mesh.faces.size() * sizeof(int)));
+           })
+      .def("surface_scores", on_trainer([](Trainer& trainer) {
+             const SurfaceScores scores = SurfaceScores::of(trainer);
+             return std::pair(scores.iou, scores.chamfer);
+           }))
       .def_prop_ro("color_channels",
                    on_trainer([](Trainer& trainer) { return trainer.domain().color_channels(); }))
       .def_prop_ro("columns", on_trainer(columns_of))

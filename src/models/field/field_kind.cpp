@@ -181,7 +181,8 @@ ModelKind field_kind() {
                             {"encoding.n_levels", 8},
                             {"encoding.per_level_scale", 1.8},
                             {"encoding.log2_hashmap_size", 18},
-                            {"optimizer.learning_rate", 0.001}}};
+                            {"optimizer.learning_rate", 0.001}},
+          .resolve_for_mesh = fit_grid_to_mesh};
 }
 
 }  // namespace limn

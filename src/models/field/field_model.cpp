@@ -6,9 +6,8 @@
 #include <numeric>
 
 #include "compute/for_each.h"
-#include "limn/field.h"
 #include "models/field/encodings/grid.h"
-#include "models/field/step_guard.h"
+#include "models/field/field_trainer.h"
 #include "models/field/voxel_points.h"
 #include "models/sizing.h"
 #include "models/tunable.h"
@@ -105,9 +104,8 @@ class FieldModel final : public Model {
         domain_(domain),
         picture_(domain.shape()),
         settings_(settings),
-        field_(device, static_cast<int>(domain.size.size()), domain.channels, settings.encoding,
-               settings.network),
-        guard_(device, field_.layout()),
+        trainer_(device, static_cast<int>(domain.size.size()), domain.channels, settings.encoding,
+                 settings.network),
         scratch_(device),
         coarse_parameters_(device),
         inputs_(InputMap::of(settings, domain)),
@@ -210,21 +208,21 @@ class FieldModel final : public Model {
 
   void backward(std::span<const float> parameters, const Feedback& feedback, Progress /*progress*/,
                 std::span<float> gradients) override {
+    const FieldGradients of_mean =
+        trainer_.mean_gradients(gradients.data(), static_cast<float>(picture_.values()));
     if (domain_.is_volume()) {
-      return in_parts(
-          Viewport::whole(picture_), [&](Matrix<const float> inputs, std::int64_t first) {
-            field_.run(parameters, inputs, {.output_gradients = feedback.gradient + first},
-                       mean_gradients(gradients, 1));
-          });
+      return in_parts(Viewport::whole(picture_), [&](Matrix<const float> inputs,
+                                                     std::int64_t first) {
+        field_.run(parameters, inputs, {.output_gradients = feedback.gradient + first}, of_mean);
+      });
     }
     field_.run(parameters, tiles_of(Viewport::whole(picture_)),
-               {.output_gradients = feedback.gradient}, mean_gradients(gradients, 1));
+               {.output_gradients = feedback.gradient}, of_mean);
   }
 
   void apply(std::span<float> parameters, const Feedback& /*feedback*/, Progress progress,
              Optimizer& optimizer, std::span<float> gradients) override {
-    guard_.step(optimizer, {parameters.data(), gradients.data(), std::ssize(parameters),
-                            settings_.restraint.rate * rate(progress)});
+    guard_.step(optimizer, update_of(parameters, gradients, progress));
   }
 
   void verify(std::span<float> parameters, Optimizer& optimizer, bool schedule_ends) override {
@@ -335,15 +333,16 @@ class FieldModel final : public Model {
                 .sums = sums};
       const auto train_on = [&](const auto& batch, float fraction) {
         head.sums_factor = 1 / fraction;
-        model_.field_.run(parameters_, batch, head,
-                          model_.mean_gradients(gradients_.span(), fraction));
+        model_.trainer_.step(batch, head, fraction * static_cast<float>(model_.picture_.values()),
+                             optimizer_,
+                             model_.update_of(parameters_, gradients_.span(), progress));
       };
       if (model_.domain_.is_volume()) {
         const std::int64_t voxels = objective_.shape.pixels();
         const Random random = Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step));
         const VoxelPoints::Samples batch =
             objective_.surface != nullptr
-                ? model_.voxels_.around(*objective_.surface, random, model_.batch_size())
+                ? model_.voxels_.around(*objective_.surface, progress, model_.batch_size())
                 : model_.voxels_.at_random(objective_, random, min(model_.batch_size(), voxels));
         head.targets = batch.targets;
         head.weights = batch.weights;
@@ -352,7 +351,6 @@ class FieldModel final : public Model {
         const PixelTiles batch = model_.batch(progress);
         train_on(batch, static_cast<float>(batch.count) / static_cast<float>(batch.total()));
       }
-      model_.apply(parameters_, {}, progress, optimizer_, gradients_.span());
     }
 
    private:
@@ -371,18 +369,12 @@ class FieldModel final : public Model {
                        [](float value) { return std::isfinite(value); });
   }
 
-  // Asks the field for the gradient of the mean loss, over a batch that is this fraction of the
-  // picture.
-  [[nodiscard]] FieldGradients mean_gradients(std::span<float> gradients, float fraction) const {
-    return {.parameters = gradients.data(),
-            .factor = 1 / (fraction * static_cast<float>(picture_.values())),
-            .loss_scale = guard_.loss_scale()};
-  }
-
-  // The schedule's factor on the learning rate.
-  [[nodiscard]] float rate(Progress progress) const {
-    if (!settings_.model.as<bool>("decay")) return 1;
-    return rate_schedule_.at(progress.fraction);
+  [[nodiscard]] Update update_of(std::span<float> parameters, std::span<float> gradients,
+                                 Progress progress) const {
+    const float factor =
+        settings_.model.as<bool>("decay") ? rate_schedule_.at(progress.fraction) : 1;
+    return {parameters.data(), gradients.data(), std::ssize(parameters),
+            settings_.restraint.rate * factor};
   }
 
   // Selects every tile of a viewport.
@@ -464,8 +456,9 @@ class FieldModel final : public Model {
   Domain domain_;
   Shape picture_;
   ModelSettings settings_;
-  Field field_;
-  StepGuard guard_;
+  FieldTrainer trainer_;
+  Field& field_ = trainer_.field;
+  StepGuard& guard_ = trainer_.guard;
   Buffer<float> scratch_;
   Buffer<float> coarse_parameters_;
   InputMap inputs_;

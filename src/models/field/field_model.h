@@ -17,6 +17,8 @@ std::unique_ptr<Inspector> make_field_inspector(Device& device);
 Settings fit_grid_to_picture(Settings encoding, Shape picture, CapacityScale scale = {});
 // The same for a picture or a volume.
 Settings fit_grid_to_domain(Settings encoding, const Domain& domain, CapacityScale scale);
+// Makes a Grid's automatic growth end at the resolution that instant-ngp gives a mesh.
+void fit_grid_to_mesh(ModelSettings& settings);
 // Sets the grid so that the field has about this many parameters.
 void size_field_for_parameters(ModelSettings& settings, const Domain& domain, double parameters);
 // Sets the size of the hash tables, if it is automatic, to suit a packed file of this many bits.

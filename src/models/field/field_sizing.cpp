@@ -87,6 +87,18 @@ Settings fit_grid_to_domain(Settings encoding, const Domain& domain, CapacitySca
   return encoding;
 }
 
+void fit_grid_to_mesh(ModelSettings& settings) {
+  constexpr double kFinest = 2048;
+  Settings& grid = settings.encoding;
+  if (!grid.is("Grid")) return;
+  for (const auto& [key, usual] :
+       {std::pair{"n_levels", 16}, {"base_resolution", 16}, {"log2_hashmap_size", 19}})
+    grid.set_if_automatic(key, usual);
+  grid.set_if_automatic("per_level_scale",
+                        std::pow(std::max(kFinest / grid.get("base_resolution"), 1.0),
+                                 1 / std::max(grid.get("n_levels") - 1, 1.0)));
+}
+
 // Searches near the usual grid for the one whose size is closest. Tables come in powers of two, so
 // the search also varies the number of levels and the coarsest resolution. The finest resolution
 // stays as it is.

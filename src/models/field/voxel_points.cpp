@@ -49,6 +49,13 @@ LIMN_HOST_DEVICE void draw_voxel(std::int64_t row, InputWriter writer, Objective
   if (objective.weights != nullptr) weights[row] = objective.weights[voxel];
 }
 
+LIMN_HOST_DEVICE void draw_from_pool(std::int64_t row, InputWriter writer, const float* pool,
+                                     std::int64_t size, Random random, float* targets) {
+  const std::int64_t sample = random.fork(row).below(static_cast<int>(size));
+  for (int axis = 0; axis < 3; ++axis) writer.put(row, axis, pool[3 * sample + axis]);
+  targets[row] = pool[3 * size + sample];
+}
+
 }  // namespace
 
 Matrix<float> VoxelPoints::room_for(std::int64_t count) {
@@ -81,12 +88,27 @@ VoxelPoints::Samples VoxelPoints::at_random(const Objective& objective, Random r
   return {inputs, targets_.data(), weights_.empty() ? nullptr : weights_.data()};
 }
 
-VoxelPoints::Samples VoxelPoints::around(const MeshSurface& surface, Random random,
+// A distance costs several times as much as training on it does. So a round of steps draws from one
+// pool, and uses each of its samples a few times. The pool depends only on the step, so a fit that
+// is resumed goes on as it would have.
+VoxelPoints::Samples VoxelPoints::around(const MeshSurface& surface, Progress progress,
                                          std::int64_t count) {
-  room_for(count);
+  constexpr std::int64_t kBatchesInPool = 8;
+  constexpr std::int64_t kMaxPool = 1 << 21;
+  constexpr std::int64_t kUses = 4;
+  const std::int64_t size = max(min(kBatchesInPool * count, kMaxPool), count);
+  const std::int64_t round = (progress.step - 1) / (kUses * size / count);
+  if (const std::array<std::int64_t, 3> key{progress.seed, round, size}; key != pool_key_) {
+    pool_.resize(4 * size);
+    surface.draw_samples(Random(~progress.seed).fork(round), pool_.span().first(3 * size),
+                         pool_.span().last(size));
+    pool_key_ = key;
+  }
+  const Matrix<float> inputs = room_for(count);
   targets_.resize(count);
-  surface.draw_samples(random, inputs_.span(), targets_.span());
-  return {at(inputs_.span()), targets_.data(), nullptr};
+  for_each<draw_from_pool>(device_, count, InputWriter::of(map_, inputs), pool_.data(), size,
+                           Random(progress.seed).fork(progress.step), targets_.data());
+  return {inputs, targets_.data(), nullptr};
 }
 
 }  // namespace limn

@@ -1,6 +1,8 @@
 // Lists a volume's voxels as a field's inputs.
 #pragma once
 
+#include <array>
+
 #include "compute/matrix.h"
 #include "core/random.h"
 #include "models/field/field_model.h"
@@ -25,7 +27,8 @@ class VoxelPoints {
         map_(map),
         inputs_(device),
         targets_(device),
-        weights_(device) {}
+        weights_(device),
+        pool_(device) {}
 
   // The centres of `count` pixels, from number `first` on, of a window on the stacked slices. The
   // window's zoom must be 1, and its corner whole.
@@ -34,8 +37,9 @@ class VoxelPoints {
   Matrix<const float> at(std::span<const float> points);
   // The centres and the targets of `count` voxels that are drawn at random.
   Samples at_random(const Objective& objective, Random random, std::int64_t count);
-  // Points on and around a surface, with their distances.
-  Samples around(const MeshSurface& surface, Random random, std::int64_t count);
+  // A step's points on and around a surface, with their distances. The surface must always be the
+  // same.
+  Samples around(const MeshSurface& surface, Progress progress, std::int64_t count);
 
  private:
   Matrix<float> room_for(std::int64_t count);
@@ -46,6 +50,8 @@ class VoxelPoints {
   Buffer<float> inputs_;
   Buffer<float> targets_;
   Buffer<float> weights_;
+  Buffer<float> pool_;  // the points that around() chooses from, and then their distances
+  std::array<std::int64_t, 3> pool_key_{};  // the seed, the round and the size that gave those
 };
 
 }  // namespace limn

@@ -96,6 +96,10 @@ bool applies(const UiState& state, Action action) {
     // The table needs SSIM, which is measured only while the dock is shown.
     case kExportTable: return state.preferences.layout.shows_dock;
     case kRedo: return status.can_redo;
+    case kExportObj:
+    case kExportPly:
+    case kExportStl: return status.is_mesh;
+    case kWipeBaseline: return !status.is_mesh;
     case kPaintMask: return operator_kind_of(status.config.operator_settings()).is_paintable;
     case kKeepKnown: return has_known_pixels(status.config.operator_settings());
     case kPaintDetail: return links_of(status.config.operator_settings()).empty();

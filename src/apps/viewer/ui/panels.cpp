@@ -20,7 +20,8 @@ void draw_status_bar(UiState& state) {
   const RunStatus& status = state.status();
   std::vector<std::string> parts{state.device, state.interop};
   if (const std::string values = hovered_values(state); !values.empty()) parts = {values};
-  if (status.has_fit() && status.slices > 0) parts.insert(parts.begin(), cursor_text(state));
+  if (status.has_fit() && status.slices > 0 && !status.is_mesh)
+    parts.insert(parts.begin(), cursor_text(state));
   if (status.has_fit())
     parts.insert(parts.begin(), {status.name, to_string(status.domain()),
                                  fixed(100 * state.camera.zoom(), 0) + "%"});

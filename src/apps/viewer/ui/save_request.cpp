@@ -28,6 +28,11 @@ std::vector<SaveFormat> save_formats(const RunStatus& status) {
                                   {"Picture", values_extension(status), Action::kExportValues},
                                   {"Screenshot", ".png", Action::kSaveView},
                                   {"Checkpoint", ".limn", Action::kSaveCheckpoint}};
+  if (status.is_mesh) {
+    formats.insert(formats.end(), {{"Surface", ".obj", Action::kExportObj},
+                                   {"Surface", ".ply", Action::kExportPly},
+                                   {"Surface", ".stl", Action::kExportStl}});
+  }
   for (const auto* exporters :
        {&model_kind_of(status.config.model()).exporters, &common_exporters()}) {
     for (const Exporter& exporter : *exporters) {

@@ -6,6 +6,7 @@
 #include "apps/viewer/ui/reports.h"
 #include "apps/viewer/ui/view_figure.h"
 #include "limn/exports.h"
+#include "limn/surfaces.h"
 
 namespace limn {
 namespace {
@@ -72,6 +73,7 @@ void Saver::save_picture(const UiState& state, glm::ivec2 size, const Path& path
       path,
       answer_of(runs_.at(state.selected),
                 [=](Trainer& fit) {
+                  if (fit.target().surface && !follows_view) return extract_distances(fit);
                   // A PNG of a volume is its slice across z.
                   if (const Domain own = fit.domain(); own.is_volume() && follows_view) {
                     const Shape slice = own.slice();
@@ -168,7 +170,14 @@ bool Saver::perform(const UiState& state, Action action, const Path& asked) {
   const auto save_text = [&](const std::string& suffix, auto get) {
     save(path_for(state, suffix), get, write_file);
   };
+  const auto save_surface = [&](const char* extension) {
+    save(asked_or(concat("-fit", extension)),
+         answer_of(run, [](Trainer& fit) { return extract_surface(fit); }), save_mesh);
+  };
   switch (action) {
+    case kExportObj: save_surface(".obj"); break;
+    case kExportPly: save_surface(".ply"); break;
+    case kExportStl: save_surface(".stl"); break;
     case kSavePicture: save_picture(state, own_size, asked_or("-fit.png")); break;
     case kSaveSizedPicture:
       save_picture(state, state.picture_size,

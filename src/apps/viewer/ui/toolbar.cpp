@@ -107,10 +107,12 @@ void draw_toolbar(UiState& state) {
     if (action != Action::kShowFit) ImGui::SameLine(0, scaled(3));
     draw_button(state, label, action);
   }
-  if (state.view.mode == ViewMode::kWipe) draw_wipe_side(state);
-  draw_channels(state);
+  // A surface has no baseline, no channels and no values to brighten.
+  const bool has_values = !state.status().is_mesh;
+  if (has_values && state.view.mode == ViewMode::kWipe) draw_wipe_side(state);
+  if (has_values) draw_channels(state);
   state.status().slices > 0 ? draw_volume_controls(state) : draw_overlays(state);
-  has_window(state.status()) ? draw_window_and_level(state) : draw_exposure(state);
+  if (has_values) has_window(state.status()) ? draw_window_and_level(state) : draw_exposure(state);
   same_line_if_room_for(scaled(132));
   draw_button(state, "Compare models", Action::kCompareModels);
   tooltip(

@@ -40,6 +40,9 @@ bool shows_error(const View& view) {
 }
 
 std::string full_error_text(const UiState& state) {
+  if (const RunStatus& status = state.status(); status.is_mesh)
+    return concat(
+        to_digits(kFullSurfaceError * status.scale.range.span() / state.view.error_gain, 3));
   const double full = kFullError / state.view.error_gain;
   const bool has_integer_codes =
       !state.status().has_floats && links_of(state.status().config.operator_settings()).empty();

@@ -9,6 +9,15 @@ VolumeLayout layout_of(const RunStatus& status) {
   return VolumeLayout::of(status.domain(), status.placement);
 }
 
+void draw_fraction(UiState& state, const char* name, const char* format, float& value) {
+  const std::string id = concat("##", name);
+  ImGui::SetNextItemWidth(scaled(140));
+  accept_decimal_comma(id);
+  ImGui::SliderFloat(id.c_str(), &value, 0, 1, format, ImGuiSliderFlags_AlwaysClamp);
+  value = clamp(value, 0, 1);
+  mark(state, name);
+}
+
 void draw_style_controls(UiState& state) {
   VolumeView& view = state.view.volume;
   auto style = static_cast<int>(view.style);
@@ -21,14 +30,23 @@ void draw_style_controls(UiState& state) {
       "other two.");
   if (view.style != VolumeStyle::kMaximum) {
     same_line_if_room_for(scaled(140));
-    ImGui::SetNextItemWidth(scaled(140));
-    accept_decimal_comma("##threshold");
-    ImGui::SliderFloat("##threshold", &view.threshold, 0, 1, "Threshold %.2f",
-                       ImGuiSliderFlags_AlwaysClamp);
-    view.threshold = clamp(view.threshold, 0, 1);
-    mark(state, "threshold");
+    draw_fraction(state, "threshold", "Threshold %.2f", view.threshold);
     tooltip("What lies below this fraction of the window is clear.");
   }
+}
+
+void draw_surface_controls(UiState& state) {
+  VolumeView& view = state.view.volume;
+  const auto choose = [&](const char* name, const std::vector<std::string>& labels, bool& is_second,
+                          const char* help) {
+    int current = is_second ? 1 : 0;
+    same_line_if_room_for(scaled(100));
+    if (draw_choice(state, name, labels, current, scaled(100))) is_second = current == 1;
+    tooltip(help);
+  };
+  choose("surface style", {"Shaded", "Normals"}, view.shows_normals,
+         "How the surface is coloured. Drag the picture to orbit.");
+  choose("up", {"z is up", "y is up"}, view.is_y_up, "The axis that the camera turns about.");
 }
 
 }  // namespace
@@ -37,7 +55,8 @@ void draw_style_controls(UiState& state) {
 void begin_volume_drag(UiState& state, glm::dvec2 point) {
   const glm::vec2 at = point / static_cast<double>(layout_of(state.status()).side);
   state.drag.kind = ImGui::IsMouseDown(ImGuiMouseButton_Left) ? Drag::kVolume : Drag::kPan;
-  state.drag.cell = VolumeLayout::cell_at(at.x, at.y);
+  state.drag.cell =
+      state.status().is_mesh ? VolumeLayout::kOutsideCell : VolumeLayout::cell_at(at.x, at.y);
 }
 
 void follow_volume_drag(UiState& state, glm::dvec2 point, glm::dvec2 moved) {
@@ -59,13 +78,18 @@ void follow_volume_drag(UiState& state, glm::dvec2 point, glm::dvec2 moved) {
 
 void draw_volume_controls(UiState& state) {
   VolumeView& view = state.view.volume;
-  // A mesh is always drawn as its surface.
-  if (!state.status().is_mesh) draw_style_controls(state);
+  const bool is_mesh = state.status().is_mesh;
+  is_mesh ? draw_surface_controls(state) : draw_style_controls(state);
   int cut = view.cut + 1;
   same_line_if_room_for(scaled(110));
   if (draw_choice(state, "cut", {"No cut", "Cut at x", "Cut at y", "Cut at z"}, cut, scaled(110)))
     view.cut = cut - 1;
-  tooltip("Removes the part between the camera and one of the slices.");
+  tooltip(is_mesh ? "Cuts away the near part, and shows contours of the distance on the cut."
+                  : "Removes the part between the camera and one of the slices.");
+  if (!is_mesh || view.cut < 0) return;
+  same_line_if_room_for(scaled(140));
+  draw_fraction(state, "cut position", "Position %.2f", view.cursor[view.cut]);
+  tooltip("Where the cut lies in the box.");
 }
 
 std::string cursor_text(const UiState& state) {
