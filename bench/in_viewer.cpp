@@ -157,8 +157,10 @@ Json measure_pace(Window& window, Application& application, double headless) {
   const std::int64_t first_step = status.latest.step;
   const std::int64_t first_frame = window.frames_shown();
   const Stopwatch clock;
+  user.frame_seconds.clear();
   user.wait(kPaceSeconds);
   return {
+      {"longest_seconds", quantile(user.frame_seconds, 1)},
       {"headless_steps_per_second", headless},
       {"steps_per_second", static_cast<double>(status.latest.step - first_step) / clock.seconds()},
       {"frames_per_second",

@@ -24,7 +24,8 @@ void report_pace(const Bench& bench, const std::string& subject, const Json& pac
   bench.report(concat("viewer, ", subject, ", keep training"), bench.device, pace,
                concat(fixed(100 * shown / headless, 1), "% of ", fixed(headless, 0),
                       " steps a second at ", fixed(pace.at("frames_per_second"), 1),
-                      " frames, interop ", pace.at("interop") ? "on" : "off"));
+                      " frames, the longest ", readable_seconds(pace.at("longest_seconds")),
+                      ", interop ", pace.at("interop") ? "on" : "off"));
 }
 
 }  // namespace

@@ -86,15 +86,18 @@ Image measured_by(const CubeScan& scan, const Image& cube) {
   });
   constexpr double kPhotons = 1e5;
   const double largest = std::ranges::max(measured.values);
-  std::seed_seq seed{scan.views};
-  std::mt19937 engine(seed);
-  std::normal_distribution<double> read_noise(0, 10);
-  for (float& value : measured.values) {
-    const double counts =
-        std::poisson_distribution<int>(kPhotons * std::exp(-value / largest))(engine) +
-        read_noise(engine);
-    value = static_cast<float>(std::max(-largest * std::log(counts / kPhotons), 0.0));
-  }
+  const std::int64_t view_values = std::int64_t{bins} * bins;
+  CpuDevice().in_parallel(scan.views, 1, [&](std::int64_t view, std::int64_t /*end*/) {
+    std::seed_seq seed{scan.views, static_cast<int>(view)};
+    std::mt19937 engine(seed);
+    std::normal_distribution<double> read_noise(0, 10);
+    for (float& value : std::span(measured.values).subspan(view * view_values, view_values)) {
+      const double counts =
+          std::poisson_distribution<int>(kPhotons * std::exp(-value / largest))(engine) +
+          read_noise(engine);
+      value = static_cast<float>(std::max(-largest * std::log(counts / kPhotons), 0.0));
+    }
+  });
   for (int view = 0; view < scan.views; ++view)
     measured.view_degrees.push_back(static_cast<float>(scan.degrees(view)));
   return measured;
@@ -104,8 +107,6 @@ Image measured_by(const CubeScan& scan, const Image& cube) {
 // search for the operator's gain.
 void time_volume_fit(const Bench& bench, const std::string& work, const Image& given,
                      const Config& config, const Image& truth) {
-  // A first fit loads the kernels.
-  if (bench.device.is_cuda()) Trainer(bench.device, given, config).advance(1);
   const MemoryGauge gauge(bench.device);
   Image copy = given;
   const Stopwatch clock;
@@ -124,13 +125,28 @@ void time_volume_fit(const Bench& bench, const std::string& work, const Image& g
              readable_seconds(trainer.seconds()), bytes > 0 ? ", " + readable_bytes(bytes) : ""));
 }
 
-void time_scan(const Bench& bench, const Image& cube, int views, std::string_view model) {
-  const CubeScan scan{cube.shape.width, views};
-  const Image measured = measured_by(scan, cube);
-  const Config config = config_for_input(measured, [&](Config defaults) {
+Config config_for_scan(const Bench& bench, const CubeScan& scan, const Image& measured,
+                       std::string_view model) {
+  return config_for_input(measured, [&](Config defaults) {
     if (!model.empty()) defaults.parse("model.otype", model);
     return bench.options.changes.applied_to(defaults.parse("operator", scan.spec()));
   });
+}
+
+// A GPU loads each kernel on its first use, so a tiny fit goes before the timed ones.
+void load_scan_kernels(const Bench& bench) {
+  if (!bench.device.is_cuda()) return;
+  const CubeScan scan{16, 8};
+  Image cube = Image::of(scan.volume(), 32);
+  cube.values.assign(cube.shape.values(), 1);
+  const Image measured = measured_by(scan, cube);
+  Trainer(bench.device, measured, config_for_scan(bench, scan, measured, "field")).finish();
+}
+
+void time_scan(const Bench& bench, const Image& cube, int views, std::string_view model) {
+  const CubeScan scan{cube.shape.width, views};
+  const Image measured = measured_by(scan, cube);
+  const Config config = config_for_scan(bench, scan, measured, model);
   time_volume_fit(bench, concat("Bonsai, ", views, " views, ", config.model().component().otype),
                   measured, config, cube);
 }
@@ -175,12 +191,14 @@ void bench_cone(const Bench& bench) {
 }
 
 void bench_scans(const Bench& bench) {
+  load_scan_kernels(bench);
   const Image cube = load_bonsai();
   for (const int views : {25, 50, 75}) time_scan(bench, cube, views, "");
 }
 
 void bench_volume_fields(const Bench& bench) {
   constexpr int kParameters = 1 << 18;
+  load_scan_kernels(bench);
   const Image cube = load_bonsai();
   time_volume_fit(bench, concat("Bonsai as a field of ", kParameters, " parameters"), cube,
                   sized_to_parameters(config_for_input(cube, bench.options.changes), cube.domain(),

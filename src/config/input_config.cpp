@@ -11,7 +11,7 @@
 namespace limn {
 namespace {
 
-constexpr int kFistaSteps = 50;
+constexpr int kFewSteps = 50;
 
 // The defaults of the first model that can fit the domain, and is a grid or is not.
 Config defaults_for_domain(const Domain& domain, bool wants_grid) {
@@ -32,10 +32,14 @@ Settings usual_optimizer(const Config& config) {
   return Config().parse("model.otype", config.model().component().otype).optimizer();
 }
 
-// FISTA needs far fewer steps than the automatic number.
-Config with_fista_steps(Config config) {
+// These fits need far fewer steps than the automatic number.
+bool takes_few_steps(const Config& config, const Domain& given) {
+  return Fista::is_chosen(config.optimizer()) || voxel_start_of(config, given);
+}
+
+Config with_few_steps(Config config) {
   if (config.get("train.steps") == 0 && config.get("train.seconds") == 0)
-    config.set("train.steps", kFistaSteps);
+    config.set("train.steps", kFewSteps);
   return config;
 }
 
@@ -78,7 +82,7 @@ Config config_for_input(const Image& input, const std::function<Config(Config)>&
     resolve(settings);
     config = with_model_settings(std::move(config), settings);
   }
-  if (Fista::is_chosen(config.optimizer())) config = with_fista_steps(std::move(config));
+  if (takes_few_steps(config, input.domain())) config = with_few_steps(std::move(config));
   return with_scan_angles(std::move(config), input);
 }
 
@@ -116,13 +120,25 @@ bool suits_fista(const Config& config) {
          std::ranges::none_of(links, is_curve) && terms.is_plain() && terms.first().is<L2>();
 }
 
+std::optional<Config> voxel_start_of(const Config& config, const Domain& given) {
+  if (!given.is_volume() || !model_kind_of(config.model()).has_network ||
+      !config.train().as<bool>("voxel_start"))
+    return {};
+  Config voxels = defaults_for_domain(given, true).parse("optimizer.otype", "FISTA");
+  for (const Settings& section : {config.operator_settings(), config.loss(), config.train()})
+    voxels.replace(section);
+  if (!prefers_fista(voxels, given)) return {};
+  return voxels.set("train.steps", kFewSteps).parse("train.seconds", "auto");
+}
+
 Config with_usual_solver(Config config, const Domain& given) {
   const Settings usual = usual_optimizer(config);
   if (prefers_fista(config, given) && config.optimizer().change_from(usual) == Effect::kNone)
-    return with_fista_steps(config.parse("optimizer.otype", "FISTA"));
+    return with_few_steps(config.parse("optimizer.otype", "FISTA"));
   if (Fista::is_chosen(config.optimizer()) && !suits_fista(config)) config.replace(usual);
-  if (given.is_volume() && !Fista::is_chosen(config.optimizer()) &&
-      config.get("train.steps") == kFistaSteps)
+  if (voxel_start_of(config, given)) return with_few_steps(std::move(config));
+  if (given.is_volume() && !takes_few_steps(config, given) &&
+      config.get("train.steps") == kFewSteps)
     config.parse("train.steps", "auto");
   return config;
 }

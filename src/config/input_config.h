@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "limn/config.h"
 
@@ -21,6 +22,8 @@ Config with_scan_angles(Config config, const Image& input);
 
 // Whether FISTA can solve the config's fit, as far as its settings tell.
 bool suits_fista(const Config& config);
+// The config of the voxels from which a new fit's network should start, if there is one.
+std::optional<Config> voxel_start_of(const Config& config, const Domain& given);
 // After a change of model, operator or loss, moves to or from FISTA if the defaults would.
 Config with_usual_solver(Config config, const Domain& given);
 

@@ -55,6 +55,12 @@ const std::vector<Component>& train_components() {
          .effect = Effect::kRebuild,
          .help = "With an operator, penalises values below zero, unless the measurement clearly "
                  "calls for them."},
+        {.key = "voxel_start",
+         .type = SettingType::kFlag,
+         .initial = 1,
+         .help = "A field of a scanned volume starts as a fit of the voxels' reconstruction. It "
+                 "then takes 50 steps if those are automatic.",
+         .optional = true},
         choice("alpha", {"channel", "mask", "none", "last"},
                "With channel, alpha is fitted like colour, where the file declares it. With mask, "
                "the last of two or four channels weighs the loss, so that transparent parts are "

@@ -167,9 +167,24 @@ LIMN_HOST_DEVICE Split split_small(float value) {
 // The weight of linear interpolation for a sample that is this far away.
 LIMN_HOST_DEVICE float hat(float offset) {
 #ifdef __CUDA_ARCH__
-  return __saturatef(1 - fabsf(offset));
+  // This is one instruction, whereas the compiler's flushing of denormal numbers would take three.
+  asm("{ abs.f32 %0, %0; sub.sat.f32 %0, 1.0, %0; }" : "+f"(offset));
+  return offset;
 #else
   return max(1 - abs(offset), 0);
+#endif
+}
+
+// Returns `values + index`, for global memory. On a GPU that is one instruction. The compiler would
+// instead merge it with the 64-bit sums that gave `values`, and repeat those for each index.
+LIMN_HOST_DEVICE const float* advanced(const float* values, int index) {
+#ifdef __CUDA_ARCH__
+  const float* result;
+  asm("mad.wide.s32 %0, %1, 4, %2;" : "=l"(result) : "r"(index), "l"(values));
+  __builtin_assume(__isGlobal(result));
+  return result;
+#else
+  return values + index;
 #endif
 }
 

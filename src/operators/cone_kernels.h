@@ -132,8 +132,10 @@ LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
     LIMN_UNROLL
     for (int k = 0; k < kRaysPerThread; ++k) {
       const auto [z, up] = split_small(pass.voxels.clamped(pass.height_of(rows[k], at.pitch)));
-      sums[k] += (1 - at.fraction) * (at.left[z] + up * (at.left[z + 1] - at.left[z]));
-      sums[k] += at.fraction * (at.right[z] + up * (at.right[z + 1] - at.right[z]));
+      const float* left = advanced(at.left, z);
+      const float* right = advanced(at.right, z);
+      sums[k] += (1 - at.fraction) * (left[0] + up * (left[1] - left[0]));
+      sums[k] += at.fraction * (right[0] + up * (right[1] - right[0]));
     }
   });
   float* out = pass.detector_line(line / pass.columns, line % pass.columns);
@@ -238,7 +240,7 @@ class ConeTile {
       const float below =
           clamp((z - 1 - pass_.middle_z) * rows_per_voxel + pass_.middle_row, -2, last_start);
       const auto [row, rest] = split_small(below);
-      from[k] = rows + row + 1;
+      from[k] = advanced(rows + 1, row);
       offsets[k] = pass_.height_of(below - rest, pitch) - z;
       values[k] = 0;
     }

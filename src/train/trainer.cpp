@@ -15,7 +15,7 @@
 #include "problem/measurement.h"
 #include "train/held_rows.h"
 #include "train/memory_needs.h"
-#include "train/train_state.h"
+#include "train/voxel_start.h"
 
 namespace limn {
 namespace {
@@ -85,6 +85,7 @@ void Trainer::start(const Config& config, const std::shared_ptr<Problem>& proble
 
 void Trainer::start(const Config& config, std::unique_ptr<TrainState> fresh) {
   device_.set_deterministic(config.train().as<bool>("deterministic"));
+  const double first_fraction = start_from_voxels(device_, config, *fresh);
   fresh->make_step(device_, config);
   config_ = config;
   fallback_ = {};
@@ -93,6 +94,7 @@ void Trainer::start(const Config& config, std::unique_ptr<TrainState> fresh) {
   steps_ = 0;
   seconds_ = step_seconds_ = 0;
   begin_schedule();
+  schedule_.start = first_fraction;
   device_.finish();
 }
 

@@ -98,8 +98,10 @@ bool restarts_field(const ModelSettings& settings, std::string_view key) {
 std::vector<SliderHint> field_sliders(const Domain& domain) {
   using enum SliderHint::Place;
   using enum SliderHint::Spacing;
+  // The few voxels that stand for a mesh say nothing of its detail.
   const float max_table =
-      std::max(std::ceil(std::log2(static_cast<float>(domain.shape().pixels()))), 10.0F);
+      std::max(std::ceil(std::log2(static_cast<float>(domain.shape().pixels()))),
+               domain.is_volume() ? 22.0F : 10.0F);
   return {{.label = "levels",
            .key = "encoding.n_levels",
            .min = 1,
