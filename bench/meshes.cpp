@@ -47,7 +47,7 @@ void bench_meshes(const Bench& bench) {
   Config config = config_for_input(target, bench.options.changes);
   // A first fit loads the kernels.
   if (device.is_cuda()) Trainer(device, target, config).advance(1);
-  for (const int steps : device.is_cuda() ? std::vector{50, 1000} : std::vector{500}) {
+  for (const int steps : device.is_cuda() ? std::vector{50, 250, 1000} : std::vector{500}) {
     const MemoryGauge gauge(device);
     const Stopwatch clock;
     Trainer trainer(device, target, config.set("train.steps", steps));

@@ -50,6 +50,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
   // Whether a kernel may start before the one ahead of it ends; see compute/launch.cuh.
   [[nodiscard]] bool overlaps_kernels() const { return overlaps_kernels_; }
+  // Whether one instruction adds several floats atomically. The same architecture brought both.
+  [[nodiscard]] bool adds_vectors() const { return overlaps_kernels_; }
   // Whether the build lacks machine code for this GPU, so that the driver compiles its PTX.
   [[nodiscard]] bool is_compiled_by_driver() const { return is_compiled_by_driver_; }
   // The largest amount of shared memory that one block can ask for.

@@ -21,6 +21,13 @@ namespace detail {
 // The number of indices that a CPU thread takes at a time.
 inline constexpr int kCpuGrain = 2048;
 
+template <auto kBody, typename... Arguments>
+void for_each_on_cpu(Device& device, std::int64_t count, const Arguments&... arguments) {
+  CpuDevice::of(device).in_parallel(count, kCpuGrain, [&](auto begin, auto end) {
+    for (std::int64_t index = begin; index < end; ++index) kBody(index, arguments...);
+  });
+}
+
 #ifdef __CUDACC__
 inline constexpr int kThreadsPerBlock = 256;
 // A sum uses a limited number of blocks, because each one ends with atomic additions to the total.
@@ -30,6 +37,13 @@ template <auto kBody, typename... Arguments>
 __global__ void for_each_kernel(std::int64_t count, Arguments... arguments) {
   const std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
   wait_for_previous_kernel();
+  if (index < count) kBody(index, arguments...);
+}
+
+template <auto kBody, typename... Arguments>
+__global__ void __launch_bounds__(kThreadsPerBlock, 2)
+    for_each_wide_kernel(std::int64_t count, Arguments... arguments) {
+  const std::int64_t index = std::int64_t{blockIdx.x} * kThreadsPerBlock + threadIdx.x;
   if (index < count) kBody(index, arguments...);
 }
 
@@ -60,9 +74,21 @@ void for_each(Device& device, std::int64_t count, Arguments... arguments) {
     return;
   }
 #endif
-  CpuDevice::of(device).in_parallel(count, detail::kCpuGrain, [&](auto begin, auto end) {
-    for (std::int64_t index = begin; index < end; ++index) kBody(index, arguments...);
-  });
+  detail::for_each_on_cpu<kBody>(device, count, arguments...);
+}
+
+// The same for a body that keeps many loads in flight. A GPU gives it 128 registers, where the
+// compiler would choose fewer, and wait for each load in turn.
+template <auto kBody, typename... Arguments>
+void for_each_wide(Device& device, std::int64_t count, Arguments... arguments) {
+#ifdef __CUDACC__
+  if (device.is_cuda()) {
+    return launch(CudaDevice::of(device),
+                  {divide_up(count, detail::kThreadsPerBlock), detail::kThreadsPerBlock},
+                  detail::for_each_wide_kernel<kBody, Arguments...>, count, arguments...);
+  }
+#endif
+  detail::for_each_on_cpu<kBody>(device, count, arguments...);
 }
 
 #ifdef __CUDACC__

@@ -124,6 +124,28 @@ __device__ void add_atomically(float* to, const float (&values)[kCount]) {
   }
 }
 
+// Adds each lane's pair to the two floats from `first[index]` on, if `is_wanted`. The whole warp
+// must call this.
+//
+// The time goes by the number of memory sectors that each instruction touches. So where a pair
+// takes two instructions, the first adds all of the lower lanes' pairs, and the second the upper
+// lanes'.
+__device__ inline void add_pairs(float* first, std::uint32_t index, float2 pair, bool is_wanted) {
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+  if (is_wanted) add_atomically<2>(first + index, {pair.x, pair.y});
+#else
+  if (!is_wanted) pair = {};
+  const bool is_upper = lane_index() >= kWarpSize / 2;
+  const std::uint32_t other = __shfl_xor_sync(kWholeWarp, index, kWarpSize / 2);
+  const float received = __shfl_xor_sync(kWholeWarp, is_upper ? pair.x : pair.y, kWarpSize / 2);
+  const auto add = [&](std::uint32_t at, float value) {
+    if (value != 0) atomicAdd(first + at, value);
+  };
+  add(is_upper ? other + 1 : index, is_upper ? received : pair.x);
+  add(is_upper ? index + 1 : other, is_upper ? pair.y : received);
+#endif
+}
+
 // Adds every thread's `sums`, a struct of floats, to `*total` with one atomic request for the whole
 // block. Every thread of the block must call this, and there may be at most kThreads.
 template <int kThreads, typename Sums>

@@ -27,6 +27,8 @@ struct MultiplySimd {
                        const Matrix<float>& result, const MultiplyOptions& options);
 };
 
+// These two exist only in a build with CUDA.
+bool has_cublas();
 void multiply_on_gpu(Device& device, Matrix<const float> left, Matrix<const float> right,
                      Matrix<float> result, MultiplyOptions options);
 

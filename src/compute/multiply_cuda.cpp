@@ -24,9 +24,12 @@ using Handle = cublasContext*;
 using Gemm = int(Handle, int, int, int, int, int, const void*, const void*, cudaDataType, int,
                  const void*, cudaDataType, int, const void*, void*, cudaDataType, int, int, int);
 
-// Either version will do, so the one that PyTorch has loaded is tried first.
+std::string own_cublas_name() { return concat("libcublas.so.", CUDART_VERSION / 1000); }
+
+// Either version will do, so the one that PyTorch has loaded is tried first. Returns null if
+// there is none.
 void* open_cublas() {
-  const std::string own = concat("libcublas.so.", CUDART_VERSION / 1000);
+  const std::string own = own_cublas_name();
   for (const int mode : {RTLD_NOW | RTLD_NOLOAD, RTLD_NOW}) {
     for (const char* folder : {"", "/usr/local/cuda/lib64/"}) {
       for (const char* name : {own.c_str(), "libcublas.so.12", "libcublas.so.13"}) {
@@ -34,7 +37,12 @@ void* open_cublas() {
       }
     }
   }
-  throw Error("Shampoo and networks too large to fuse need ", own,
+  return nullptr;
+}
+
+void* require_cublas() {
+  if (void* library = open_cublas()) return library;
+  throw Error("Shampoo and networks too large to fuse need ", own_cublas_name(),
               ", which the CUDA Toolkit and PyTorch both bring; add its folder to "
               "LD_LIBRARY_PATH, or pass --device cpu");
 }
@@ -43,7 +51,7 @@ void* open_cublas() {
 // instantiation, so no two functions may share their type and argument types.
 template <typename Function, typename... Arguments>
 void call(const char* name, Arguments... arguments) {
-  static void* const library = open_cublas();
+  static void* const library = require_cublas();
   static auto* const function = reinterpret_cast<Function*>(dlsym(library, name));
   if (function == nullptr) throw Error("cuBLAS lacks ", name, "; reinstall the CUDA Toolkit");
   const int status = function(arguments...);
@@ -77,6 +85,8 @@ struct Factor {
 };
 
 }  // namespace
+
+bool has_cublas() { return open_cublas() != nullptr; }
 
 void multiply_on_gpu(Device& device, Matrix<const float> left, Matrix<const float> right,
                      Matrix<float> result, MultiplyOptions options) {

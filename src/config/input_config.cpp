@@ -11,7 +11,8 @@
 namespace limn {
 namespace {
 
-constexpr int kFewSteps = 50;
+constexpr int kFistaSteps = 50;
+constexpr int kStepsAfterVoxels = 16;
 
 // The defaults of the first model that can fit the domain, and is a grid or is not.
 Config defaults_for_domain(const Domain& domain, bool wants_grid) {
@@ -32,15 +33,11 @@ Settings usual_optimizer(const Config& config) {
   return Config().parse("model.otype", config.model().component().otype).optimizer();
 }
 
-// These fits need far fewer steps than the automatic number.
-bool takes_few_steps(const Config& config, const Domain& given) {
-  return Fista::is_chosen(config.optimizer()) || voxel_start_of(config, given);
-}
-
-Config with_few_steps(Config config) {
-  if (config.get("train.steps") == 0 && config.get("train.seconds") == 0)
-    config.set("train.steps", kFewSteps);
-  return config;
+// Two kinds of fit need far fewer steps than the automatic number.
+Config with_usual_steps(Config config, const Domain& given) {
+  if (config.get("train.steps") != 0 || config.get("train.seconds") != 0) return config;
+  if (Fista::is_chosen(config.optimizer())) return config.set("train.steps", kFistaSteps);
+  return voxel_start_of(config, given) ? config.set("train.steps", kStepsAfterVoxels) : config;
 }
 
 }  // namespace
@@ -82,13 +79,25 @@ Config config_for_input(const Image& input, const std::function<Config(Config)>&
     resolve(settings);
     config = with_model_settings(std::move(config), settings);
   }
-  if (takes_few_steps(config, input.domain())) config = with_few_steps(std::move(config));
-  return with_scan_angles(std::move(config), input);
+  return with_scan_angles(with_usual_steps(std::move(config), input.domain()), input);
 }
 
 Config config_for_input(const Image& input, const ConfigChanges& changes) {
   return config_for_input(input,
                           [&](const Config& defaults) { return changes.applied_to(defaults); });
+}
+
+Config config_for_any_input(const ConfigChanges& changes) {
+  const Domain volume{{1, 1, 1}, 1};
+  for (const Config& defaults :
+       {Config(), defaults_for_domain(volume, false),
+        defaults_for_domain(volume, true).parse("optimizer.otype", "FISTA")}) {
+    try {
+      return changes.applied_to(defaults);
+    } catch (const UsageError&) {
+    }
+  }
+  return changes.applied_to({});
 }
 
 Config with_scan_angles(Config config, const Image& input) {
@@ -128,19 +137,19 @@ std::optional<Config> voxel_start_of(const Config& config, const Domain& given) 
   for (const Settings& section : {config.operator_settings(), config.loss(), config.train()})
     voxels.replace(section);
   if (!prefers_fista(voxels, given)) return {};
-  return voxels.set("train.steps", kFewSteps).parse("train.seconds", "auto");
+  return voxels.set("train.steps", kFistaSteps).parse("train.seconds", "auto");
 }
 
 Config with_usual_solver(Config config, const Domain& given) {
   const Settings usual = usual_optimizer(config);
   if (prefers_fista(config, given) && config.optimizer().change_from(usual) == Effect::kNone)
-    return with_few_steps(config.parse("optimizer.otype", "FISTA"));
+    config.parse("optimizer.otype", "FISTA");
   if (Fista::is_chosen(config.optimizer()) && !suits_fista(config)) config.replace(usual);
-  if (voxel_start_of(config, given)) return with_few_steps(std::move(config));
-  if (given.is_volume() && !takes_few_steps(config, given) &&
-      config.get("train.steps") == kFewSteps)
+  if (!given.is_volume()) return config;
+  if (const double steps = config.get("train.steps");
+      steps == kFistaSteps || steps == kStepsAfterVoxels)
     config.parse("train.steps", "auto");
-  return config;
+  return with_usual_steps(std::move(config), given);
 }
 
 }  // namespace limn

@@ -59,7 +59,7 @@ const std::vector<Component>& train_components() {
          .type = SettingType::kFlag,
          .initial = 1,
          .help = "A field of a scanned volume starts as a fit of the voxels' reconstruction. It "
-                 "then takes 50 steps if those are automatic.",
+                 "then takes 16 steps if those are automatic.",
          .optional = true},
         choice("alpha", {"channel", "mask", "none", "last"},
                "With channel, alpha is fitted like colour, where the file declares it. With mask, "

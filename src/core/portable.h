@@ -152,42 +152,6 @@ LIMN_HOST_DEVICE Split split_at_floor(float value) {
 #endif
 }
 
-// The same for a value within 2^22 of zero. A GPU adds eight times as fast as it converts, and a
-// sum with this constant holds the integer in its lowest bits.
-LIMN_HOST_DEVICE Split split_small(float value) {
-#ifdef __CUDA_ARCH__
-  constexpr float kShift = 0x1.8p23F;
-  const float shifted = __fadd_rd(value, kShift);
-  return {__float_as_int(shifted) - __float_as_int(kShift), value - (shifted - kShift)};
-#else
-  return split_at_floor(value);
-#endif
-}
-
-// The weight of linear interpolation for a sample that is this far away.
-LIMN_HOST_DEVICE float hat(float offset) {
-#ifdef __CUDA_ARCH__
-  // This is one instruction, whereas the compiler's flushing of denormal numbers would take three.
-  asm("{ abs.f32 %0, %0; sub.sat.f32 %0, 1.0, %0; }" : "+f"(offset));
-  return offset;
-#else
-  return max(1 - abs(offset), 0);
-#endif
-}
-
-// Returns `values + index`, for global memory. On a GPU that is one instruction. The compiler would
-// instead merge it with the 64-bit sums that gave `values`, and repeat those for each index.
-LIMN_HOST_DEVICE const float* advanced(const float* values, int index) {
-#ifdef __CUDA_ARCH__
-  const float* result;
-  asm("mad.wide.s32 %0, %1, 4, %2;" : "=l"(result) : "r"(index), "l"(values));
-  __builtin_assume(__isGlobal(result));
-  return result;
-#else
-  return values + index;
-#endif
-}
-
 // Turns `value` into a compile-time constant by calling `body(std::integral_constant<int,
 // value>{})`. It does nothing unless `value` is among kValues.
 template <int... kValues, typename Body>

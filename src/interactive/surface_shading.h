@@ -2,6 +2,7 @@
 // of the longest side of the fit's box.
 #pragma once
 
+#include "core/interpolation.h"
 #include "interactive/orbit_camera.h"
 
 namespace limn {

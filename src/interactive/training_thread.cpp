@@ -159,9 +159,10 @@ void TrainingThread::publish(bool paints) {
     const Pacer::Clock::time_point began = Pacer::Clock::now();
     status.training = wants_to_train();
     queue_.attempt([&] { paint(); });
-    // Painting gets at most a quarter of the time, which matters on the CPU.
-    constexpr int kIntervalOverCost = 4;
-    next_frame_ = began + kIntervalOverCost * (Pacer::Clock::now() - began);
+    // Painting gets at most a quarter of the CPU's time. A GPU may spend half, which keeps a volume
+    // at the screen's rate.
+    const int interval_over_cost = session_.trainer().device().is_cuda() ? 2 : 4;
+    next_frame_ = began + interval_over_cost * (Pacer::Clock::now() - began);
     queue_.attempt([&] {
       session_.describe();
       session_.score(controls_.wants_ssim, view_.look.keeps_known,

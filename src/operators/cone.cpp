@@ -202,7 +202,7 @@ class ConeBeam final : public LinearOperator {
   void project(const ConePass& pass) {
     const int lines = pass.views * pass.columns;
     if (by_threads_) {
-      return for_each<project_cone_rays>(
+      return for_each_wide<project_cone_rays>(
           device(), std::int64_t{lines} * threads_on_line(pass.lines.length, kRaysPerThread), pass);
     }
     on_cpu(lines, [&](auto set, int begin, int end) {
@@ -217,7 +217,8 @@ class ConeBeam final : public LinearOperator {
     if (by_threads_ && is_fdk)
       return for_each<back_project_for_fdk>(device(), std::int64_t{lines} * pass.voxels.length,
                                             pass);
-    if (by_threads_) return for_each<back_project_tile>(device(), ConeTile::threads(pass), pass);
+    if (by_threads_)
+      return for_each_wide<back_project_tile>(device(), ConeTile::threads(pass), pass);
     on_cpu(lines, [&](auto set, int begin, int end) {
       for (int line = begin; line < end; ++line)
         ConeSimd<set()>::back_project(pass, line % pass.width, pass.top + line / pass.width,

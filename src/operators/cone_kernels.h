@@ -1,6 +1,7 @@
 // What one thread of the cone beam does. Both devices run the copies, and a GPU runs the rest too.
 #pragma once
 
+#include "core/interpolation.h"
 #include "operators/cone_math.h"
 
 namespace limn {
@@ -109,33 +110,47 @@ LIMN_HOST_DEVICE void weigh_views(std::int64_t thread, Transposition order, Cone
       });
 }
 
-// The threads that share a line, of which each takes `per_thread` values that many apart. They are
-// whole warps, or divide one.
+// The threads that share a line, of which each takes `per_thread` values that many apart. A
+// multiple of 8 keeps each load to few lines of the cache.
 constexpr LIMN_HOST_DEVICE int threads_on_line(int length, int per_thread) {
-  const int needed = divide_up(length, per_thread);
-  return needed > 16 ? divide_up(needed, 32) * 32 : needed > 8 ? 16 : 8;
+  return divide_up(length, 8 * per_thread) * 8;
 }
 
 // The rays of a column share their way across the slices, so a thread follows several of them.
-inline constexpr int kRaysPerThread = 8;
+inline constexpr int kRaysPerThread = 16;
 
 LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   const int stride = threads_on_line(pass.lines.length, kRaysPerThread);
   const int first_row = static_cast<int>(thread) % stride;
   const int line = static_cast<int>(thread) / stride;
   const ConeRays rays = pass.rays[line];
-  float rows[kRaysPerThread];
+  const std::ptrdiff_t across =
+      pass.voxel_line(rays.is_steep ? 1 : 0, rays.is_steep ? 0 : 1) - pass.voxel_line(0, 0);
+  // Counting from the middle ray halves the rounding errors.
+  constexpr int kMiddleRay = kRaysPerThread / 2;
+  const auto middle_row = static_cast<float>(first_row + kMiddleRay * stride);
   float sums[kRaysPerThread] = {};
-  LIMN_UNROLL
-  for (int k = 0; k < kRaysPerThread; ++k) rows[k] = static_cast<float>(first_row + k * stride);
   pass.walk(rays, [&](const ConeCrossing& at) {
+    // Heights are fractions of the way from the border below the volume to the one above it.
+    const auto span = static_cast<float>(pass.voxels.length + 1);
+    const float middle = (pass.height_of(middle_row, at.pitch) + 1) / span;
+    const float rise = static_cast<float>(stride) * at.pitch / span;
+    // All the loads come before any use.
+    float corners[kRaysPerThread][4];
+    float ups[kRaysPerThread];
     LIMN_UNROLL
     for (int k = 0; k < kRaysPerThread; ++k) {
-      const auto [z, up] = split_small(pass.voxels.clamped(pass.height_of(rows[k], at.pitch)));
-      const float* left = advanced(at.left, z);
-      const float* right = advanced(at.right, z);
-      sums[k] += (1 - at.fraction) * (left[0] + up * (left[1] - left[0]));
-      sums[k] += at.fraction * (right[0] + up * (right[1] - right[0]));
+      const float height = saturated_multiply_add(static_cast<float>(k - kMiddleRay), rise, middle);
+      const FloorIndex below(height, span);
+      ups[k] = multiply_add(height, span, -below.value());
+      LIMN_UNROLL
+      for (int i = 0; i < 4; ++i) corners[k][i] = (below.in(at.left - 1) + i / 2 * across)[i % 2];
+    }
+    LIMN_UNROLL
+    for (int k = 0; k < kRaysPerThread; ++k) {
+      const float* own = corners[k];
+      sums[k] += (1 - at.fraction) * (own[0] + ups[k] * (own[1] - own[0]));
+      sums[k] += at.fraction * (own[2] + ups[k] * (own[3] - own[2]));
     }
   });
   float* out = pass.detector_line(line / pass.columns, line % pass.columns);
@@ -152,17 +167,25 @@ class ConeTile {
   static constexpr int kSide = 4;
   static constexpr int kSlices = 4;
 
+  // Tiles meet different rays, so a tall one takes whole warps.
+  static LIMN_HOST_DEVICE int threads_on_tile(const ConePass& pass) {
+    const int needed = threads_on_line(pass.voxels.length, kSlices);
+    return needed > 16 ? divide_up(needed, 32) * 32 : needed;
+  }
   static std::int64_t threads(const ConePass& pass) {
-    return std::int64_t{threads_on_line(pass.voxels.length, kSlices)} *
-           divide_up(pass.width, kSide) * divide_up(pass.count, kSide);
+    return std::int64_t{threads_on_tile(pass)} * divide_up(pass.width, kSide) *
+           divide_up(pass.count, kSide);
   }
 
   LIMN_HOST_DEVICE ConeTile(int thread, const ConePass& pass)
       : pass_(pass),
-        stride_(threads_on_line(pass.voxels.length, kSlices)),
+        stride_(threads_on_tile(pass)),
         first_z_(thread % stride_),
         left_(thread / stride_ % divide_up(pass.width, kSide) * kSide),
-        top_(thread / stride_ / divide_up(pass.width, kSide) * kSide) {}
+        top_(thread / stride_ / divide_up(pass.width, kSide) * kSide) {
+    LIMN_UNROLL
+    for (int k = 0; k < kSlices; ++k) heights_[k] = static_cast<float>(slice(k)) - pass.middle_z;
+  }
 
   LIMN_HOST_DEVICE void add_view(int view) {
     // Beyond the slab, a corner might lie behind the source.
@@ -236,17 +259,18 @@ class ConeTile {
     float offsets[kSlices];
     LIMN_UNROLL
     for (int k = 0; k < kSlices; ++k) {
-      const auto z = static_cast<float>(slice(k));
-      const float below =
-          clamp((z - 1 - pass_.middle_z) * rows_per_voxel + pass_.middle_row, -2, last_start);
-      const auto [row, rest] = split_small(below);
-      from[k] = advanced(rows + 1, row);
-      offsets[k] = pass_.height_of(below - rest, pitch) - z;
+      const FloorIndex before(clamp(
+          heights_[k] * rows_per_voxel + (pass_.middle_row - rows_per_voxel), -2, last_start));
+      from[k] = before.in(rows + 1);
+      offsets[k] = multiply_add(before.value() - (pass_.middle_row - 1), pitch, -heights_[k]);
       values[k] = 0;
     }
     const auto add_tap = [&](int tap) {
       LIMN_UNROLL
-      for (int k = 0; k < kSlices; ++k) values[k] += hat(offsets[k] += pitch) * from[k][tap];
+      for (int k = 0; k < kSlices; ++k) {
+        values[k] += hat(offsets[k]) * from[k][tap];
+        offsets[k] += pitch;
+      }
     };
     LIMN_UNROLL
     for (int tap = 0; tap < kMinTaps; ++tap) add_tap(tap);
@@ -259,7 +283,8 @@ class ConeTile {
   int stride_;
   int first_z_;
   int left_;
-  int top_;  // in the slab
+  int top_;                      // in the slab
+  float heights_[kSlices] = {};  // those of the slices above the middle
   float sums_[kSide][kSide][kSlices] = {};
 };
 

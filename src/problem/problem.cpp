@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/random.h"
+#include "limn/files.h"
 #include "limn/metrics.h"
 #include "mesh/surface.h"
 #include "problem/measurement.h"
@@ -195,7 +196,8 @@ Prepared Problem::prepare_measurement(const Settings& operator_settings,
     notes_.insert(notes_.end(), linearized_->notes_.begin(), linearized_->notes_.end());
   }
   // A measurement that needs no change is not kept twice.
-  if (prepared.image.values.empty() && examined.image.values != given_.values)
+  if (prepared.image.values.empty() &&
+      bytes_of<float>(examined.image.values) != bytes_of<float>(given_.values))
     prepared.image = std::move(examined.image);
   return prepared;
 }

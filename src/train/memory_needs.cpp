@@ -3,6 +3,7 @@
 
 #include "config/inverse_defaults.h"
 #include "core/memory.h"
+#include "limn/field.h"
 #include "limn/trainer.h"
 #include "losses/picture_loss.h"
 #include "operators/catalog.h"
@@ -58,8 +59,13 @@ struct MemoryNeeds {
       bytes_per_value = sizeof(float) + (device.is_cuda() ? 0 : 2 * sizeof(float));
     }
     const double on_host = footprint.parameters * footprint.host_bytes_per_parameter;
+    // A deterministic GPU sums a network's gradients in copies, and an encoding's in 64 bits.
+    const bool has_scratch = device.is_cuda() && config.train().as<bool>("deterministic") &&
+                             model_kind_of(config.model()).has_network;
+    const double scratch =
+        has_scratch ? std::max<double>(kMaxScratchBytes, 8 * footprint.parameters) : 0;
     return {footprint.parameters, device.is_cuda() ? model : model + on_host, on_host,
-            bytes_per_value * static_cast<double>(picture.shape().values())};
+            scratch + bytes_per_value * static_cast<double>(picture.shape().values())};
   }
 };
 

@@ -1,6 +1,8 @@
 """Signed distance fields of meshes, from the command line."""
 
+import json
 import struct
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,6 +97,10 @@ def test_a_box_is_fitted_resumed_and_exported_in_its_own_coordinates(limn):
     for name in ("b.obj", "b.ply", "b.stl"):
         limn.run("export", "b.limn", "-o", name, "--resolution", 96)
         assert distances(limn, name).min() == pytest.approx(expected.min(), abs=0.1)
+    limn.run("export", "b.limn", "-o", "fine.nrrd", "--resolution", 96)
+    fine = distances(limn, "fine.nrrd")
+    halved = fine.reshape(len(fine) // 2, 2, -1, 2, 48, 2).mean((1, 3, 5))
+    assert abs(halved - expected).mean() < 0.02
     lines = (limn.folder / "b.obj").read_text().splitlines()
     vertices = np.array([line.split()[1:] for line in lines if line[0] == "v"], float)
     np.testing.assert_allclose([vertices.min(0), vertices.max(0)], [LOW, LOW + SIDES], atol=0.05)
@@ -119,3 +125,30 @@ def test_a_box_is_fitted_resumed_and_exported_in_its_own_coordinates(limn):
 def test_what_is_no_solid_is_refused(limn, name, data, cause):
     (limn.folder / name).write_bytes(data)
     assert cause in limn.run("fit", name, "--steps", 1, status=1).stderr
+
+
+def test_a_fit_writes_its_surface_and_a_picture_has_none(limn, photo):
+    (limn.folder / "a.obj").write_bytes(obj(QUADS))
+    small = ("--set", "model.batch_size=2048", "--set", "encoding.n_levels=3")
+    limn.run("fit", "a.obj", *small, "--steps", 150, "-o", "b.stl")
+    assert distances(limn, "b.stl").min() == pytest.approx(-0.45, abs=0.1)
+    assert "not the fit of a mesh" in limn.run("fit", photo, "-o", "c.stl", status=2).stderr
+
+
+def test_an_automatic_grid_ends_where_instant_ngps_does(limn):
+    (limn.folder / "a.obj").write_bytes(obj(QUADS))
+    grid = {"otype": "HashGrid", "n_levels": 8, "log2_hashmap_size": 10, "base_resolution": 16}
+    (limn.folder / "a.json").write_text(
+        json.dumps({"encoding": grid, "network": {"n_neurons": 16}})
+    )
+    limn.run("fit", "a.obj", "--config", "a.json", "--steps", 1, "-o", "b.json")
+    saved = json.loads((limn.folder / "b.json").read_text())
+    assert saved["encoding"]["per_level_scale"] == pytest.approx(2)
+
+
+def test_a_saved_mesh_still_opens(limn):
+    saved = Path(__file__).parents[1] / "data/mesh-format-3.limn"
+    limn.run("export", saved, "-o", "a.obj", "--resolution", 48)
+    lines = (limn.folder / "a.obj").read_text().splitlines()
+    vertices = np.array([line.split()[1:] for line in lines if line[0] == "v"], float)
+    np.testing.assert_allclose([vertices.min(0), vertices.max(0)], [LOW, LOW + SIDES], atol=0.1)

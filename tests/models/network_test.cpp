@@ -155,6 +155,28 @@ GPU_TEST("fields of random shapes and batch sizes agree with the CPU's") {
   }
 }
 
+GPU_TEST("a network that spills its activations agrees with the CPU's") {
+  const auto gpu = open_gpu();
+  CpuDevice cpu;
+  Dice dice(7);
+  // These leave fewer than four warps in any GPU's block. The first takes several launches.
+  for (const auto& [encoding, width, depth, outputs, rows] :
+       {std::tuple{R"({"otype": "OneBlob", "n_bins": 48})", 128, 6, 3, 45'001},
+        {R"({"otype": "Grid", "n_levels": 7, "log2_hashmap_size": 9})", 128, 6, 140, 1500},
+        {R"({"otype": "OneBlob", "n_bins": 256})", 64, 3, 20, 3000}}) {
+    const Config config = field_config(encoding, network_json(width, depth));
+    INFO(config.to_json());
+    Field on_gpu(*gpu, 3, outputs, config.encoding(), config.network());
+    Field on_cpu(cpu, 3, outputs, config.encoding(), config.network());
+    const std::vector<float> parameters = lively_parameters(on_cpu);
+    const std::vector<float> inputs = dice.uniforms(3 * rows, 0, 1);
+    const std::vector<float> upstream = dice.uniforms(outputs * rows, -1, 1);
+    check_alike(run_field(*gpu, on_gpu, 3, parameters, inputs, upstream, false),
+                run_field(cpu, on_cpu, 3, parameters, inputs, upstream, false),
+                on_cpu.shape().weights());
+  }
+}
+
 GPU_TEST("a grid too large for the cache agrees with the CPU's") {
   const auto gpu = open_gpu();
   CpuDevice cpu;

@@ -56,3 +56,61 @@ def test_a_meshs_file_is_fitted_and_its_surface_saved(tmp_path):
     vertices = np.array([line.split()[1:] for line in lines if line[0] == "v"], float)
     off = np.minimum(abs(vertices).min(1), abs(vertices.sum(1) - 2))
     assert np.median(off) < 0.03
+
+
+CORNERS = np.array([[0, 0, 0], [2, 0, 0], [0, 2, 0], [0, 0, 2]]) + [10.0, -5, 3]
+FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
+
+
+@pytest.fixture(scope="module")
+def tetrahedron():
+    return limn.fit((CORNERS, FACES), steps=200, settings={"model.batch_size": 4096})
+
+
+def test_vertices_and_faces_are_fitted_in_their_own_coordinates(tetrahedron):
+    assert tetrahedron.surface_scores().iou > 0.97
+    points = CORNERS[0] + np.array([[0.5, 0.5, 0.1], [0.5, -0.1, 0.5]])
+    np.testing.assert_allclose(tetrahedron.distance(points), [-0.1, 0.1], atol=0.02)
+    vertices, faces = tetrahedron.surface(48)
+    a, b, c = (vertices - CORNERS[0])[faces].transpose(1, 0, 2)
+    assert (a * np.cross(b, c)).sum() / 6 == pytest.approx(8 / 6, rel=0.05)
+
+
+def test_a_meshs_field_is_a_module_with_gradients_to_its_points(tetrahedron, tmp_path):
+    torch = pytest.importorskip("torch")
+    import limn.torch
+
+    tetrahedron.save(tmp_path / "a.limn")
+    field = limn.torch.load(tmp_path / "a.limn", "cpu")
+    floor = CORNERS[0] + np.random.default_rng(0).uniform([0.3, 0.3, 0], [0.7, 0.7, 0], (99, 3))
+    points = torch.tensor(floor, dtype=torch.float32, requires_grad=True)
+    distances = field(points)
+    np.testing.assert_allclose(distances.detach(), tetrahedron.distance(floor), atol=2e-3)
+    (normals,) = torch.autograd.grad(distances.sum(), points, create_graph=True)
+    np.testing.assert_allclose(normals.detach().mean(0), [0, 0, -1], atol=0.15)
+    (normals.norm(dim=1) - 1).square().mean().backward()
+    assert field.field.params.grad.abs().sum() > 0
+
+
+def test_a_volumes_field_is_a_module():
+    torch = pytest.importorskip("torch")
+    import limn.torch
+
+    fit = limn.fit(500 * BALL - 100, axes="zyx", steps=30)
+    points = np.stack([X, Y, Z], -1) + 0.5
+    values = limn.torch.load(fit, "cpu")(torch.tensor(points, dtype=torch.float32))
+    np.testing.assert_allclose(values.detach(), fit.render(), atol=2)
+
+
+@pytest.mark.parametrize(
+    ("mesh", "cause"),
+    [
+        (limn.Mesh(CORNERS, FACES + 1), "from 0 to 3"),
+        (limn.Mesh(CORNERS, 1.0 * FACES), "integers"),
+        ((CORNERS[:, :2], FACES), r"\(V, 3\)"),
+        ((CORNERS, FACES[:0]), "no faces"),
+    ],
+)
+def test_a_malformed_mesh_is_refused(mesh, cause):
+    with pytest.raises((ValueError, limn.Error), match=cause):
+        limn.fit(mesh, steps=1)

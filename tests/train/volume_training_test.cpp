@@ -48,10 +48,6 @@ std::pair<Config, Image> scanned(Device& device, const Image& volume, const std:
   return {config, measured};
 }
 
-void train_to_the_end(Trainer& trainer) {
-  while (!trainer.schedule().finished) trainer.advance(INT32_MAX);
-}
-
 }  // namespace
 
 DEVICE_TEST("FISTA denoises a step as total variation must, along each axis") {
@@ -93,8 +89,45 @@ DEVICE_TEST("voxels beat back-projection by far, whatever the scan's geometry") 
     REQUIRE(Fista::is_chosen(config.optimizer()));
     Trainer trainer(device, measured, config);
     const double at_first = psnr_against(truth, trainer.render());
-    train_to_the_end(trainer);
+    trainer.finish();
     CHECK(psnr_against(truth, trainer.render()) > std::max(at_first + 6, 24.0));
+  }
+}
+
+DEVICE_TEST("a field starts from the voxels' reconstruction of a scan, unless told not to") {
+  const Image truth = phantom({10, 14, 14});
+  const auto [of_voxels, measured] = scanned(device, truth, "conebeam:angles=9");
+  const auto fit = [&, &scan = of_voxels, &views = measured](const char* voxel_start) {
+    const Config config = config_for_input(views, [&](Config defaults) {
+      defaults.parse("model.otype", "field").parse("train.voxel_start", voxel_start);
+      defaults.set("model.batch_size", 512).set("train.steps", 4).replace(scan.operator_settings());
+      return defaults;
+    });
+    Trainer trainer(device, views, config);
+    trainer.finish();
+    return psnr_against(truth, trainer.render());
+  };
+  Trainer voxels(device, measured, of_voxels);
+  voxels.finish();
+  CHECK(fit("true") > psnr_against(truth, voxels.render()) - 1);
+  CHECK(fit("false") < 20);
+}
+
+DEVICE_TEST("some of a scan's views give what a scan of just those does") {
+  const Image truth = phantom({6, 14, 14});
+  for (const std::string kind : {"radon", "conebeam"}) {
+    const auto [config, all] = scanned(device, truth, kind + ":angles=24");
+    const auto [sparse_config, sparse] = scanned(device, truth, kind + ":angles=6");
+    Trainer chosen(device, all, config);
+    chosen.configure(Config(config).set("operator.views", 6));
+    chosen.restart();
+    chosen.finish();
+    Trainer expected(device, sparse, sparse_config);
+    expected.finish();
+    CHECK(relative_gap(chosen.target().values, sparse.values) < 1e-5);
+    CHECK(psnr_against(expected.render(), chosen.render()) > 45);
+    CHECK(Trainer(device, reopened(chosen)).target().slices == 6);
+    CHECK_ERROR(scanned(device, truth, kind + ":views=6"), "give angles");
   }
 }
 
@@ -104,8 +137,8 @@ TEST_CASE("FISTA goes on from a checkpoint as if it had not stopped") {
   Trainer whole(cpu, measured, config);
   while (whole.schedule().fraction_done() < 0.7) whole.advance(1);
   Trainer resumed(cpu, reopened(whole));
-  train_to_the_end(whole);
-  train_to_the_end(resumed);
+  whole.finish();
+  resumed.finish();
   CHECK(resumed.render().values == whole.render().values);
   CHECK(resumed.domain().size == Extents{5, 8, 9});
 }
@@ -113,7 +146,7 @@ TEST_CASE("FISTA goes on from a checkpoint as if it had not stopped") {
 DEVICE_TEST("a field fits a volume, and gives its voxels at their centres") {
   const Image truth = phantom({9, 12, 17});
   Trainer trainer(device, truth, Config().parse("model.otype", "field").set("train.steps", 150));
-  train_to_the_end(trainer);
+  trainer.finish();
   const Image drawn = trainer.render();
   CHECK(psnr_against(truth, drawn) > 35);
   const Buffer<float> points(device, std::vector<float>{10.5F, 5.5F, 5.5F, 4.5F, 2.5F, 6.5F});

@@ -1,6 +1,7 @@
 """The real viewer, in a real window on a virtual display."""
 
 import csv
+import itertools
 import json
 import os
 import re
@@ -358,4 +359,27 @@ def test_a_volume_is_sliced_orbited_scanned_and_saved(open_viewer, limn):
     sliced = quarters()
     viewer.click("volume style", "volume style/Isosurface")
     assert changed(sliced) == [False, False, False, True]
+    viewer.quit()
+
+
+def test_a_mesh_is_orbited_cut_and_exported(open_viewer, limn):
+    corners = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\n"
+    (limn.folder / "a.obj").write_text(corners + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")
+    changes = (
+        "model.batch_size=2048",
+        "train.steps=100",
+        "network.n_neurons=16",
+        "encoding.n_levels=3",
+    )
+    viewer = open_viewer("a.obj", *(word for change in changes for word in ("--set", change)))
+    viewer.settle()
+    views = [viewer.view()]
+    viewer.drag("picture", 0.5, 0.56)
+    views.append(viewer.view())
+    for clicks in (("surface style", "surface style/Normals"), ("cut", "cut/Cut at y")):
+        viewer.click(*clicks)
+        views.append(viewer.view())
+    assert all(abs(old - new).mean() > 0.5 for old, new in itertools.pairwise(views))
+    viewer.click("Export", "Export/Surface as .obj")
+    assert viewer.take("fit.obj").read_text().count("\nf ") > 10000
     viewer.quit()

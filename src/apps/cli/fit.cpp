@@ -9,6 +9,7 @@
 #include "apps/cli/score_table.h"
 #include "apps/cli/sweep.h"
 #include "compute/cpu_device.h"
+#include "config/input_config.h"
 #include "io/file_writing.h"
 #include "io/system.h"
 
@@ -99,7 +100,7 @@ class BatchRunner {
     // A schedule that is measured in seconds should have the device to itself. A saved fit may have
     // such a schedule too.
     const bool resumes = std::ranges::any_of(options_.inputs, holds_a_fit);
-    if (resumes || options_.changes.applied_to({}).get("train.seconds") > 0) return 1;
+    if (resumes || config_for_any_input(options_.changes).get("train.seconds") > 0) return 1;
     if (ids.front() == "cpu") return options_.threads > 0 ? 1 : 2;
     return std::clamp<std::size_t>(CpuDevice(options_.threads).threads() / ids.size(),
                                    kMinWorkersPerGpu, kMaxWorkersPerGpu);

@@ -121,7 +121,7 @@ class Fitter {
       if (!is_small(shape)) require_memory(shape);
     }));
     if (auto* image = std::get_if<Image>(&input)) {
-      suit_channels_to_model(*image, options_.changes.applied_to({}));
+      suit_channels_to_model(*image, config_for_any_input(options_.changes));
       if (image->slices > 0) context_.reserve(image->shape);
       if (image->slices == 0 && is_small(image->shape)) require_memory(image->shape);
       if (!job_.output.empty()) check_output(job_.output, job_.input);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "config/input_config.h"
 #include "config/inverse_defaults.h"
 #include "limn/checkpoint.h"
 #include "limn/image_files.h"
@@ -76,8 +77,8 @@ std::vector<Path> other_files_read(const Options& options) {
   // yet. In that case only --operator is searched for files.
   const bool resumes = std::ranges::any_of(options.inputs, holds_a_fit);
   if (resumes && options.operator_spec.empty()) return paths;
-  const Config config =
-      resumes ? Config().parse("operator", options.operator_spec) : options.changes.applied_to({});
+  const Config config = resumes ? Config().parse("operator", options.operator_spec)
+                                : config_for_any_input(options.changes);
   for (const Settings* link : links_of(config.operator_settings())) {
     for (const SettingFile& file : link->files()) {
       if (!file.name.empty()) paths.emplace_back(file.name);

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "apps/cli/fit_jobs.h"
+#include "config/input_config.h"
 
 namespace limn {
 namespace {
@@ -66,7 +67,7 @@ std::vector<SweepPoint> sweep_points(const Options& options) {
   if (options.sweeps.empty()) return points;
   for (auto& [own, values] : points) {
     if (std::ranges::none_of(own.inputs, holds_a_fit))
-      static_cast<void>(own.changes.applied_to({}));
+      static_cast<void>(config_for_any_input(own.changes));
     std::vector<std::string> tags;
     for (std::size_t i = 0; i < values.size(); ++i)
       tags.push_back(sweep_tag(options.sweeps[i].key, values[i]));

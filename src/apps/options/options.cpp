@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "compute/device_notice.h"
+#include "config/input_config.h"
 #include "io/system.h"
 #include "limn/checkpoint.h"
 #include "limn/error.h"
@@ -422,7 +423,7 @@ class Parser {
   void check_settings() const {
     // A sweep checks the settings of each of its fits.
     if (!options_.sweeps.empty() || std::ranges::any_of(options_.inputs, holds_a_fit)) return;
-    const Config config = options_.changes.applied_to({});
+    const Config config = config_for_any_input(options_.changes);
     for (const std::string& warning : config.warnings()) options_.note(warning);
   }
 

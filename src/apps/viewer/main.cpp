@@ -7,6 +7,7 @@
 #include "apps/options/options.h"
 #include "apps/viewer/narration.h"
 #include "bench/in_viewer.h"
+#include "config/input_config.h"
 #include "io/system.h"
 #include "limn/image_files.h"
 
@@ -76,7 +77,7 @@ int view(const Options& options) {
     if (!device) device = options.open_chosen_device();
     // With an operator, the image may be a clean picture or a measurement, so only the run can tell
     // how much memory it needs.
-    const Config config = options.changes.applied_to({});
+    const Config config = config_for_any_input(options.changes);
     if (links_of(config.operator_settings()).empty()) check_memory(*device, config, shape);
   };
   Input input =

@@ -10,7 +10,7 @@ namespace {
 
 // How the sorted splats are split into bands.
 struct Bands {
-  static constexpr int kUsualSplatsPerBand = 3200;
+  static constexpr int kOlderSplatsPerBand = 3200;  // before version 3
   static constexpr int kMaxBands = 32;
 
   std::int64_t splats;
@@ -20,11 +20,12 @@ struct Bands {
     return {splats,
             splats == 0 ? 0 : static_cast<int>(clamp(splats / splats_per_band, 1, kMaxBands))};
   }
-  // Each band must learn its odds afresh. A large file gives up a little size to decode sooner.
+  // Each band must learn its odds afresh. A larger file gives up a little size to decode sooner.
   static Bands to_encode(std::int64_t splats) {
     constexpr int kManySplats = 24000;
-    constexpr int kFewerSplatsPerBand = 2000;
-    return of(splats, splats < kManySplats ? kUsualSplatsPerBand : kFewerSplatsPerBand);
+    constexpr int kSplatsPerBand = 2500;
+    constexpr int kFewerSplatsPerBand = 1900;
+    return of(splats, splats < kManySplats ? kSplatsPerBand : kFewerSplatsPerBand);
   }
   [[nodiscard]] std::int64_t start_of(std::int64_t band) const { return splats * band / count; }
   [[nodiscard]] std::int64_t size_of(std::int64_t band) const {
@@ -47,7 +48,7 @@ struct SplatHeader {
     for (float& value : background) code_float(coder, value);
     code_bits(coder, 25, count);
     int bands = is_mixed ? static_cast<int>(band_bytes.size())
-                         : Bands::of(count, Bands::kUsualSplatsPerBand).count;
+                         : Bands::of(count, Bands::kOlderSplatsPerBand).count;
     if (is_mixed) code_bits(coder, 6, bands);
     if (bands > count || bands < min(count, 1)) throw Error("the number of bands is impossible");
     band_bytes.resize(bands);

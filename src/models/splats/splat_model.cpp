@@ -104,16 +104,12 @@ class SplatModel final : public Model {
         require_array(state, "splats.parameters", {layout().rows, layout().row_width});
     const Array& background = require_array(state, "splats.background", {picture_.channels});
     densifier_.load(state);
-    const std::vector<AnySplat> active =
-        format_.read_all(std::span(splats.values).first(active_parameters()));
-    for (const AnySplat& splat : active) {
-      const auto [smaller, larger] = std::minmax(splat.shape[kA], splat.shape[kB]);
-      if (smaller < kMinSigma || larger > kMaxSigma)
-        throw Error("a saved splat has an impossible size");
-    }
+    const ValueRange sigmas = sigmas_of(std::span(splats.values).first(active_parameters()));
+    if (sigmas.low < kMinSigma || sigmas.high > kMaxSigma)
+      throw Error("a saved splat has an impossible size");
     background_ = background.values;
     device_.copy(parameters.data(), splats.values.data(), parameters.size_bytes());
-    admit_sigmas(active);
+    admit_sigma(sigmas.high);
   }
 
   std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
@@ -130,7 +126,7 @@ class SplatModel final : public Model {
       strengths.push_back(splat.shape[kA] * splat.shape[kB] * splat.squared_color());
     std::vector<int> rows = densifier_.inherit(old.densifier_, strengths);
     pick_rows(device_, source_parameters, layout().row_width, rows, parameters);
-    admit_sigmas(active_splats(parameters));
+    admit_sigma(sigmas_of(download<float>(device_, parameters.first(active_parameters()))).high);
     return rows;
   }
 
@@ -327,13 +323,24 @@ class SplatModel final : public Model {
     return format_.read_all(download(device_, parameters.first(active_parameters())));
   }
 
-  // Raises the automatic limit on sigma to the widest of these splats. That limit falls as the
+  // Raises the automatic limit on sigma to that of the widest splat. That limit falls as the
   // count rises, so it would otherwise shrink the wide splats of a loaded or inherited fit.
-  void admit_sigmas(const std::vector<AnySplat>& splats) {
-    max_adopted_sigma_ = 0;
-    for (const AnySplat& splat : splats)
-      max_adopted_sigma_ = std::max<double>({max_adopted_sigma_, splat.shape[kA], splat.shape[kB]});
+  void admit_sigma(float largest) {
+    max_adopted_sigma_ = largest;
     configure(settings_);
+  }
+
+  // The smallest and the largest sigma among some rows in the host's memory.
+  [[nodiscard]] ValueRange sigmas_of(std::span<const float> rows) const {
+    ValueRange sigmas{kMaxSigma, 0};
+    for (std::size_t first = 0; first < rows.size(); first += format_.width()) {
+      // In colour, a wave's second sigma is stored negated.
+      const float a = rows[first + kA];
+      const float b =
+          trades_chroma(format_.channels, format_.waves) ? abs(rows[first + kB]) : rows[first + kB];
+      sigmas = {std::min({sigmas.low, a, b}), std::max({sigmas.high, a, b})};
+    }
+    return sigmas;
   }
 
   [[nodiscard]] PictureErrors errors_of(const Feedback& feedback) const {

@@ -2,6 +2,7 @@
 #include "apps/viewer/ui/opener.h"
 
 #include "apps/viewer/ui/reports.h"
+#include "config/input_config.h"
 #include "core/memory.h"
 #include "interactive/config_changes.h"
 
@@ -80,7 +81,7 @@ FitId Opener::open_in(Run& run, const Path& source, Input input, const ConfigCha
 // them.
 ConfigChanges Opener::changes_for_image() const {
   const bool still_apply =
-      chosen_model_.empty() || command_line_.applied_to({}).model().is(chosen_model_);
+      chosen_model_.empty() || config_for_any_input(command_line_).model().is(chosen_model_);
   return still_apply ? command_line_ : ConfigChanges{{}, {"model.otype=" + chosen_model_}};
 }
 

@@ -90,13 +90,15 @@ __device__ void read_gradients(Matrix<const float> gradients, std::int64_t row, 
   for (int f = 0; f < kCount; ++f) own[f] = gradients(row, first + f);
 }
 
+template <int kCount>
 __device__ void read_gradients(const HalfFeatures& gradients, std::int64_t row, int first,
-                               float (&own)[2]) {
+                               float (&own)[kCount]) {
   const std::uint32_t word = gradients.at(row, first / 2);
   const float factor =
       gradients.gradient_factor / (gradients.loss_scale != nullptr ? *gradients.loss_scale : 1);
-  own[0] = factor * __half2float(__ushort_as_half(word));
-  own[1] = factor * __half2float(__ushort_as_half(word >> 16));
+#pragma unroll
+  for (int f = 0; f < kCount; ++f)
+    own[f] = factor * __half2float(__ushort_as_half(word >> (first + f) % 2 * 16));
 }
 
 // The forward pass. A lane sums the corners on its side, and a shuffle adds the other side's sum.
@@ -168,12 +170,16 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-// Calls `body(dims, vector, blocks, schedule)` with the widest vector that the table's alignment
-// allows. The first two arguments are compile-time constants.
+// A GPU that cannot add a vector atomically takes one feature in each lane. Neighbouring lanes'
+// sums then still make one request.
+int max_added_vector(Device& device) { return CudaDevice::of(device).adds_vectors() ? 4 : 1; }
+
+// Calls `body(dims, vector, blocks, schedule)` with the widest vector, up to `max_vector`, that the
+// table's alignment allows. The first two arguments are compile-time constants.
 template <typename Body>
 void with_schedule(const GridView& grid, const float* table, std::int64_t rows, int levels_at_once,
-                   Body body) {
-  int vector = min(grid.features, 4);
+                   int max_vector, Body body) {
+  int vector = min(grid.features, max_vector);
   while (reinterpret_cast<std::uintptr_t>(table) % (vector * sizeof(float)) != 0) vector /= 2;
   const Schedule schedule = Schedule::of(grid, vector, rows, levels_at_once);
   with_grid_dims(grid.dims, [&](auto dims) {
@@ -197,7 +203,7 @@ int levels_in_cache(const GridPlan& plan) {
 void GridEncoding::gather_on_gpu(const float* table, Matrix<const float> inputs,
                                  Matrix<float> features) {
   with_schedule(
-      view(), table, inputs.rows, features.column_stride == 1 ? levels_in_cache(plan_) : 1,
+      view(), table, inputs.rows, features.column_stride == 1 ? levels_in_cache(plan_) : 1, 4,
       [&](auto dims, auto width, Grid grid, Schedule schedule) {
         launch(CudaDevice::of(device_), grid, gather_features<dims(), width(), Matrix<float>>,
                view(), schedule, table, inputs, features);
@@ -218,7 +224,7 @@ void GridEncoding::scatter_on_gpu(Matrix<const float> inputs, Matrix<const float
     });
     return exact.add_to(gpu, table);
   }
-  with_schedule(view(), table, inputs.rows, levels_in_cache(plan_),
+  with_schedule(view(), table, inputs.rows, levels_in_cache(plan_), max_added_vector(device_),
                 [&](auto dims, auto width, Grid grid, Schedule schedule) {
                   launch(CudaDevice::of(device_), grid,
                          scatter_gradients<dims(), width(), Matrix<const float>>, view(), schedule,
@@ -237,11 +243,13 @@ void GridEncoding::forward_to_float16(const float* table, Matrix<const float> in
 
 void GridEncoding::backward_from_float16(Matrix<const float> inputs, const HalfFeatures& gradients,
                                          float* table) const {
-  const Schedule schedule = Schedule::of(view(), 2, inputs.rows, levels_in_cache(plan_));
-  launch(CudaDevice::of(device_), schedule.blocks(view()),
-         view().dims == 2 ? scatter_gradients<2, 2, HalfFeatures>
-                          : scatter_gradients<3, 2, HalfFeatures>,
-         view(), schedule, inputs, gradients, table);
+  with_constant<1, 2>(min(max_added_vector(device_), 2), [&](auto width) {
+    const Schedule schedule = Schedule::of(view(), width, inputs.rows, levels_in_cache(plan_));
+    launch(CudaDevice::of(device_), schedule.blocks(view()),
+           view().dims == 2 ? scatter_gradients<2, width(), HalfFeatures>
+                            : scatter_gradients<3, width(), HalfFeatures>,
+           view(), schedule, inputs, gradients, table);
+  });
 }
 
 }  // namespace limn

@@ -37,6 +37,13 @@ struct GridPair {
                                 std::uint64_t{entry} * entry_bytes);
   }
 
+  // Adds to this pair in one of the level's entries. The whole warp must call it.
+  __device__ void add_to(float* table, std::uint32_t entry, float2 contribution,
+                         bool is_wanted = true) const {
+    add_pairs(table + first_feature, entry * features, contribution,
+              is_wanted && (contribution.x != 0 || contribution.y != 0));
+  }
+
   // Calls `body(entry)`, where `entry(x, y, z)` gives a vertex's entry within the level. This
   // branches once between hashed and dense indexing, and not at every vertex. A hashed table's size
   // is a power of two.
@@ -127,9 +134,7 @@ class GridPoint {
                   ((corner >> axis & 1) != 0 ? places[axis].weight : 1 - places[axis].weight) *
                   contribution;
             }
-            if (contribution.x == 0 && contribution.y == 0) continue;
-            add_atomically<2>(pair.in(grid_.gradients, entry_at(entry, places, corner)),
-                              {contribution.x, contribution.y});
+            pair.add_to(grid_.gradients, entry_at(entry, places, corner), contribution);
           }
         });
       }

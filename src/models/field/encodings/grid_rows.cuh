@@ -57,9 +57,8 @@ class GridRows {
     pair_.with_indexing([&](auto entry) {
       const auto add_row = [&](std::uint32_t cell, float2 sum) {
         runs.add(factor * (1 - column_.weight) * sum, factor * column_.weight * sum,
-                 [&](int side, float2 contribution) {
-                   add_atomically<2>(pair_.in(table, entry(column_.cell + side, cell)),
-                                     {contribution.x, contribution.y});
+                 [&](int side, float2 contribution, bool is_wanted) {
+                   pair_.add_to(table, entry(column_.cell + side, cell), contribution, is_wanted);
                  });
       };
       // `upper` and `lower` sum the gradients of the vertices above and below the current cell.
@@ -163,8 +162,8 @@ class GridRows {
       while (__any_sync(kWholeWarp, lanes_after_ >= longest_)) longest_ *= 2;
     }
 
-    // Sums each run's gradients for its cell's near and far vertices, and has the leader call
-    // `add_to(side, sum)` for each sum that is not zero.
+    // Sums each run's gradients for its cell's near and far vertices. Every lane then calls
+    // `add_to(side, sum, is_wanted)`, and only a leader's sum is wanted.
     template <typename Add>
     __device__ void add(float2 near, float2 far, Add add_to) const {
       for (int distance = 1; distance < longest_; distance *= 2) {
@@ -175,8 +174,8 @@ class GridRows {
       // A cell's far vertex is the next cell's near vertex, so the next run takes over that sum.
       if (any_adjoin_)
         near = near + (adjoins_previous_ ? 1.0F : 0.0F) * from_lane(far, previous_leader_);
-      if (is_leader_ && (near.x != 0 || near.y != 0)) add_to(0, near);
-      if (is_leader_ && !adjoins_next_ && (far.x != 0 || far.y != 0)) add_to(1, far);
+      add_to(0, near, is_leader_);
+      add_to(1, far, is_leader_ && !adjoins_next_);
     }
 
    private:

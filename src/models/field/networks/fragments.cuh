@@ -137,9 +137,9 @@ struct Slab {
   // Loads a tile with a row for each column of the slab, as a Fragment or a RightFragment.
   template <typename Tile>
   [[nodiscard]] __device__ Tile load_transposed(int sample_tile, int column_tile) const {
-    const int word = lane_index() / 8;
+    const int number = lane_index() / 8;
     const int quarter =
-        std::is_same_v<Tile, Fragment> ? RightFragment::word_of_fragment(word) : word;
+        std::is_same_v<Tile, Fragment> ? RightFragment::word_of_fragment(number) : number;
     std::uint32_t words[4];
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
@@ -148,13 +148,15 @@ struct Slab {
     return {words[0], words[1], words[2], words[3]};
   }
 
+  // One word of this lane's Fragment of a tile. Unlike load(), it also works in global memory.
+  [[nodiscard]] __device__ std::uint32_t& word(int sample_tile, int column_tile, int number) const {
+    return reinterpret_cast<std::uint32_t*>(&at<char>(
+        sample_tile * kTile + number % 2 * 8, column_tile * kTile + number / 2 * 8))[lane_index()];
+  }
+
   __device__ void store(int sample_tile, int column_tile, const Fragment& tile) const {
 #pragma unroll
-    for (int word = 0; word < 4; ++word) {
-      reinterpret_cast<std::uint32_t*>(&at<char>(
-          sample_tile * kTile + word % 2 * 8, column_tile * kTile + word / 2 * 8))[lane_index()] =
-          tile.words[word];
-    }
+    for (int i = 0; i < 4; ++i) word(sample_tile, column_tile, i) = tile.words[i];
   }
 
  private:

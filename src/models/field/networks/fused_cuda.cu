@@ -3,7 +3,9 @@
 #include <bit>
 
 #include "compute/fixed_order.cuh"
+#include "compute/multiply.h"
 #include "models/field/networks/fused_kernel.cuh"
+#include "models/tunable.h"
 
 namespace limn {
 namespace {
@@ -92,20 +94,40 @@ Kernel kernel_for(const NetworkShape& shape, bool trains) {
   return kernel;
 }
 
+Kernel spilling_kernel_for(const NetworkShape& shape) {
+  return shape.width == 8 * kTile ? run_fused_network<8, true, true>
+                                  : run_fused_network<4, true, true>;
+}
+
 // The largest number of warps in a block, given that each needs a slab of shared memory.
 int warps_that_fit(const CudaDevice& gpu, const SlabPlan& plan) {
   return min((gpu.block_shared_bytes() - kReservedBytes) / plan.bytes(), kMaxFusedWarps);
 }
 
+// Each block adds to every weight's gradient, which takes longer than all its other work if it has
+// few warps.
+bool should_spill(const CudaDevice& gpu, const NetworkShape& shape) {
+  return shape.activation == Activation::kRelu && shape.width >= 4 * kTile &&
+         warps_that_fit(gpu, SlabPlan::of(shape, true)) <
+             tunable_count("field.min_fused_warps", 4) &&
+         warps_that_fit(gpu, SlabPlan::of_spilling(shape)) > 0;
+}
+
 class FusedNetwork final : public Network {
  public:
   FusedNetwork(CudaDevice& gpu, const NetworkShape& shape)
-      : gpu_(gpu), shape_(shape), packed_(gpu, shape.weights()), half_table_(gpu) {
-    for (const bool trains : {false, true}) {
-      check_cuda(cudaFuncSetAttribute(kernel_for(shape, trains),
-                                      cudaFuncAttributeMaxDynamicSharedMemorySize,
+      : gpu_(gpu),
+        shape_(shape),
+        spills_(should_spill(gpu, shape)),
+        packed_(gpu, shape.weights()),
+        half_table_(gpu),
+        spilled_(gpu) {
+    const auto allow_shared_memory = [&](Kernel kernel) {
+      check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       gpu.block_shared_bytes() - kReservedBytes));
-    }
+    };
+    for (const bool trains : {false, true}) allow_shared_memory(kernel_for(shape, trains));
+    if (spills_) allow_shared_memory(spilling_kernel_for(shape));
   }
 
   [[nodiscard]] bool encodes() const override { return true; }
@@ -128,7 +150,8 @@ class FusedNetwork final : public Network {
 
     // Larger blocks make fewer atomic additions to the weights' gradients. But a small batch should
     // still spread over all the multiprocessors.
-    const SlabPlan plan = SlabPlan::of(shape_, trains);
+    const bool spills = trains && spills_ && !gpu_.is_deterministic();
+    const SlabPlan plan = spills ? SlabPlan::of_spilling(shape_) : SlabPlan::of(shape_, trains);
     const std::int64_t all_warps = divide_up(pass.samples, kWarpSize);
     auto warps = static_cast<unsigned>(
         min(divide_up(all_warps, gpu_.multiprocessors()), warps_that_fit(gpu_, plan)));
@@ -145,31 +168,70 @@ class FusedNetwork final : public Network {
         packed,
         packed + shape_.weights() / 8,
         half_table_.empty() ? nullptr : reinterpret_cast<const __half*>(half_table_.data())};
+    if (spills) return train_spilling(blocks, work);
     if (trains && gpu_.is_deterministic()) return train_in_order(blocks, work);
     launch(gpu_, blocks, kernel_for(shape_, trains), work);
   }
 
  private:
+  // Calls `body(part)` for runs of the grid's blocks, so that their scratch memory stays within
+  // kMaxScratchBytes. It sets `work.first_block` for each.
+  template <typename Body>
+  void in_parts(Grid grid, FusedWork& work, std::int64_t block_bytes, Body body) const {
+    std::int64_t most = max(kMaxScratchBytes / block_bytes, 1);
+    if (most > gpu_.multiprocessors()) most -= most % gpu_.multiprocessors();
+    for (work.first_block = 0; work.first_block < grid.blocks; work.first_block += most) {
+      Grid part = grid;
+      part.blocks = min(most, grid.blocks - work.first_block);
+      body(part);
+    }
+  }
+
+  void train_spilling(Grid grid, FusedWork work) {
+    const int warps = grid.threads / kWarpSize;
+    work.spilled.shape = shape_;
+    const std::int64_t block_bytes = std::int64_t{warps} * work.spilled.slab_bytes();
+    in_parts(grid, work, block_bytes, [&](Grid part) {
+      spilled_.resize(part.blocks * block_bytes);
+      work.spilled.memory = spilled_.data();
+      launch(gpu_, part, spilling_kernel_for(shape_), work);
+      SpilledWork sums{work.spilled,
+                       static_cast<int>(part.blocks) * warps,
+                       1,
+                       work.pass.weight_gradients,
+                       work.pass.gradient_factor,
+                       work.pass.loss_scale};
+      int squares = 0;
+      for (int layer = 0; layer <= shape_.hidden_layers; ++layer) squares += sums.squares_in(layer);
+      sums.shares = clamp(2 * gpu_.multiprocessors() / squares, 1, sums.count);
+      launch(gpu_, {squares * sums.shares, SpilledWork::kThreads}, add_spilled_gradients, sums);
+    });
+  }
+
   // Trains deterministically. Each block adds to its own copy of the gradients and the error sums,
   // and the copies are then added in a fixed order.
   void train_in_order(Grid grid, FusedWork work) {
     constexpr int kSums = sizeof(ErrorSums<float>) / sizeof(float);
     const int weights = shape_.weights();
     const int stride = work.block_stride = weights + kSums;
-    auto* own = static_cast<float*>(gpu_.scratch(grid.blocks * stride * sizeof(float)));
-    float* gradients = std::exchange(work.pass.weight_gradients, own);
-    auto* sums =
-        std::exchange(work.pass.head.sums, reinterpret_cast<ErrorSums<float>*>(own + weights));
-    launch(gpu_, grid, kernel_for(shape_, true), work);
-    add_rows(gpu_, own, grid.blocks, weights, stride, gradients);
-    if (sums != nullptr)
-      add_rows(gpu_, own + weights, grid.blocks, kSums, stride, reinterpret_cast<float*>(sums));
+    float* gradients = work.pass.weight_gradients;
+    auto* sums = reinterpret_cast<float*>(work.pass.head.sums);
+    in_parts(grid, work, stride * sizeof(float), [&](Grid part) {
+      auto* own = static_cast<float*>(gpu_.scratch(part.blocks * stride * sizeof(float)));
+      work.pass.weight_gradients = own;
+      work.pass.head.sums = reinterpret_cast<ErrorSums<float>*>(own + weights);
+      launch(gpu_, part, kernel_for(shape_, true), work);
+      add_rows(gpu_, own, part.blocks, weights, stride, gradients);
+      if (sums != nullptr) add_rows(gpu_, own + weights, part.blocks, kSums, stride, sums);
+    });
   }
 
   CudaDevice& gpu_;
   NetworkShape shape_;
+  bool spills_;
   Buffer<std::uint32_t> packed_;
   Buffer<std::uint32_t> half_table_;
+  Buffer<char> spilled_;
 };
 
 }  // namespace
@@ -179,7 +241,12 @@ std::unique_ptr<Network> make_fused_network(Device& device, const NetworkShape& 
   const auto width = static_cast<unsigned>(shape.width);
   const bool fits = std::has_single_bit(width) && width >= kTile && width <= 8 * kTile &&
                     shape.hidden_layers > 0 && warps_that_fit(gpu, SlabPlan::of(shape, true)) > 0;
-  return fits ? std::make_unique<FusedNetwork>(gpu, shape) : nullptr;
+  // With a single warp in a block, the layered network is faster.
+  constexpr int kMinWarps = 2;
+  const bool is_worthwhile =
+      fits && (should_spill(gpu, shape) ||
+               warps_that_fit(gpu, SlabPlan::of(shape, true)) >= kMinWarps || !has_cublas());
+  return is_worthwhile ? std::make_unique<FusedNetwork>(gpu, shape) : nullptr;
 }
 
 }  // namespace limn

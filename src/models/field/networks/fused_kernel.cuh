@@ -9,11 +9,13 @@
 // warps divide each weight matrix among them. Each sums the gradient of its part over all the
 // slabs, and adds that to global memory. Of the network's shape, only the width is a template
 // parameter.
+//
+// A large network instead spills its slabs to global memory, and a second kernel sums its weights'
+// gradients.
 #pragma once
 
 #include "models/field/encodings/grid_rows.cuh"
-#include "models/field/networks/fragments.cuh"
-#include "models/field/networks/network.h"
+#include "models/field/networks/weight_gradients.cuh"
 
 namespace limn {
 
@@ -45,6 +47,11 @@ struct SlabPlan {
     return plan;
   }
 
+  // For training that spills. The outputs take the place of the features.
+  static SlabPlan of_spilling(const NetworkShape& shape) {
+    return {0, 0, 0, shape.padded_outputs(), max(shape.inputs, shape.padded_outputs() + 16)};
+  }
+
   [[nodiscard]] LIMN_HOST_DEVICE int bytes() const { return columns * Slab::kColumnBytes; }
 };
 
@@ -61,11 +68,14 @@ struct FusedWork {
   // The number of floats between one block's gradients and error sums and the next block's. It is 0
   // if all blocks add to the same ones.
   int block_stride = 0;
+  // A batch may take several launches, each of which starts again in those and in `spilled`.
+  int first_block = 0;
+  SpilledSlabs spilled = {};
 };
 
 // One thread's view of its block's work, for a network that is kTiles tiles wide. A thread is
 // responsible for one sample in the encoding and the loss, and its warp does the products together.
-template <int kTiles, bool kTrains>
+template <int kTiles, bool kTrains, bool kSpills>
 class FusedBlock {
  public:
   __device__ FusedBlock(const FusedWork& work, char* shared)
@@ -75,6 +85,7 @@ class FusedBlock {
     encode();
     wait_for_previous_kernel();  // That kernel packs the weights.
     Hidden values = Hidden::product(slab(), shape_.inputs / kTile, forward_matrix(0));
+    if constexpr (kSpills) spill(0, shape_.inputs);
     for (int layer = 0;;) {
       activate(values, layer);
       if (++layer == shape_.hidden_layers) break;
@@ -82,7 +93,11 @@ class FusedBlock {
     }
     const float loss_scale = kTrains && pass_.loss_scale != nullptr ? *pass_.loss_scale : 1;
     finish_outputs(values, loss_scale);
-    if constexpr (kTrains) backward(pass_.gradient_factor / loss_scale);
+    if constexpr (kSpills) {
+      backward_spilling(pass_.gradient_factor / loss_scale);
+    } else if constexpr (kTrains) {
+      backward(pass_.gradient_factor / loss_scale);
+    }
   }
 
  private:
@@ -91,8 +106,9 @@ class FusedBlock {
   static constexpr int kUpToTwoTiles = kTiles > 1 ? 2 : 1;  // two tiles, if the width has that many
 
   __device__ static int warps() { return blockDim.x / kWarpSize; }
-  __device__ static std::int64_t sample() {
-    return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  [[nodiscard]] __device__ int block() const { return work_.first_block + blockIdx.x; }
+  [[nodiscard]] __device__ std::int64_t sample() const {
+    return std::int64_t{block()} * blockDim.x + threadIdx.x;
   }
 
   [[nodiscard]] __device__ bool under_pixels() const {
@@ -104,6 +120,16 @@ class FusedBlock {
   }
   [[nodiscard]] __device__ int hidden_column(int layer) const {
     return kTrains ? plan_.hidden + layer * kWidth : 0;
+  }
+  [[nodiscard]] __device__ Slab spilled(int column) const {
+    return work_.spilled.at(blockIdx.x * warps() + warp_, column);
+  }
+  // Copies the first columns of the slab to the spilled one, from its column `to` on.
+  __device__ void spill(int to, int columns) const {
+    for (int first = 0; first < columns; first += 8)
+      spilled(to).template at<uint4>(lane_index(), first) =
+          slab().template at<uint4>(lane_index(), first);
+    __syncwarp();
   }
   // A uint4 holds eight float16 weights.
   [[nodiscard]] __device__ const uint4* forward_matrix(int layer) const {
@@ -139,7 +165,7 @@ class FusedBlock {
   __device__ void encode() {
     if (under_pixels()) {
       // The block's warps are the rows of a tile of pixels, or of a part of one.
-      const int first_row = blockIdx.x * warps();
+      const int first_row = block() * warps();
       corner_ = pass_.pixels.corner(first_row / kMaxFusedWarps);
       corner_.top += first_row % kMaxFusedWarps;
       row_ = pass_.pixels.place(corner_.left + lane_index(), corner_.top + warp_);
@@ -229,8 +255,9 @@ class FusedBlock {
   // Applies the activation in place. In training it also leaves what the backward pass needs in the
   // slab.
   __device__ void activate(Hidden& values, int layer) const {
-    const Slab own = slab(hidden_column(layer));
-    if (shape_.activation == Activation::kRelu) {
+    const Slab own =
+        kSpills ? spilled(work_.spilled.input_column(layer + 1)) : slab(hidden_column(layer));
+    if (kSpills || shape_.activation == Activation::kRelu) {
       values.for_each([](Fragment& tile, int, int) {
 #pragma unroll
         for (std::uint32_t& word : tile.words) word = rectified(word);
@@ -348,8 +375,29 @@ class FusedBlock {
       gradients = gradients.template times<kTiles>({backward_matrix(layer), kTiles});
     }
     add_weight_gradients<kTiles == 8 ? 2 : 1, 1>(0, hidden_column(0), 0, factor);
-    if (pass_.grid != nullptr || pass_.halves.pairs > 0 || !pass_.feature_gradients.is_absent())
-      pass_to_encoding(gradients, factor);
+    pass_to_encoding(gradients, factor);
+  }
+
+  // The same for a network of ReLU that spills, which leaves its weights' gradients for later.
+  __device__ void backward_spilling(float factor) const {
+    int layer = shape_.hidden_layers;
+    __syncwarp();
+    spill(work_.spilled.gradient_column(layer), shape_.padded_outputs());
+    Hidden gradients =
+        Hidden::product(slab(), shape_.padded_outputs() / kTile, backward_matrix(layer));
+    while (true) {
+      const Slab kept = spilled(work_.spilled.input_column(layer--));
+      gradients.for_each([&](Fragment& tile, int s, int c) {
+#pragma unroll
+        for (int i = 0; i < 4; ++i)
+          tile.words[i] =
+              as_word(__hmul2(as_half2(tile.words[i]), is_positive(kept.word(s, c, i))));
+      });
+      gradients.store(spilled(work_.spilled.gradient_column(layer)));
+      if (layer == 0) break;
+      gradients = gradients.template times<kTiles>({backward_matrix(layer), kTiles});
+    }
+    pass_to_encoding(gradients, factor);
   }
 
   // Multiplies a layer's gradients by its activation's derivatives.
@@ -385,45 +433,15 @@ class FusedBlock {
       }
       const int used_rows = layer == shape_.hidden_layers ? shape_.outputs : rows;
       float* matrix = of_block(pass_.weight_gradients) + shape_.first_weight(layer);
-#pragma unroll
-      for (int i = 0; i < 2 * kDown; ++i) {
-        const int row = top + i / 2 * kTile + Fragment::row(i % 2);
-        if (row >= used_rows) continue;
-#pragma unroll
-        for (int j = 0; j < 2 * kAcross; ++j) {
-          const float* pair = sums[i / 2][j] + i % 2 * 2;
-          add_atomically<2>(matrix + row * columns + left + 8 * j + Fragment::column(0),
-                            {factor * pair[0], factor * pair[1]});
-        }
-      }
-    }
-  }
-
-  // Adds gradients^T * inputs for the samples of one slab. The sums are tiles of 16x8, so
-  // kHalfTiles is twice the number of whole tiles across.
-  template <int kDown, int kHalfTiles>
-  __device__ static void add_outer_products(float (&sums)[kDown][kHalfTiles][4], Slab gradients,
-                                            Slab inputs) {
-#pragma unroll
-    for (int s = 0; s < kWarpTiles; ++s) {
-      Fragment left[kDown];
-#pragma unroll
-      for (int i = 0; i < kDown; ++i) left[i] = gradients.load_transposed<Fragment>(s, i);
-#pragma unroll
-      for (int j = 0; j < kHalfTiles; j += 2) {
-        const auto right = inputs.load_transposed<RightFragment>(s, j / 2);
-#pragma unroll
-        for (int i = 0; i < kDown; ++i) {
-          multiply_add(sums[i][j], left[i], right.top);
-          multiply_add(sums[i][j + 1], left[i], right.bottom);
-        }
-      }
+      add_to_matrix<false>(sums, factor, {top, left, used_rows, columns}, matrix);
     }
   }
 
   // Backpropagates through the first matrix to the features. It then adds their gradients to the
   // grid's table, or writes them out for an encoding that runs outside this kernel.
   __device__ void pass_to_encoding(const Hidden& gradients, float factor) const {
+    if (pass_.grid == nullptr && pass_.halves.pairs == 0 && pass_.feature_gradients.is_absent())
+      return;
     const PackedMatrix matrix{backward_matrix(0), shape_.inputs / kTile};
     // Zero times an infinity or a NaN is NaN, so this sum stays zero only while every gradient is
     // finite. An overflow is reported in the first weight's gradient, as Network::run() promises.
@@ -482,13 +500,13 @@ class FusedBlock {
 
 // The launch bounds ask for as many blocks on a multiprocessor as still leave each thread enough
 // registers for its layers.
-template <int kTiles, bool kTrains>
+template <int kTiles, bool kTrains, bool kSpills = false>
 __global__ void __launch_bounds__(kMaxFusedThreads, kTiles == 8   ? 1
                                                     : kTiles == 4 ? (kTrains ? 2 : 3)
                                                                   : 4)
     run_fused_network(const __grid_constant__ FusedWork work) {
   extern __shared__ __align__(128) char shared[];
-  FusedBlock<kTiles, kTrains>(work, shared).run();
+  FusedBlock<kTiles, kTrains, kSpills>(work, shared).run();
 }
 
 }  // namespace limn

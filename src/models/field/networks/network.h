@@ -93,6 +93,10 @@ struct NetworkPass {
   }
 };
 
+// The most memory that a GPU's fused network takes for spilled activations, or for the copies of
+// its gradients in a deterministic fit.
+inline constexpr std::int64_t kMaxScratchBytes = 1 << 27;
+
 // Runs networks of one shape on one device. It holds scratch memory, but no weights.
 class Network {
  public:
