@@ -121,8 +121,7 @@ ScratchFolder::~ScratchFolder() {
 
 Path test_data(const Path& name) {
   const char* root = std::getenv("LIMN_TEST_DATA");
-  const Path path = root != nullptr ? Path(root) / "data" / name : Path();
-  return std::filesystem::exists(path) ? path : Path();
+  return root != nullptr ? Path(root) / "data" / name : Path();
 }
 
 double median_of(std::vector<double> values) {
@@ -147,7 +146,7 @@ int bench(const Options& options) {
   const std::string no_large_image = large_path(options).empty() ? "an image, through --large" : "";
   const std::string no_mesh = mesh_path(options).empty() ? "a mesh, through --mesh" : "";
   const std::string no_bonsai =
-      !bonsai_path().empty() ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
+      std::filesystem::exists(bonsai_path()) ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
   // The memory benchmark comes first, before any other has loaded kernels.
   const std::vector<Benchmark> all{
       {"memory", bench_memory, no_gpu},
@@ -178,7 +177,7 @@ int bench(const Options& options) {
       {"folder", bench_folder, ""},
       {"launch", bench_launch, ""},
       {"viewer", bench_viewer, has_display() ? "" : "a display"},
-      {"viewer-3d", bench_viewer_in_3d,
+      {"viewer-volumes", bench_viewer_in_3d,
        !has_display()    ? "a display"
        : no_mesh.empty() ? no_bonsai
                          : no_mesh},

@@ -71,7 +71,9 @@ Image mosaic(std::span<const Image> images, int width, int height) {
 }
 
 Path large_path(const Options& options) {
-  return options.large.empty() ? test_data("large/albert.jpg") : options.large;
+  if (!options.large.empty()) return options.large;
+  const Path usual = test_data("large/albert.jpg");
+  return std::filesystem::exists(usual) ? usual : Path();
 }
 
 void bench_packed(const Bench& bench) {

@@ -9,8 +9,9 @@ struct VolumeScan {
   Domain volume;
   RayGeometry geometry;
   DetectorRows rows;
-  // Work goes in parts of at most about this many values, which bounds the scratch memory.
-  std::int64_t max_part_values = 1 << 25;
+  // Work goes in parts of at most about this many values, which bounds the scratch memory. Each
+  // part of the views is paired with each of the volume, so a large volume gets larger parts.
+  std::int64_t max_part_values = max<std::int64_t>(volume.shape().pixels() / 8, 1 << 25);
 
   [[nodiscard]] int views() const { return static_cast<int>(geometry.degrees.size()); }
   [[nodiscard]] Domain projections() const {

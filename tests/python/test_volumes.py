@@ -58,8 +58,9 @@ def test_a_meshs_file_is_fitted_and_its_surface_saved(tmp_path):
     assert np.median(off) < 0.03
 
 
-CORNERS = np.array([[0, 0, 0], [2, 0, 0], [0, 2, 0], [0, 0, 2]]) + [10.0, -5, 3]
+CORNERS = np.array([[0, 0, 0], [2, 0, 0], [0, 2, 0], [0, 0, 2]]) + np.array([10.0, -5, 3])
 FACES = np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]])
+FLOOR = CORNERS[0] + np.random.default_rng(0).uniform([0.3, 0.3, 0], [0.7, 0.7, 0], (99, 3))
 
 
 @pytest.fixture(scope="module")
@@ -69,8 +70,9 @@ def tetrahedron():
 
 def test_vertices_and_faces_are_fitted_in_their_own_coordinates(tetrahedron):
     assert tetrahedron.surface_scores().iou > 0.97
-    points = CORNERS[0] + np.array([[0.5, 0.5, 0.1], [0.5, -0.1, 0.5]])
-    np.testing.assert_allclose(tetrahedron.distance(points), [-0.1, 0.1], atol=0.02)
+    for height in (-0.05, 0.05):
+        points = FLOOR + np.array([0, 0, height])
+        assert tetrahedron.distance(points).mean() == pytest.approx(-height, abs=0.01)
     vertices, faces = tetrahedron.surface(48)
     a, b, c = (vertices - CORNERS[0])[faces].transpose(1, 0, 2)
     assert (a * np.cross(b, c)).sum() / 6 == pytest.approx(8 / 6, rel=0.05)
@@ -82,10 +84,9 @@ def test_a_meshs_field_is_a_module_with_gradients_to_its_points(tetrahedron, tmp
 
     tetrahedron.save(tmp_path / "a.limn")
     field = limn.torch.load(tmp_path / "a.limn", "cpu")
-    floor = CORNERS[0] + np.random.default_rng(0).uniform([0.3, 0.3, 0], [0.7, 0.7, 0], (99, 3))
-    points = torch.tensor(floor, dtype=torch.float32, requires_grad=True)
+    points = torch.tensor(FLOOR, dtype=torch.float32, requires_grad=True)
     distances = field(points)
-    np.testing.assert_allclose(distances.detach(), tetrahedron.distance(floor), atol=2e-3)
+    np.testing.assert_allclose(distances.detach(), tetrahedron.distance(FLOOR), atol=2e-3)
     (normals,) = torch.autograd.grad(distances.sum(), points, create_graph=True)
     np.testing.assert_allclose(normals.detach().mean(0), [0, 0, -1], atol=0.15)
     (normals.norm(dim=1) - 1).square().mean().backward()

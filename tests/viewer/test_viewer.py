@@ -1,7 +1,6 @@
 """The real viewer, in a real window on a virtual display."""
 
 import csv
-import itertools
 import json
 import os
 import re
@@ -373,13 +372,15 @@ def test_a_mesh_is_orbited_cut_and_exported(open_viewer, limn):
     )
     viewer = open_viewer("a.obj", *(word for change in changes for word in ("--set", change)))
     viewer.settle()
-    views = [viewer.view()]
+    first = viewer.view()
     viewer.drag("picture", 0.5, 0.56)
-    views.append(viewer.view())
-    for clicks in (("surface style", "surface style/Normals"), ("cut", "cut/Cut at y")):
-        viewer.click(*clicks)
-        views.append(viewer.view())
-    assert all(abs(old - new).mean() > 0.5 for old, new in itertools.pairwise(views))
+    orbited = viewer.view()
+    assert abs(orbited - first).mean() > 0.5
+    viewer.click("surface style", "surface style/Normals")
+    assert abs(viewer.view() - orbited).mean() > 5
+    viewer.click("surface style", "surface style/Shaded", "cut", "cut/Cut at y")
+    redness = -np.diff(viewer.view()[..., ::2])
+    assert (redness > 60).mean() > (redness < -60).mean() > 0.002
     viewer.click("Export", "Export/Surface as .obj")
     assert viewer.take("fit.obj").read_text().count("\nf ") > 10000
     viewer.quit()
