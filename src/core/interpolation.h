@@ -1,6 +1,7 @@
 // The steps of linear interpolation, each in the fewest of a GPU's instructions.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "core/portable.h"
@@ -25,6 +26,14 @@ LIMN_HOST_DEVICE float saturated_multiply_add(float a, float b, float c) {
   return a;
 #else
   return clamp(a * b + c, 0, 1);
+#endif
+}
+
+// Asks a GPU to bring this address into its cache. The address may be invalid.
+LIMN_HOST_DEVICE void prefetch([[maybe_unused]] const float* values,
+                               [[maybe_unused]] std::ptrdiff_t index) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(values + index));
 #endif
 }
 

@@ -124,8 +124,14 @@ LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   const int first_row = static_cast<int>(thread) % stride;
   const int line = static_cast<int>(thread) / stride;
   const ConeRays rays = pass.rays[line];
-  const std::ptrdiff_t across =
-      pass.voxel_line(rays.is_steep ? 1 : 0, rays.is_steep ? 0 : 1) - pass.voxel_line(0, 0);
+  const auto offset_to = [&](int x, int y) {
+    return pass.voxel_line(x, y) - pass.voxel_line(0, 0);
+  };
+  const std::ptrdiff_t across = rays.is_steep ? offset_to(1, 0) : offset_to(0, 1);
+  // Between them, the threads prefetch about the two columns of voxels that the next line needs.
+  const std::ptrdiff_t ahead = (rays.is_steep ? offset_to(0, 1) : offset_to(1, 0)) +
+                               (static_cast<int>(rint(rays.slope)) + first_row % 2) * across +
+                               first_row / 2 * 2 * pass.voxels.length / stride;
   // Counting from the middle ray halves the rounding errors.
   constexpr int kMiddleRay = kRaysPerThread / 2;
   const auto middle_row = static_cast<float>(first_row + kMiddleRay * stride);
@@ -135,6 +141,7 @@ LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
     const auto span = static_cast<float>(pass.voxels.length + 1);
     const float middle = (pass.height_of(middle_row, at.pitch) + 1) / span;
     const float rise = static_cast<float>(stride) * at.pitch / span;
+    prefetch(at.left, ahead);
     // All the loads come before any use.
     float corners[kRaysPerThread][4];
     float ups[kRaysPerThread];

@@ -369,6 +369,7 @@ def test_a_mesh_is_orbited_cut_and_exported(open_viewer, limn):
         "train.steps=100",
         "network.n_neurons=16",
         "encoding.n_levels=3",
+        "optimizer.learning_rate=0.01",
     )
     viewer = open_viewer("a.obj", *(word for change in changes for word in ("--set", change)))
     viewer.settle()

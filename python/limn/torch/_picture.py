@@ -4,7 +4,7 @@ import functools
 import math
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -73,7 +73,7 @@ class Picture(torch.nn.Module):
         """Makes splats, waves, triangles or pixels from arrays or tensors like `Fit.arrays`'s."""
         from limn.torch.pictures import load  # That module needs this one.
 
-        picture = load(fitting.Fit(native_of_arrays(arrays, "cpu")), device)
+        picture = cast(Picture, load(fitting.Fit(native_of_arrays(arrays, "cpu")), device))
         picture._has_target = False
         return picture
 
