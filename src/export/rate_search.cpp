@@ -28,10 +28,11 @@ RateSearch::RateSearch(const Trainer& trainer, std::int64_t bytes) : bytes_(byte
                                      ? tunable("pack.gpu_steps_per_sweep", 17)
                                      : tunable("pack.cpu_steps_per_sweep", 100);
   // A sweep takes longer at a higher rate, so there are fewer.
+  constexpr double kRateExponent = 0.7;
   const double bits_per_pixel =
       8 * static_cast<double>(bytes) / static_cast<double>(trainer.shape().pixels());
   const double sweeps = static_cast<double>(trainer.steps()) / steps_per_sweep /
-                        std::sqrt(std::clamp(bits_per_pixel, 0.25, 4.0));
+                        std::pow(std::clamp(bits_per_pixel, 0.25, 4.0), kRateExponent);
   sweeps_ = static_cast<int>(std::min<double>(sweeps, kMaxSweeps));
   if (sweeps_ >= kMinSweeps && minimizes_squared_error(trainer))
     search_ = trainer.model().search_quantized(trainer.problem().objective({}));
@@ -45,9 +46,11 @@ void RateSearch::run(std::span<float> parameters, float step,
   // A short search has no time to recover from much heat, and far more heat melts any fit.
   constexpr double kMaxTemperature = 0.11;
   const double first_temperature =
-      std::min(tunable("pack.temperature_per_doubling", 0.0224) *
+      std::min(tunable("pack.temperature_per_doubling", 0.02) *
                    std::log2(static_cast<double>(sweeps_) / kMinSweeps),
                kMaxTemperature);
+  // Far above the price of a bit, heat favours ever costlier splats, and the file swells for good.
+  constexpr double kMaxTemperatureOverPrice = 1.8;
   const double cooling_end = tunable("pack.cooling_end", 0.9);
   // The logarithm of the price moves by this times that of the size's error.
   const double feedback = tunable("pack.feedback", 24);
@@ -64,8 +67,9 @@ void RateSearch::run(std::span<float> parameters, float step,
   double price = first_price;
   for (int stage = 0; stage < stages; ++stage) {
     const double heat = std::max(1 - (stage + 0.5) / (cooling_end * stages), 0.0);
-    search_->run({(stage + 1) * sweeps_ / stages - stage * sweeps_ / stages,
-                  static_cast<float>(price), static_cast<float>(heat * first_temperature)});
+    search_->run(
+        {(stage + 1) * sweeps_ / stages - stage * sweeps_ / stages, static_cast<float>(price),
+         static_cast<float>(heat * std::min(first_temperature, kMaxTemperatureOverPrice * price))});
     if (stage == stages * 3 / 4) {
       search_->store(parameters);
       overhead = exact_size() - search_->bytes();
