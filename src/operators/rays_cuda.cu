@@ -1,5 +1,6 @@
 // The GPU kernels of the ray transform and its transpose.
 #include "compute/launch.cuh"
+#include "core/interpolation.h"
 #include "operators/ray_math.h"
 
 namespace limn {
@@ -41,20 +42,33 @@ __global__ void __launch_bounds__(kWarps* kWarpSize) project_rays(RayPass<View> 
   pass.result(pass.sinogram, at.plane, at.x, at.y) = sum;
 }
 
-template <typename View, int kTaps>
+// A thread takes a run of pixels down a column. It finds each ray that passes by the run only once.
+template <typename View>
 __global__ void __launch_bounds__(kWarps* kWarpSize) back_project_pixels(RayPass<View> pass) {
   static_assert(kRowsPerBlock == kWarps);
   __shared__ float parts[kWarps][kRowsPerBlock][kWarpSize];
   const ThreadPosition at(pass.picture.width, divide_up(pass.picture.height, kRowsPerBlock));
   wait_for_previous_kernel();
   float sums[kRowsPerBlock] = {};
+  // Beyond the picture, a point might lie behind a fan's source.
+  const auto x = static_cast<float>(min(at.x, pass.picture.width - 1));
+  const auto top = static_cast<float>(at.y * kRowsPerBlock);
+  const float bottom = min(top + (kRowsPerBlock - 1), static_cast<float>(pass.picture.height - 1));
+  const auto last_bin = static_cast<float>(pass.sinogram.width - 1);
   for (int number = warp_index(); number < pass.sinogram.height; number += kWarps) {
     const View view = pass.views[number];
-    const float* line = pass.rows.line(at.plane, number);
+    const float ends[] = {view.bin(x, top), view.bin(x, bottom)};
+    const float last = min(max(ends[0], ends[1]) + pass.footprint, last_bin);
+    const FloorIndex before(clamp(min(ends[0], ends[1]) - pass.footprint, -1, last_bin));
+    const float* value = before.in(pass.rows.line(at.plane, number) + 1);
+#pragma unroll 1
+    for (float bin = before.value() + 1; bin <= last; ++bin) {
+      const auto ray = view.ray(bin);
+      const float own = ray.step * *value++;
+      const float offset = ray.crossing(ray.is_steep ? top : x) - (ray.is_steep ? x : top);
+      const float per_row = ray.is_steep ? ray.slope : -1;
 #pragma unroll
-    for (int k = 0; k < kRowsPerBlock; ++k) {
-      sums[k] += pass.template back_project_view<kTaps>(
-          view, line, static_cast<float>(at.x), static_cast<float>(at.y * kRowsPerBlock + k));
+      for (int k = 0; k < kRowsPerBlock; ++k) sums[k] += hat(offset + k * per_row) * own;
     }
   }
 #pragma unroll
@@ -85,7 +99,7 @@ template <typename View>
 void GpuRays<View>::back_project(Device& device, const RayPass<View>& pass) {
   launch(CudaDevice::of(device),
          grid_for(pass.planes, pass.picture.width, divide_up(pass.picture.height, kRowsPerBlock)),
-         pass.taps == 2 ? back_project_pixels<View, 2> : back_project_pixels<View, 0>, pass);
+         back_project_pixels<View>, pass);
 }
 
 template struct GpuRays<ParallelView>;

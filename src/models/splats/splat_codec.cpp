@@ -152,12 +152,12 @@ CodedSplats CodedSplats::of(CpuDevice& cpu, const SplatLattice& lattice,
     const auto own = std::span(order).subspan(bands.start_of(band), bands.size_of(band));
     std::vector<SplatSymbols> sorted(own.size());
     for (std::size_t i = 0; i < own.size(); ++i) sorted[i] = splats[own[i].back()];
-    std::vector<SplatContext> contexts(own.size());
+    std::vector<SplatContext> in_order(own.size());
     RangeEncoder encoder;
-    code_splat_band(encoder, lattice, sorted, coded.weights[band], contexts.data());
+    code_splat_band(encoder, lattice, sorted, coded.weights[band], in_order.data());
     coded.bands[band] = encoder.finish();
     for (std::size_t i = 0; i < own.size(); ++i)
-      (coded.contexts[own[i].back()] = contexts[i]).band = static_cast<int>(band);
+      (coded.contexts[own[i].back()] = in_order[i]).band = static_cast<int>(band);
   });
   return coded;
 }

@@ -77,34 +77,57 @@ class GridPoint {
 
   // Interpolates kCount pairs of features, from pair `first` on. All their loads are issued before
   // any is used, so that the latencies overlap. Pairs past the grid's last are zeros.
+  //
+  // The whole warp must call this. Two adjacent lanes share their two points, and each takes one
+  // side of both cells along the first axis, so that their loads mostly merge into one request.
   template <int kCount>
   __device__ void gather(int first, float2 (&features)[kCount]) const {
-    float2 corners[kCount][kCorners];
-    GridPlace places[kCount][3] = {};
+    constexpr int kSideCorners = kCorners / 2;
+    const int side = lane_index() & 1;
+    float2 corners[2][kCount][kSideCorners];
+    GridPlace places[2][kCount][3] = {};
 #pragma unroll
-    for (int k = 0; k < kCount; ++k) {
-      const GridPair pair(grid_, min(first + k, grid_.pairs() - 1));
-      locate(pair, units_, places[k]);
-      std::uint32_t entries[kCorners];
-      pair.with_indexing([&](auto entry) {
+    for (int point = 0; point < 2; ++point) {
+      float units[kDims];
 #pragma unroll
-        for (int c = 0; c < kCorners; ++c) entries[c] = entry_at(entry, places[k], c);
-      });
+      for (int axis = 0; axis < kDims; ++axis)
+        units[axis] = __shfl_sync(kWholeWarp, units_[axis], lane_index() - side + point);
 #pragma unroll
-      for (int c = 0; c < kCorners; ++c) {
-        corners[k][c] = __ldg(reinterpret_cast<const float2*>(pair.in(grid_.table, entries[c])));
+      for (int k = 0; k < kCount; ++k) {
+        const GridPair pair(grid_, min(first + k, grid_.pairs() - 1));
+        locate(pair, units, places[point][k]);
+        std::uint32_t entries[kSideCorners];
+        pair.with_indexing([&](auto entry) {
+#pragma unroll
+          for (int c = 0; c < kSideCorners; ++c)
+            entries[c] = entry_at(entry, places[point][k], 2 * c + side);
+        });
+#pragma unroll
+        for (int c = 0; c < kSideCorners; ++c)
+          corners[point][k][c] =
+              __ldg(reinterpret_cast<const float2*>(pair.in(grid_.table, entries[c])));
       }
     }
 #pragma unroll
     for (int k = 0; k < kCount; ++k) {
+      float2 parts[2];
 #pragma unroll
-      for (int axis = kDims - 1; axis >= 0; --axis) {
+      for (int point = 0; point < 2; ++point) {
+        float2* own = corners[point][k];
+        const GridPlace* place = places[point][k];
 #pragma unroll
-        for (int c = 0; c < 1 << axis; ++c) {
-          corners[k][c] = blend(corners[k][c], corners[k][c + (1 << axis)], places[k][axis].weight);
+        for (int axis = kDims - 1; axis > 0; --axis) {
+#pragma unroll
+          for (int c = 0; c < 1 << (axis - 1); ++c)
+            own[c] = blend(own[c], own[c + (1 << (axis - 1))], place[axis].weight);
         }
+        parts[point] = (side != 0 ? place[0].weight : 1 - place[0].weight) * own[0];
       }
-      features[k] = first + k < grid_.pairs() ? corners[k][0] : float2{};
+      const float2 sent = side != 0 ? parts[0] : parts[1];
+      const float2 sum =
+          (side != 0 ? parts[1] : parts[0]) +
+          float2{__shfl_xor_sync(kWholeWarp, sent.x, 1), __shfl_xor_sync(kWholeWarp, sent.y, 1)};
+      features[k] = first + k < grid_.pairs() ? sum : float2{};
     }
   }
 
