@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "config/angle_list.h"
+#include "core/frames.h"
 #include "limn/image_files.h"
 #include "operators/catalog.h"
 
@@ -84,12 +85,10 @@ Array load_field(const Path& path) {
   const Image image = std::filesystem::is_directory(path) ? ImageReader{"zyx"}.load(path)
                                                           : load_plain_numbers(path, true);
   const Shape frame = image.domain().slice();
-  const bool is_scaled = image.bit_depth < 32 && extension_of(path) != ".npy";
-  const float factor =
-      (is_scaled ? image.max_code() : 1) / static_cast<float>(image.domain().depth());
-  Array mean{{frame.height, frame.width, frame.channels}, std::vector<float>(frame.values())};
-  for (std::size_t i = 0; i < image.values.size(); ++i)
-    mean.values[i % mean.values.size()] += factor * image.values[i];
+  Array mean{{frame.height, frame.width, frame.channels}, mean_frame(image.values, frame.values())};
+  if (image.bit_depth < 32 && extension_of(path) != ".npy") {
+    for (float& value : mean.values) value *= image.max_code();
+  }
   return mean;
 }
 

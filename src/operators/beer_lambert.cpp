@@ -1,6 +1,7 @@
 // The Beer-Lambert law, which turns line integrals into the intensities that a detector counts.
 #include <algorithm>
 
+#include "core/frames.h"
 #include "limn/operators.h"
 #include "operators/curve.h"
 #include "operators/kind_settings.h"
@@ -44,8 +45,7 @@ bool has_fields(const Settings& link) {
 std::vector<float> field_of_view(const SettingFile& file, const Domain& measured) {
   const Shape slice = measured.slice();
   const std::int64_t size = measured.is_volume() ? slice.values() : slice.index(0, 1);
-  std::vector<float> field(size);
-  if (!file.content) return field;
+  if (!file.content) return std::vector<float>(size);
   const Array& given = *file.content;
   if (given.shape.size() != 3 || given.shape[1] != slice.width ||
       given.shape[2] != slice.channels ||
@@ -55,10 +55,7 @@ std::vector<float> field_of_view(const SettingFile& file, const Domain& measured
         to_string(Extents{measured.is_volume() ? slice.height : 1, slice.width, slice.channels}),
         ", got ", to_string(given.shape));
   }
-  const auto frames = static_cast<float>(std::ssize(given.values) / size);  // NOLINT
-  for (std::int64_t i = 0; i < std::ssize(given.values); ++i)
-    field[i % size] += given.values[i] / frames;
-  return field;
+  return mean_frame(given.values, size);
 }
 
 // Turns counts into what an even detector with no dark current would give. A pixel that the flat

@@ -33,6 +33,19 @@ struct Ray {
   }
 };
 
+// A ray as the GPU's back-projector takes it. The weight of pixel (x, y) is `step` times a hat
+// function of per_x * x + per_y * y + start.
+struct alignas(16) RayOffsets {
+  float per_x;
+  float per_y;
+  float start;
+  float step;
+
+  static LIMN_HOST_DEVICE RayOffsets of(const Ray<float, bool>& ray) {
+    return {ray.is_steep ? -1 : ray.slope, ray.is_steep ? ray.slope : -1, ray.start, ray.step};
+  }
+};
+
 // One view of a parallel beam. Pixel centres lie at whole coordinates. Like FanView, it has three
 // functions: ray() gives the ray to a detector bin, bin() gives the bin that a point projects onto,
 // and magnification() gives how much larger a point appears than one at the axis.
@@ -135,6 +148,8 @@ struct RayPass {
   PaddedLines rows;     // the input
   PaddedLines columns;  // the input transposed, which only a projection needs
   float* out;
+  // A fan's rays take long to find, so a GPU lists them, for each view and bin.
+  const RayOffsets* listed = nullptr;
 
   // Integrates along a ray, over every `stride`-th line from `first` on.
   template <typename Real, typename Mask>
@@ -154,14 +169,13 @@ struct RayPass {
     return sum * ray.step;
   }
 
-  // Returns what one view's row of the sinogram, `line`, adds to pixel (x, y). kTaps is `taps` if
-  // that is known at compile time, and otherwise 0.
-  template <int kTaps, typename Real>
+  // Returns what one view's row of the sinogram, `line`, adds to pixel (x, y).
+  template <typename Real>
   [[nodiscard]] LIMN_HOST_DEVICE Real back_project_view(const View& view, const float* line, Real x,
                                                         Real y) const {
     Real bin = floor(view.bin(x, y) - footprint);
     Real sum = 0.0F;
-    for (int tap = 0; tap < (kTaps > 0 ? kTaps : taps); ++tap) {
+    for (int tap = 0; tap < taps; ++tap) {
       bin += 1.0F;
       sum += view.ray(bin).weight(x, y) * gather(line, rows.clamped(bin));
     }

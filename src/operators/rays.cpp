@@ -69,6 +69,11 @@ LIMN_HOST_DEVICE void fbp_pixel(std::int64_t index, RayPass<View> pass, const fl
   pass.result(pass.picture, channel, column, row) = sum;
 }
 
+LIMN_HOST_DEVICE void list_fan_ray(std::int64_t index, const FanView* views, int bins,
+                                   RayOffsets* listed) {
+  listed[index] = RayOffsets::of(views[index / bins].ray(static_cast<float>(index % bins)));
+}
+
 template <typename View>
 class RayTransform final : public LinearOperator {
  public:
@@ -78,6 +83,7 @@ class RayTransform final : public LinearOperator {
         sinogram_(sinogram),
         geometry_(geometry),
         views_(device),
+        listed_(device),
         picture_rows_(device),
         picture_columns_(device),
         sinogram_rows_(device),
@@ -88,6 +94,11 @@ class RayTransform final : public LinearOperator {
     for (const double degrees : geometry.degrees)
       views.push_back(view_at<View>(degrees, geometry, picture));
     views_ = {device, views};
+    if constexpr (std::is_same_v<View, FanView>) {
+      listed_.resize(device.is_cuda() ? sinogram.pixels() : 0);
+      for_each<list_fan_ray>(device, std::ssize(listed_), views_.data(), sinogram.width,
+                             listed_.data());
+    }
   }
 
   void forward(const Batch& batch) override {
@@ -191,7 +202,8 @@ class RayTransform final : public LinearOperator {
                        static_cast<int>(std::ceil(2 * footprint)),
                        {nullptr, shape.height, shape.width},
                        {nullptr, shape.width, shape.height},
-                       batch.out};
+                       batch.out,
+                       listed_.data()};
     const auto allocate = [&](Buffer<float>& memory, PaddedLines& lines) {
       memory.resize(pass.planes * lines.plane_size());
       lines.values = memory.data();
@@ -226,6 +238,7 @@ class RayTransform final : public LinearOperator {
   Shape sinogram_;
   RayGeometry geometry_;
   Buffer<View> views_;
+  Buffer<RayOffsets> listed_;
   Buffer<float> picture_rows_;
   Buffer<float> picture_columns_;
   Buffer<float> sinogram_rows_;

@@ -61,14 +61,16 @@ __global__ void __launch_bounds__(kWarps* kWarpSize) back_project_pixels(RayPass
     const float last = min(max(ends[0], ends[1]) + pass.footprint, last_bin);
     const FloorIndex before(clamp(min(ends[0], ends[1]) - pass.footprint, -1, last_bin));
     const float* value = before.in(pass.rows.line(at.plane, number) + 1);
+    int listed = number * pass.sinogram.width + static_cast<int>(before.value()) + 1;
 #pragma unroll 1
     for (float bin = before.value() + 1; bin <= last; ++bin) {
-      const auto ray = view.ray(bin);
+      const RayOffsets ray =
+          std::is_same_v<View, FanView> ? pass.listed[listed++] : RayOffsets::of(view.ray(bin));
       const float own = ray.step * *value++;
-      const float offset = ray.crossing(ray.is_steep ? top : x) - (ray.is_steep ? x : top);
-      const float per_row = ray.is_steep ? ray.slope : -1;
+      const float offset = ray.per_x * x + (ray.per_y * top + ray.start);
 #pragma unroll
-      for (int k = 0; k < kRowsPerBlock; ++k) sums[k] += hat(offset + k * per_row) * own;
+      for (int k = 0; k < kRowsPerBlock; ++k)
+        sums[k] += hat(k == 0 ? offset : offset + k * ray.per_y) * own;
     }
   }
 #pragma unroll

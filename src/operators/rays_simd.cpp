@@ -46,8 +46,8 @@ LIMN_SIMD_ENTRY void RaySimd<kSet, View>::back_project(const RayPass<View>& pass
       const View view = pass.views[number];
       const float* line = pass.rows.line(plane, number);
       for (int i = 0; i < vectors; ++i) {
-        sums[i] += pass.template back_project_view<0>(view, line, counting_from(left + i * kLanes),
-                                                      Lanes(static_cast<float>(y)));
+        sums[i] += pass.back_project_view(view, line, counting_from(left + i * kLanes),
+                                          Lanes(static_cast<float>(y)));
       }
     }
     for (int i = 0; i < vectors; ++i)

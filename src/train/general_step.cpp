@@ -32,17 +32,23 @@ struct PriorInputs {
   const float* pulled_back;          // the loss's gradient in the picture, which may be `gradient`
   float* gradient;
   float* residual;
+
+  // The ratio of residual to gradient in the measurement. For L2, it is one half.
+  [[nodiscard]] LIMN_HOST_DEVICE float residual_scale() const {
+    return sqrt((measured->squared_residual + 1e-20F) / (measured->squared_gradient + 4e-20F));
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE float prior_gain() const {
+    return follows_loss ? 0.5F / residual_scale() : 1;
+  }
 };
 
 // Scales one pixel's gradient and adds the prior's. Densification needs a residual in the picture,
-// which an operator does not give. So the whole gradient stands in for it, scaled by the ratio of
-// residual to gradient in the measurement. For L2, that ratio is one half.
+// which an operator does not give. So the whole gradient stands in for it, times residual_scale().
 template <int kChannels>
 LIMN_HOST_DEVICE ErrorSums<float> add_prior(std::int64_t pixel, PriorInputs inputs) {
   const Shape shape = inputs.shape;
-  const float residual_scale = sqrt((inputs.measured->squared_residual + 1e-20F) /
-                                    (inputs.measured->squared_gradient + 4e-20F));
-  const float gain = inputs.follows_loss ? 0.5F / residual_scale : 1;
+  const float residual_scale = inputs.residual_scale();
+  const float gain = inputs.prior_gain();
   const float tv = gain * inputs.tv + inputs.tv_term;
   float tv_gradient[kChannels] = {};
   if (tv > 0) {
@@ -70,10 +76,7 @@ LIMN_HOST_DEVICE ErrorSums<float> add_prior(std::int64_t pixel, PriorInputs inpu
 // The same for a volume, or for many channels, but without the residual.
 LIMN_HOST_DEVICE void add_voxel_prior(std::int64_t voxel, PriorInputs inputs, Shape slice,
                                       int depth) {
-  const float gain = inputs.follows_loss
-                         ? 0.5F * sqrt((inputs.measured->squared_gradient + 4e-20F) /
-                                       (inputs.measured->squared_residual + 1e-20F))
-                         : 1;
+  const float gain = inputs.prior_gain();
   const float tv = gain * inputs.tv + inputs.tv_term;
   const auto put = [&](int c, float tv_gradient) {
     const std::int64_t i = voxel * slice.channels + c;
@@ -90,8 +93,7 @@ LIMN_HOST_DEVICE void add_voxel_prior(std::int64_t voxel, PriorInputs inputs, Sh
 
 LIMN_HOST_DEVICE ErrorSums<float> imply_residual(std::int64_t i, PriorInputs inputs) {
   const float gradient = inputs.gradient[i];
-  const float residual = gradient * sqrt((inputs.measured->squared_residual + 1e-20F) /
-                                         (inputs.measured->squared_gradient + 4e-20F));
+  const float residual = gradient * inputs.residual_scale();
   inputs.residual[i] = residual;
   return {.squared_residual = residual * residual, .squared_gradient = gradient * gradient};
 }

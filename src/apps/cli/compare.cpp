@@ -101,9 +101,8 @@ int compare_folders(const Options& options) {
 }  // namespace
 
 int compare(const Options& options) {
-  const auto folders = std::ranges::count_if(options.inputs, [&](const Path& path) {
-    return is_folder(path) && !options.reader().stacks(path);
-  });
+  const auto folders = std::ranges::count_if(
+      options.inputs, [&](const Path& path) { return is_batch_folder(options, path); });
   if (folders == 1) throw UsageError("compare two files or two folders, not one of each");
   if (folders == 2) return compare_folders(options);
   const Json scores =

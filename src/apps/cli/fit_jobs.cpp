@@ -31,11 +31,6 @@ std::optional<Input> load_if_made_by(Recipe recipe, const Path& path) {
   return {};
 }
 
-// With --axes zyx, a folder is one volume.
-bool is_batch_folder(const Options& options, const Path& path) {
-  return is_folder(path) && !options.reader().stacks(path);
-}
-
 bool has_several_inputs(const Options& options) {
   return options.inputs.size() > 1 || is_batch_folder(options, options.inputs.front());
 }
@@ -122,6 +117,10 @@ bool Job::is_in_place() const {
 bool is_folder(const Path& path) {
   std::error_code ignored;
   return std::filesystem::is_directory(path, ignored);
+}
+
+bool is_batch_folder(const Options& options, const Path& path) {
+  return is_folder(path) && !options.reader().stacks(path);
 }
 
 bool writes_to_folder(const Options& options) {

@@ -44,6 +44,8 @@ struct Plan {
 };
 
 bool is_folder(const Path& path);
+// Whether the path is a folder of separate inputs. With --axes zyx, a folder is one volume.
+bool is_batch_folder(const Options& options, const Path& path);
 // Whether -o names a folder, which need not exist yet.
 bool writes_to_folder(const Options& options);
 

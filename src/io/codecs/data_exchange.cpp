@@ -2,6 +2,7 @@
 // Exchange: A Schema for HDF5-Based Storage of Raw and Analyzed Data", 2014), or one data set.
 #include <numbers>
 
+#include "core/frames.h"
 #include "io/axes.h"
 #include "io/codecs/codecs.h"
 #include "io/codecs/hdf5_file.h"
@@ -43,10 +44,7 @@ std::vector<float> mean_field(const Hdf5File& hdf5, const std::string& name, Sha
     throw Error(name, " is ", to_string(frames.domain().slice()), ", and a projection ",
                 to_string(view));
   }
-  std::vector<float> mean(view.values());
-  for (std::size_t i = 0; i < frames.values.size(); ++i)
-    mean[i % mean.size()] += frames.values[i] / static_cast<float>(frames.slices);
-  return mean;
+  return mean_frame(frames.values, view.values());
 }
 
 // The Beer-Lambert law, backwards. A pixel that the flat field does not light is left out.

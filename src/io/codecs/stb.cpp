@@ -173,11 +173,11 @@ Image decode_bmp(const Encoded& file) {
 }
 
 Image decode_gif(const Encoded& file) {
-  if (const int frames = gif_frames(file.bytes); file.stacks() && frames > 1)
-    return stack_gif_frames(file, frames);
+  const int frames = gif_frames(file.bytes);
+  if (file.stacks() && frames > 1) return stack_gif_frames(file, frames);
   Image image = decode_with_stb(file, "GIF", 4096);
   if (!image.values.empty()) drop_opaque_alpha(image);
-  image.frames = gif_frames(file.bytes);
+  image.frames = frames;
   return image;
 }
 

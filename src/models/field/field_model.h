@@ -12,10 +12,8 @@ std::unique_ptr<Model> make_field_model(Device& device, const ModelSettings& set
                                         const Domain& domain);
 std::unique_ptr<Inspector> make_field_inspector(Device& device);
 
-// Returns `encoding` with a number, chosen from the picture's size, for each automatic setting of a
+// Returns `encoding` with a number, chosen from the domain's size, for each automatic setting of a
 // Grid. Any other encoding is returned as it is.
-Settings fit_grid_to_picture(Settings encoding, Shape picture, CapacityScale scale = {});
-// The same for a picture or a volume.
 Settings fit_grid_to_domain(Settings encoding, const Domain& domain, CapacityScale scale);
 // Makes a Grid's automatic growth end at the resolution that instant-ngp gives a mesh.
 void fit_grid_to_mesh(ModelSettings& settings);

@@ -42,10 +42,6 @@ Footprint field_footprint(const ModelSettings& settings, const Domain& domain) {
           .host_bytes_per_parameter = 6};
 }
 
-Settings fit_grid_to_picture(Settings encoding, Shape picture, CapacityScale scale) {
-  return fit_grid_to_domain(std::move(encoding), Domain::of(picture), scale);
-}
-
 Settings fit_grid_to_domain(Settings encoding, const Domain& domain, CapacityScale scale) {
   if (!encoding.is("Grid")) return encoding;
   bool follows_picture = false;

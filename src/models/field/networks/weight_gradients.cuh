@@ -44,6 +44,10 @@ __device__ void add_to_matrix(const float (&sums)[kDown][kHalfTiles][4], float f
 #pragma unroll
   for (int i = 0; i < 2 * kDown; ++i) {
     const int row = part.top + i / 2 * kTile + Fragment::row(i % 2);
+#if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
+    // Here add_pairs() needs no other lane, and one branch is faster than a test for each pair.
+    if (row >= part.rows) continue;
+#endif
     const int first = row * part.columns + part.left + Fragment::column(0);
 #pragma unroll
     for (int j = 0; j < kHalfTiles; ++j) {
