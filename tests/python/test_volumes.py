@@ -4,8 +4,10 @@ import pickle
 
 import numpy as np
 import pytest
+import torch
 
 import limn
+import limn.torch
 
 Z, Y, X = np.mgrid[:8, :14, :14]
 BALL = (np.hypot(np.hypot(X - 7, Y - 6), 1.5 * (Z - 4)) < 4.5).astype(np.float32)
@@ -33,14 +35,11 @@ def test_an_ambiguous_shape_is_refused():
 
 
 @pytest.mark.parametrize("spec", ["conebeam:angles=4", "radon:angles=4", "blur", "downsample"])
-def test_pytorch_gets_the_transpose_as_its_gradient(spec):
-    torch = pytest.importorskip("torch")
-    import limn.torch
-
+def test_pytorch_gets_the_transpose_as_its_gradient(spec, device):
     operator = limn.Operator(spec, BALL.shape, axes="zyx")
-    volumes = torch.tensor(np.stack([BALL, 1 - BALL]), requires_grad=True)
+    volumes = torch.tensor(np.stack([BALL, 1 - BALL]), device=device, requires_grad=True)
     measured = limn.torch.OperatorModule(operator)(volumes)
-    np.testing.assert_allclose(measured[0].detach(), operator(BALL), atol=1e-5)
+    np.testing.assert_allclose(measured[0].detach().cpu(), operator(BALL), atol=1e-5)
     (measured**2).sum().backward()
     assert (volumes.grad * volumes).sum().item() == pytest.approx(
         2 * (measured**2).sum().item(), 1e-4
@@ -78,29 +77,23 @@ def test_vertices_and_faces_are_fitted_in_their_own_coordinates(tetrahedron):
     assert (a * np.cross(b, c)).sum() / 6 == pytest.approx(8 / 6, rel=0.05)
 
 
-def test_a_meshs_field_is_a_module_with_gradients_to_its_points(tetrahedron, tmp_path):
-    torch = pytest.importorskip("torch")
-    import limn.torch
-
+def test_a_meshs_field_is_a_module_with_gradients_to_its_points(tetrahedron, tmp_path, device):
     tetrahedron.save(tmp_path / "a.limn")
-    field = limn.torch.load(tmp_path / "a.limn", "cpu")
-    points = torch.tensor(FLOOR, dtype=torch.float32, requires_grad=True)
+    field = limn.torch.load(tmp_path / "a.limn", device)
+    points = torch.tensor(FLOOR, dtype=torch.float32, device=device, requires_grad=True)
     distances = field(points)
-    np.testing.assert_allclose(distances.detach(), tetrahedron.distance(FLOOR), atol=2e-3)
+    np.testing.assert_allclose(distances.detach().cpu(), tetrahedron.distance(FLOOR), atol=2e-3)
     (normals,) = torch.autograd.grad(distances.sum(), points, create_graph=True)
-    np.testing.assert_allclose(normals.detach().mean(0), [0, 0, -1], atol=0.15)
+    np.testing.assert_allclose(normals.detach().cpu().mean(0), [0, 0, -1], atol=0.15)
     (normals.norm(dim=1) - 1).square().mean().backward()
     assert field.field.params.grad.abs().sum() > 0
 
 
-def test_a_volumes_field_is_a_module():
-    torch = pytest.importorskip("torch")
-    import limn.torch
-
+def test_a_volumes_field_is_a_module(device):
     fit = limn.fit(500 * BALL - 100, axes="zyx", steps=30)
     points = np.stack([X, Y, Z], -1) + 0.5
-    values = limn.torch.load(fit, "cpu")(torch.tensor(points, dtype=torch.float32))
-    np.testing.assert_allclose(values.detach(), fit.render(), atol=2)
+    values = limn.torch.load(fit, device)(torch.tensor(points, dtype=torch.float32, device=device))
+    np.testing.assert_allclose(values.detach().cpu(), fit.render(), atol=2)
 
 
 @pytest.mark.parametrize(
