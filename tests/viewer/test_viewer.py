@@ -361,6 +361,25 @@ def test_a_volume_is_sliced_orbited_scanned_and_saved(open_viewer, limn):
     viewer.quit()
 
 
+def test_a_measured_scans_views_and_centre_act_live(open_viewer, limn):
+    z, y, x = np.mgrid[:4, :24, :24]
+    # A few views would recover a plain ball, so this one has a texture.
+    texture = np.random.default_rng(0).random(x.shape, np.float32)
+    np.save(limn.folder / "ball.npy", (np.hypot(np.hypot(x - 8, y - 10), z - 2) < 8) * texture)
+    limn.run("apply", "ball.npy", "--axes", "zyx", "--operator", "radon:angles=40", "-o", "a.nrrd")
+    viewer = open_viewer("a.nrrd", "--operator", "radon")
+    viewer.click("Operator")
+    assert "noise" not in viewer.state["landmarks"]
+    whole, sharp = viewer.view(), viewer.run["psnr"]
+    viewer.click("center", along=0.95)
+    assert viewer.settle()["psnr"] < sharp - 5
+    viewer.key("ctrl+z")
+    viewer.click("views", along=0.3)
+    assert 1 < viewer.settle()["config"]["operator"]["views"] < 8
+    assert abs(viewer.view() - whole).mean() > 0.2
+    viewer.quit()
+
+
 def test_a_mesh_is_orbited_cut_and_exported(open_viewer, limn):
     corners = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\n"
     (limn.folder / "a.obj").write_text(corners + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")

@@ -64,8 +64,9 @@ std::optional<int> Runs::receive(UiState& state) {
 
   if (state.status().settled) since_settled_ = {};
   state.is_busy = since_settled_.seconds() > kBusyAfterSeconds;
-  // The user's edits to the simulation stay on screen until the run has applied them.
-  if (state.status().settled || state.selected != simulation_slot_)
+  // The user's edits to the simulation stay on screen until the run has applied them. A file
+  // that has just been opened brings its own.
+  if (state.status().settled || opened_slot || state.selected != simulation_slot_)
     state.simulation = sent_simulation_ = state.status().staging;
   simulation_slot_ = state.selected;
   return opened_slot;
