@@ -149,11 +149,11 @@ DEVICE_TEST("the GPU's kernels agree with the CPU's on tall volumes, at any spac
 }
 
 DEVICE_TEST("FDK finds the density of a ball, in whole, short and offset scans") {
-  constexpr int kSide = 24;
-  const Domain volume{{kSide, kSide, kSide}, 1};
+  constexpr int kVoxels = 24;
+  const Domain volume{{kVoxels, kVoxels, kVoxels}, 1};
   std::vector<float> ball;
-  for (int i = 0; i < kSide * kSide * kSide; ++i) {
-    const std::array voxel{i % kSide, i / kSide % kSide, i / kSide / kSide};
+  for (int i = 0; i < kVoxels * kVoxels * kVoxels; ++i) {
+    const std::array voxel{i % kVoxels, i / kVoxels % kVoxels, i / kVoxels / kVoxels};
     const double radius = std::hypot(voxel[0] - 13, voxel[1] - 10, voxel[2] - 12);
     ball.push_back(static_cast<float>(0.7 * std::clamp(8 - radius, 0.0, 1.0)));
   }
@@ -170,14 +170,14 @@ DEVICE_TEST("FDK finds the density of a ball, in whole, short and offset scans")
     const OperatorPtr cone = make_cone_beam(device, scan);
     const std::vector<float> found = estimate_of(*cone, forward_of(*cone, ball));
     for (const int x : {10, 13, 16})
-      CHECK(found[(12 * kSide + 10) * kSide + x] == doctest::Approx(0.7).epsilon(0.02));
-    CHECK(std::abs(found[(12 * kSide + 20) * kSide + 6]) < 0.04);
+      CHECK(found[(12 * kVoxels + 10) * kVoxels + x] == doctest::Approx(0.7).epsilon(0.02));
+    CHECK(std::abs(found[(12 * kVoxels + 20) * kVoxels + 6]) < 0.04);
   }
 }
 
 DEVICE_TEST("blur and downsampling treat a volume's three axes alike") {
-  constexpr int kSide = 7;
-  const Domain cube{{kSide, kSide, kSide}, 1};
+  constexpr int kVoxels = 7;
+  const Domain cube{{kVoxels, kVoxels, kVoxels}, 1};
   // Each axis takes the place of the next.
   const auto turned = [](const std::vector<float>& values, int side) {
     std::vector<float> result(values.size());
@@ -186,9 +186,10 @@ DEVICE_TEST("blur and downsampling treat a volume's three axes alike") {
     return result;
   };
   const std::vector<float> x = Dice(3).uniforms(cube.shape().values(), 0, 1);
-  for (const auto& [op, side] : {std::pair{make_volume_blur(device, cube, 1.2), kSide},
+  for (const auto& [op, side] : {std::pair{make_volume_blur(device, cube, 1.2), kVoxels},
                                  {make_volume_downsampling(device, cube, {3, 3, 3}), 3}}) {
-    CHECK(relative_gap(forward_of(*op, turned(x, kSide)), turned(forward_of(*op, x), side)) < 1e-5);
+    CHECK(relative_gap(forward_of(*op, turned(x, kVoxels)), turned(forward_of(*op, x), side)) <
+          1e-5);
     CHECK(relative_gap(forward_of(*op, std::vector<float>(x.size(), 2)),
                        std::vector<float>(op->range().size(), 2)) < 1e-5);
   }
