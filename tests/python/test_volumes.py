@@ -38,12 +38,8 @@ def test_an_ambiguous_shape_is_refused():
 def test_pytorch_gets_the_transpose_as_its_gradient(spec, device):
     operator = limn.Operator(spec, BALL.shape, axes="zyx")
     volumes = torch.tensor(np.stack([BALL, 1 - BALL]), device=device, requires_grad=True)
-    module = limn.torch.OperatorModule(operator)
-    expected = operator(BALL)
-    np.testing.assert_allclose(module(torch.tensor(BALL)), expected, atol=1e-5)
-    measured = module(volumes)
-    # The devices round differently. This is the bound that volume_test.cpp holds them to.
-    np.testing.assert_allclose(measured[0].detach().cpu(), expected, atol=2e-5 * expected.max())
+    measured = limn.torch.OperatorModule(operator)(volumes)
+    np.testing.assert_allclose(measured[0].detach().cpu(), operator(BALL), atol=1e-5)
     (measured**2).sum().backward()
     assert (volumes.grad * volumes).sum().item() == pytest.approx(
         2 * (measured**2).sum().item(), 1e-4
