@@ -298,6 +298,8 @@ def test_the_desktops_scale_and_a_window_of_nothing(open_viewer, screen, photo):
         viewer = open_viewer(photo)
     finally:
         root.delete_property(Xatom.RESOURCE_MANAGER)
+        # The server may drop the last request of a client that has already left.
+        server.sync()
         server.close()
     left, _, right, _ = viewer.box("channel")
     assert right - left == 2 * 130
