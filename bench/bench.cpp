@@ -15,6 +15,12 @@
 namespace limn {
 namespace {
 
+// A path in the data under $LIMN_TEST_DATA, or an empty one if that is not set.
+Path test_data(const Path& name) {
+  const char* root = std::getenv("LIMN_TEST_DATA");
+  return root != nullptr ? Path(root) / "data" / name : Path();
+}
+
 std::vector<Path> find_images(const Options& options) {
   const Path folder = options.data.empty() ? test_data("kodak") : options.data;
   return folder.empty() ? std::vector<Path>() : images_in(folder);
@@ -119,9 +125,9 @@ ScratchFolder::~ScratchFolder() {
   std::filesystem::remove_all(path, ignored);
 }
 
-Path test_data(const Path& name) {
-  const char* root = std::getenv("LIMN_TEST_DATA");
-  return root != nullptr ? Path(root) / "data" / name : Path();
+Path optional_data(const Path& name) {
+  const Path path = test_data(name);
+  return std::filesystem::exists(path) ? path : Path();
 }
 
 double median_of(std::vector<double> values) {
@@ -146,7 +152,7 @@ int bench(const Options& options) {
   const std::string no_large_image = large_path(options).empty() ? "an image, through --large" : "";
   const std::string no_mesh = mesh_path(options).empty() ? "a mesh, through --mesh" : "";
   const std::string no_bonsai =
-      std::filesystem::exists(bonsai_path()) ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
+      !bonsai_path().empty() ? "" : "data/volume/bonsai.nrrd under $LIMN_TEST_DATA";
   // The memory benchmark comes first, before any other has loaded kernels.
   const std::vector<Benchmark> all{
       {"memory", bench_memory, no_gpu},

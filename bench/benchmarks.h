@@ -73,8 +73,8 @@ double median_of(std::vector<double> values);
 // SIMD instruction set that this machine supports.
 void for_each_cpu(const std::function<void(Device&)>& body);
 
-// A file or a folder in the data under $LIMN_TEST_DATA, or an empty path if that is not set.
-Path test_data(const Path& name);
+// A file in the data under $LIMN_TEST_DATA, or an empty path if there is none.
+Path optional_data(const Path& name);
 // The files of --mesh and --large, or else those under $LIMN_TEST_DATA. Each is empty if there is
 // none.
 Path mesh_path(const Options& options);

@@ -71,9 +71,7 @@ Image mosaic(std::span<const Image> images, int width, int height) {
 }
 
 Path large_path(const Options& options) {
-  if (!options.large.empty()) return options.large;
-  const Path usual = test_data("large/albert.jpg");
-  return std::filesystem::exists(usual) ? usual : Path();
+  return options.large.empty() ? optional_data("large/albert.jpg") : options.large;
 }
 
 void bench_packed(const Bench& bench) {

@@ -58,7 +58,7 @@ std::vector<float> side_view(const Mesh& mesh) {
 }  // namespace
 
 Path mesh_path(const Options& options) {
-  return options.mesh.empty() ? test_data("mesh/spot.obj") : options.mesh;
+  return options.mesh.empty() ? optional_data("mesh/spot.obj") : options.mesh;
 }
 
 void bench_triangles(const Bench& bench) {

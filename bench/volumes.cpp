@@ -167,7 +167,7 @@ Image load_bonsai() {
 
 }  // namespace
 
-Path bonsai_path() { return test_data("volume/bonsai.nrrd"); }
+Path bonsai_path() { return optional_data("volume/bonsai.nrrd"); }
 
 void bench_cone(const Bench& bench) {
   // The second has ten times the voxels.

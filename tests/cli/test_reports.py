@@ -39,6 +39,12 @@ def test_bench_fits_the_images_of_a_folder(limn, photo):
     assert all(row["psnr"] > 5 and row["seconds"] > 0 for row in rows)
 
 
+def test_a_benchmark_says_which_file_it_lacks(limn, photo):
+    limn.environment["LIMN_TEST_DATA"] = str(limn.folder)
+    for name, lacked in [("meshes", "a mesh"), ("scans", "data/volume/bonsai.nrrd")]:
+        assert f"needs {lacked}" in limn.run("bench", name, "--data", photo.parent, status=1).stderr
+
+
 def test_the_help_and_the_manual_name_every_benchmark(limn, request):
     refusal = limn.run("bench", "something-unknown", status=2).stderr
     names = refusal.split("choose from ")[1].splitlines()[0].split(", ")
