@@ -62,6 +62,26 @@ void check_alike(const FieldResults& actual, const FieldResults& expected, std::
   CHECK(norm_gap(part(actual, false), part(expected, false)) < 0.1);
 }
 
+struct BatchSize {
+  int dims;
+  int outputs;
+  int rows;
+};
+
+// Runs one field on both devices, forwards and backwards, on a random batch.
+void check_against_cpu(Device& gpu, CpuDevice& cpu, Dice& dice, const Config& config,
+                       BatchSize size, bool wants_input_gradients) {
+  const auto [dims, outputs, rows] = size;
+  Field on_gpu(gpu, dims, outputs, config.encoding(), config.network());
+  Field on_cpu(cpu, dims, outputs, config.encoding(), config.network());
+  const std::vector<float> parameters = lively_parameters(on_cpu);
+  const std::vector<float> inputs = dice.uniforms(dims * rows, 0, 1);
+  const std::vector<float> upstream = dice.uniforms(outputs * rows, -1, 1);
+  check_alike(run_field(gpu, on_gpu, dims, parameters, inputs, upstream, wants_input_gradients),
+              run_field(cpu, on_cpu, dims, parameters, inputs, upstream, wants_input_gradients),
+              on_cpu.shape().weights());
+}
+
 }  // namespace
 
 DEVICE_TEST("every activation matches the formula and finite differences, hidden and last") {
@@ -144,14 +164,8 @@ GPU_TEST("fields of random shapes and batch sizes agree with the CPU's") {
         field_config(encodings[round % 5],
                      network_json(width, depth, concat(R"(, "activation": ")", activation, "\"")));
     INFO(config.to_json(), " for ", rows, " rows of ", outputs);
-    Field on_gpu(*gpu, 3, outputs, config.encoding(), config.network());
-    Field on_cpu(cpu, 3, outputs, config.encoding(), config.network());
-    const std::vector<float> parameters = lively_parameters(on_cpu);
-    const std::vector<float> inputs = dice.uniforms(3 * rows, 0, 1);
-    const std::vector<float> upstream = dice.uniforms(outputs * rows, -1, 1);
-    check_alike(run_field(*gpu, on_gpu, 3, parameters, inputs, upstream, wants_input_gradients),
-                run_field(cpu, on_cpu, 3, parameters, inputs, upstream, wants_input_gradients),
-                on_cpu.shape().weights());
+    check_against_cpu(*gpu, cpu, dice, config, {.dims = 3, .outputs = outputs, .rows = rows},
+                      wants_input_gradients);
   }
 }
 
@@ -166,14 +180,8 @@ GPU_TEST("a network that spills its activations agrees with the CPU's") {
         {R"({"otype": "OneBlob", "n_bins": 256})", 64, 3, 20, 3000}}) {
     const Config config = field_config(encoding, network_json(width, depth));
     INFO(config.to_json());
-    Field on_gpu(*gpu, 3, outputs, config.encoding(), config.network());
-    Field on_cpu(cpu, 3, outputs, config.encoding(), config.network());
-    const std::vector<float> parameters = lively_parameters(on_cpu);
-    const std::vector<float> inputs = dice.uniforms(3 * rows, 0, 1);
-    const std::vector<float> upstream = dice.uniforms(outputs * rows, -1, 1);
-    check_alike(run_field(*gpu, on_gpu, 3, parameters, inputs, upstream, false),
-                run_field(cpu, on_cpu, 3, parameters, inputs, upstream, false),
-                on_cpu.shape().weights());
+    check_against_cpu(*gpu, cpu, dice, config, {.dims = 3, .outputs = outputs, .rows = rows},
+                      false);
   }
 }
 
@@ -189,14 +197,7 @@ GPU_TEST("a grid too large for the cache agrees with the CPU's") {
             R"({"otype": "Grid", "n_levels": 5, "log2_hashmap_size": 20, "base_resolution": 1100, "per_level_scale": 1.1, "n_features_per_level": )",
             8 - 2 * dims, "}"),
         network_json(32, 1, R"(, "activation": "Tanh")"));
-    Field on_gpu(*gpu, dims, 3, config.encoding(), config.network());
-    Field on_cpu(cpu, dims, 3, config.encoding(), config.network());
-    const std::vector<float> parameters = lively_parameters(on_cpu);
-    const std::vector<float> inputs = dice.uniforms(dims * kRows, 0, 1);
-    const std::vector<float> upstream = dice.uniforms(3 * kRows, -1, 1);
-    check_alike(run_field(*gpu, on_gpu, dims, parameters, inputs, upstream, false),
-                run_field(cpu, on_cpu, dims, parameters, inputs, upstream, false),
-                on_cpu.shape().weights());
+    check_against_cpu(*gpu, cpu, dice, config, {.dims = dims, .outputs = 3, .rows = kRows}, false);
   }
 }
 
