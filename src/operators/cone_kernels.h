@@ -121,7 +121,9 @@ inline constexpr int kRaysPerThread = 16;
 
 LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   const int stride = threads_on_line(pass.lines.length, kRaysPerThread);
-  const int first_row = static_cast<int>(thread) % stride;
+  const int place = static_cast<int>(thread) % stride;
+  // The rays overhang both ends alike, so that the middle one stays near the volume.
+  const int first_row = place - (kRaysPerThread * stride - pass.lines.length) / 2;
   const int line = static_cast<int>(thread) / stride;
   const ConeRays rays = pass.rays[line];
   const auto offset_to = [&](int x, int y) {
@@ -130,8 +132,8 @@ LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   const std::ptrdiff_t across = rays.is_steep ? offset_to(1, 0) : offset_to(0, 1);
   // Between them, the threads prefetch about the two columns of voxels that the next line needs.
   const std::ptrdiff_t ahead = (rays.is_steep ? offset_to(0, 1) : offset_to(1, 0)) +
-                               (static_cast<int>(rint(rays.slope)) + first_row % 2) * across +
-                               first_row / 2 * 2 * pass.voxels.length / stride;
+                               (static_cast<int>(rint(rays.slope)) + place % 2) * across +
+                               place / 2 * 2 * pass.voxels.length / stride;
   // Counting from the middle ray halves the rounding errors.
   constexpr int kMiddleRay = kRaysPerThread / 2;
   const auto middle_row = static_cast<float>(first_row + kMiddleRay * stride);
@@ -163,7 +165,8 @@ LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   float* out = pass.detector_line(line / pass.columns, line % pass.columns);
   LIMN_UNROLL
   for (int k = 0; k < kRaysPerThread; ++k) {
-    if (first_row + k * stride < pass.lines.length) out[first_row + k * stride] += sums[k];
+    if (const int row = first_row + k * stride; row >= 0 && row < pass.lines.length)
+      out[row] += sums[k];
   }
 }
 

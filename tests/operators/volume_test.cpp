@@ -148,6 +148,17 @@ DEVICE_TEST("the GPU's kernels agree with the CPU's on tall volumes, at any spac
   }
 }
 
+DEVICE_TEST("the GPU's projector rounds no worse on a short detector") {
+  CpuDevice cpu(1);
+  Dice dice(6);
+  VolumeScan scan = random_scan(dice, true);
+  scan.volume.size[0] = 8;
+  scan.rows = {12};
+  const OperatorPtr threads = make_cone_beam(device, scan, true);
+  const std::vector<float> x = dice.uniforms(threads->domain().size(), 0, 1);
+  CHECK(relative_gap(forward_of(*threads, x), forward_of(*make_cone_beam(cpu, scan), x)) < 5e-7);
+}
+
 DEVICE_TEST("FDK finds the density of a ball, in whole, short and offset scans") {
   constexpr int kVoxels = 24;
   const Domain volume{{kVoxels, kVoxels, kVoxels}, 1};
