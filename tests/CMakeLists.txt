@@ -47,6 +47,7 @@ limn_unity(sources "" 18
   train/field_training_test.cpp
   interactive/inspection_test.cpp
   export/packing_test.cpp
+  problem/noise_level_test.cpp
   problem/preprocess_test.cpp
   train/recovery_test.cpp
   train/repeatability_test.cpp

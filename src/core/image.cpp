@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 #include "limn/error.h"
@@ -17,9 +18,6 @@ bool are_finite(const std::vector<float>& values) {
     faults |= abs(value) <= std::numeric_limits<float>::max() ? 0 : 1;
   return faults == 0;
 }
-
-}  // namespace
-namespace {
 
 // Applies `change` to every value but alpha.
 template <typename Change>
@@ -80,8 +78,14 @@ Placement Placement::resampled(const Domain& from, const Domain& to) const {
 std::vector<float> channel_means(const Image& image) {
   const int channels = image.shape.channels;
   std::vector<double> sums(channels);
-  for (std::size_t i = 0; i < image.values.size(); i += channels) {
-    for (int c = 0; c < channels; ++c) sums[c] += image.values[i + c];
+  if (channels == 1) {
+    // A volume is large, and this may add several values at once.
+    sums[0] = std::reduce(image.values.begin(), image.values.end(), 0.0,
+                          [](double a, double b) { return a + b; });
+  } else {
+    for (std::size_t i = 0; i < image.values.size(); i += channels) {
+      for (int c = 0; c < channels; ++c) sums[c] += image.values[i + c];
+    }
   }
   for (double& sum : sums) sum /= static_cast<double>(image.shape.pixels());
   return {sums.begin(), sums.end()};

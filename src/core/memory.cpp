@@ -7,11 +7,14 @@
 #include <algorithm>
 #include <cmath>
 #include <fstream>
+#include <memory>
 
 #include "limn/error.h"
 
 namespace limn {
 namespace {
+
+constexpr std::size_t kHugePage = 2 << 20;
 
 // Returns what follows `key` on the first line of `file` that starts with it, or an empty string.
 std::string entry_in(const std::string& file, std::string_view key) {
@@ -72,7 +75,6 @@ void require_host_memory(std::string_view work, double needed, std::string_view 
 }
 
 void* allocate_for_vectors(std::size_t bytes) {
-  constexpr std::size_t kHugePage = 2 << 20;
   void* memory = nullptr;
   if (posix_memalign(&memory, bytes >= kHugePage ? kHugePage : 64,
                      std::max<std::size_t>(bytes, 1)) != 0)
@@ -80,6 +82,14 @@ void* allocate_for_vectors(std::size_t bytes) {
   // Without huge pages, scattered reads of a picture spend much of their time on TLB misses.
   if (bytes >= kHugePage) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
+}
+
+void reserve_in_huge_pages(std::vector<float>& values, std::size_t size) {
+  values.reserve(size);
+  void* start = values.data();
+  std::size_t bytes = size * sizeof(float);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
 }
 
 }  // namespace limn

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 namespace limn {
 
@@ -24,5 +25,7 @@ void require_host_memory(std::string_view work, double needed, std::string_view 
 
 // Allocates memory that is aligned for any SIMD vector, or returns null. Free it with std::free().
 void* allocate_for_vectors(std::size_t bytes);
+// Reserves room in huge pages. Filling a volume's worth of small ones takes several times as long.
+void reserve_in_huge_pages(std::vector<float>& values, std::size_t size);
 
 }  // namespace limn

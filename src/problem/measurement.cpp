@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/memory.h"
 #include "operators/catalog.h"
 
 namespace limn {
@@ -32,9 +33,11 @@ std::vector<float> smoothed_deviations(const std::vector<float>& deviations, Sha
 
 }  // namespace
 
-Examined Examined::of(Device& device, Image measured, Settings settings, const Domain& picture) {
-  Examined result{std::move(measured), {}, {}, {}, {}, settings};
-  Image& image = result.image;
+Examined Examined::of(Device& device, const Image& measured, Settings settings,
+                      const Domain& picture) {
+  Examined result{{}, {}, {}, {}, {}, settings};
+  reserve_in_huge_pages(result.image.values, measured.values.size());
+  Image& image = result.image = measured;
   if (const std::vector<Settings*> links = links_of(settings); !links.empty()) {
     Settings& last = *links.back();
     Examination examination{device, last, image, result.notes};
@@ -126,39 +129,6 @@ float quantile(std::vector<float>& values, double fraction) {
                   static_cast<std::ptrdiff_t>(fraction * static_cast<double>(values.size() - 1));
   std::nth_element(values.begin(), at, values.end());
   return *at;
-}
-
-// The estimate comes from fourth differences along up to 128
-// rows. A smooth signal adds little to those differences, and taking the lower quartile of their
-// magnitudes ignores edges. This is a variant of the usual median absolute deviation. Differences
-// that touch a hole are left out.
-double estimate_noise(const Image& measured, const std::vector<float>& mask,
-                      const std::vector<float>& weights, bool is_known_to_be_noisy) {
-  const Shape shape = measured.shape;
-  constexpr float kTaps[] = {1, -4, 6, -4, 1};
-  std::vector<float> differences;
-  for (int y = 0; y < shape.height; y += 1 + shape.height / 128) {
-    for (std::int64_t i = shape.index(0, y); i < shape.index(shape.width - 4, y); ++i) {
-      const auto is_left_out = [&](const std::vector<float>& by) {
-        return !by.empty() &&
-               std::count(&by[i / shape.channels], &by[i / shape.channels] + 5, 0.0F) > 0;
-      };
-      if (is_left_out(mask) || is_left_out(weights)) continue;
-      // A constant run is padding or a clipped area, which says nothing about the noise elsewhere.
-      bool is_blank = is_known_to_be_noisy;
-      for (int k = 1; k < 5 && is_blank; ++k)
-        is_blank = measured.values[i + k * shape.channels] == measured.values[i];
-      if (is_blank) continue;
-      float sum = 0;
-      for (int k = 0; k < 5; ++k) sum += kTaps[k] * measured.values[i + k * shape.channels];
-      if (std::isfinite(sum)) differences.push_back(std::abs(sum));
-    }
-  }
-  // The lower quartile of |x| is this many standard deviations. The taps multiply the variance by
-  // the sum of their squares, which is 70.
-  constexpr double kQuartileOfNormal = 0.3186;
-  return differences.empty() ? 0
-                             : quantile(differences, 0.25) / (kQuartileOfNormal * std::sqrt(70.0));
 }
 
 }  // namespace limn

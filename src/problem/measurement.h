@@ -1,5 +1,5 @@
 // Adapts a measurement and its operator to each other, through OperatorKind::examine and
-// OperatorKind::invert, and estimates the measurement's noise.
+// OperatorKind::invert.
 #pragma once
 
 #include <optional>
@@ -19,7 +19,8 @@ struct Examined {
   Settings settings;  // as the last link has changed them
 
   // `settings` must be resolved, and may be the identity. `picture` is the operator's domain.
-  static Examined of(Device& device, Image measured, Settings settings, const Domain& picture);
+  static Examined of(Device& device, const Image& measured, Settings settings,
+                     const Domain& picture);
 };
 
 // A measurement with the curve that ends its operator undone, such as the logarithm of counts.
@@ -40,11 +41,6 @@ bool has_known_pixels(const Settings& settings);
 // UsageError unless has_known_pixels(). The settings must be resolved.
 Image with_known_pixels(Device& device, Image picture, const Image& measured,
                         const Settings& settings);
-
-// Estimates the standard deviation of white Gaussian noise. `mask` has a value for each pixel,
-// which is 0 for one that says nothing, or is empty. So has `weights`.
-double estimate_noise(const Image& measured, const std::vector<float>& mask,
-                      const std::vector<float>& weights, bool is_known_to_be_noisy);
 
 // The value that this fraction of `values` lies below. It reorders them.
 float quantile(std::vector<float>& values, double fraction);

@@ -6,11 +6,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/memory.h"
 #include "core/random.h"
 #include "limn/files.h"
 #include "limn/metrics.h"
 #include "mesh/surface.h"
 #include "problem/measurement.h"
+#include "problem/noise_level.h"
 
 namespace limn {
 namespace {
@@ -174,8 +176,8 @@ Prepared Problem::prepare_measurement(const Settings& operator_settings,
   operator_settings_ = examined.settings;
   measured_noise_ = stated_noise(operator_settings);
   if (measured_noise_ == 0) {
-    measured_noise_ = estimate_noise(examined.image, examined.mask, given_weights_,
-                                     family_of(operator_settings) == OperatorFamily::kNoise);
+    measured_noise_ =
+        estimate_noise(examined.image, examined.mask, given_weights_, family_of(operator_settings));
   }
   Prepared prepared = prepare(examined.image, given_weights_, {.last_is_alpha = false});
   prepared.image.channel_kind = given_.channel_kind;
@@ -264,7 +266,9 @@ const Image& Problem::estimate() {
     Buffer<float> picture(device_, picture_.values());
     operator_->estimate(values.data(), picture.data());
     estimate_ = Image::of(domain_, 32);
-    estimate_.values = picture.download();
+    reserve_in_huge_pages(estimate_.values, picture.size());
+    estimate_.values.resize(picture.size());
+    device_.copy(estimate_.values.data(), picture.data(), picture.span().size_bytes());
     require_finite(estimate_, "with this operator, the first guess at the picture");
   }
   return estimate_;

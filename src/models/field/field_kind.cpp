@@ -80,7 +80,7 @@ InverseDefaults field_defaults_for(OperatorFamily family) {
 InverseDefaults field_volume_defaults_for(OperatorFamily family) {
   if (family != OperatorFamily::kTomography) return field_defaults_for(family);
   return {.tv = 0.0001,
-          .tv_of_noise = 0.0065,
+          .tv_of_noise = 0.0037,
           .tv_smoothing = 0.00013,
           .tv_boost = 9.4,
           .tv_exponent = 1.35};
