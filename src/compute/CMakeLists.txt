@@ -1,6 +1,6 @@
 limn_module(compute
   SOURCES cpu_device.cpp device.cpp multiply.cpp vector_set.cpp
-  PORTABLE block_layout.cpp
+  PORTABLE arithmetic.cpp block_layout.cpp
   CUDA cuda_device.cu fixed_order.cu multiply_cuda.cpp
   SIMD multiply_simd.cpp
   USES limn_core

@@ -1,4 +1,5 @@
 // The algebra of operators: compositions, sums and scalar multiples.
+#include "compute/arithmetic.h"
 #include "compute/for_each.h"
 #include "limn/operator.h"
 
@@ -8,10 +9,6 @@ namespace {
 LIMN_HOST_DEVICE void rescale_value(std::int64_t i, const float* in, float* out, float factor,
                                     float offset) {
   out[i] = factor * in[i] + offset;
-}
-
-LIMN_HOST_DEVICE void add_value(std::int64_t i, const float* part, float* sum) {
-  sum[i] += part[i];
 }
 
 void require_match(const Operator& a, const Space& a_space, const Operator& b,
@@ -100,7 +97,7 @@ class Sum final : public Operator {
     part_.resize(batch.count * result.size());
     (*a_.*method)(batch);
     (*b_.*method)({batch.in, part_.data(), batch.count, batch.at});
-    for_each<add_value>(device(), std::ssize(part_), part_.data(), batch.out);
+    add_scaled(device(), std::ssize(part_), 1, part_.data(), batch.out);
   }
 
   OperatorPtr a_;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "compute/arithmetic.h"
 #include "compute/for_each.h"
 
 namespace limn {
@@ -82,11 +83,6 @@ LIMN_HOST_DEVICE void descend_value(std::int64_t i, const float* point, float st
   gradients[i] = point[i] - step * gradients[i];
 }
 
-LIMN_HOST_DEVICE void add_back_value(std::int64_t i, const float* unexplained, float factor,
-                                     float* gradient) {
-  gradient[i] += factor * unexplained[i];
-}
-
 LIMN_HOST_DEVICE void denoise_run(std::int64_t number, ProximalPass pass) {
   pass.in_run(number, [&](int i, const int(&back)[3], const int(&/*next*/)[3]) {
     pass.point[i] = pass.denoised(i, back);
@@ -156,8 +152,7 @@ void Fista::debias(std::span<float> gradient, float fraction_done) {
     unexplained_.resize(gradient.size());
     device_.copy(unexplained_.data(), gradient.data(), gradient.size_bytes());
   }
-  for_each<add_back_value>(device_, std::ssize(gradient), unexplained_.data(), option("debias"),
-                           gradient.data());
+  add_scaled(device_, std::ssize(gradient), option("debias"), unexplained_.data(), gradient.data());
 }
 
 void Fista::save_more(Arrays& state, const std::string& own) const {

@@ -1,6 +1,6 @@
 #include "models/splats/enlargement.h"
 
-#include "compute/for_each.h"
+#include "compute/arithmetic.h"
 #include "operators/viewport_filter.h"
 
 namespace limn {
@@ -11,10 +11,6 @@ constexpr double kNeedleVariance = 0.12;
 constexpr double kPixelVariance = 1.0 / 12;  // that of a mean over a pixel's square
 // The second part is added in bands of about this many pixels, which limits its memory.
 constexpr int kEnlargedBandPixels = 1 << 22;
-
-LIMN_HOST_DEVICE void add_scaled_value(std::int64_t i, float factor, const float* from, float* to) {
-  to[i] += factor * from[i];
-}
 
 }  // namespace
 
@@ -33,7 +29,7 @@ void SplatEnlarger::draw(const DrawSplats& draw_splats, const Viewport& viewport
 
   draw_splats(read, {}, lacking_.data());
   draw_splats(read, blur_of(kNeedleVariance + kPixelVariance), scratch_.data());
-  for_each<add_scaled_value>(device_, centers.values(), -1.0F, scratch_.data(), lacking_.data());
+  add_scaled(device_, centers.values(), -1.0F, scratch_.data(), lacking_.data());
   draw_splats(viewport, blur_of(kNeedleVariance), picture);
   for (int row = 0; row < drawn.height; row += band_rows) {
     Viewport band = viewport;
@@ -41,8 +37,8 @@ void SplatEnlarger::draw(const DrawSplats& draw_splats, const Viewport& viewport
     band.left -= read.left;
     band.top += row / viewport.zoom_y - read.top;
     resample_to_viewport(device_, lacking_.data(), centers, band, scratch_.data());
-    for_each<add_scaled_value>(device_, drawn.index(0, band.height), 1.0F, scratch_.data(),
-                               picture + drawn.index(0, row));
+    add_scaled(device_, drawn.index(0, band.height), 1.0F, scratch_.data(),
+               picture + drawn.index(0, row));
   }
 }
 
