@@ -199,9 +199,10 @@ std::vector<Preset> presets_of(const Settings& model);
 
 // Factors on a model's defaults, for an operator that leaves part of the picture unmeasured.
 struct CapacityScale {
-  float capacity = 1;  // a factor on the automatic number of parameters
-  float finest = 1;    // a factor on the size of the smallest detail
-  float rate = 1;      // a factor on the learning rate
+  float capacity = 1;         // a factor on the automatic number of parameters
+  float finest = 1;           // a factor on the size of the smallest detail
+  float rate = 1;             // a factor on the learning rate
+  bool has_operator = false;  // whether there is such an operator
 };
 
 // The parts of a config that decide what a model is.

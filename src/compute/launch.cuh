@@ -132,7 +132,11 @@ __device__ void add_atomically(float* to, const float (&values)[kCount]) {
 // lanes'.
 __device__ inline void add_pairs(float* first, std::uint32_t index, float2 pair, bool is_wanted) {
 #if __CUDA_ARCH__ >= 900 && CUDART_VERSION >= 12010
-  if (is_wanted) add_atomically<2>(first + index, {pair.x, pair.y});
+  // The compiler would branch around the addition, where a predicate is enough.
+  asm volatile(
+      "{ .reg .pred p; setp.ne.b32 p, %3, 0; @p red.global.add.v2.f32 [%0], {%1, %2}; }" ::"l"(
+          first + index),
+      "f"(pair.x), "f"(pair.y), "r"(static_cast<int>(is_wanted)));
 #else
   if (!is_wanted) pair = {};
   const bool is_upper = lane_index() >= kWarpSize / 2;

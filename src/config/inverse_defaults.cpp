@@ -13,6 +13,7 @@ InverseDefaults inverse_defaults_of(const Config& config, bool is_volume) {
   const bool has_own = is_volume && kind.volume_defaults_for != nullptr;
   InverseDefaults defaults = (has_own ? kind.volume_defaults_for : kind.defaults_for)(family);
   if (family == OperatorFamily::kPointwise) return defaults;
+  defaults.scale.has_operator = true;
 
   // tools/tune knows these by names such as splats.tomography.tv.
   const TunableGroup tune(concat(kind.settings.otype, has_own ? ".volume." : ".",

@@ -201,6 +201,25 @@ GPU_TEST("a grid too large for the cache agrees with the CPU's") {
   }
 }
 
+GPU_TEST("many points in a grid of small tables agree with the CPU's") {
+  const auto gpu = open_gpu();
+  CpuDevice cpu;
+  Dice dice(8);
+  // The tables fit a block's shared memory whole, in two parts, or only at the coarse levels. The
+  // second batch takes two passes, of which the last is too short to use shared memory.
+  for (const auto& [dims, features, log2_entries, rows] : {std::tuple{2, 2, 13, 70'001},
+                                                           {3, 8, 10, 140'000},
+                                                           {2, 4, 16, 66'000},
+                                                           {3, 2, 19, 66'000}}) {
+    const Config config =
+        field_config(concat(R"({"otype": "Grid", "n_levels": 7, "log2_hashmap_size": )",
+                            log2_entries, R"(, "n_features_per_level": )", features, "}"),
+                     network_json(32, 1, R"(, "activation": "Tanh")"));
+    INFO(config.to_json());
+    check_against_cpu(*gpu, cpu, dice, config, {.dims = dims, .outputs = 3, .rows = rows}, false);
+  }
+}
+
 DEVICE_TEST("tiles of pixels give what their centres give as points") {
   Dice dice(4);
   for (int round = 0; round < (device.is_cuda() ? 36 : 4); ++round) {

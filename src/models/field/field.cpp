@@ -155,17 +155,24 @@ void Field::run(std::span<const float> parameters, Matrix<const float> inputs, c
     throw Error("the inputs and their gradients must have ", inputs_, " columns, and rows alike");
   }
   NetworkPass pass = begin_pass(parameters, head, gradients);
-  // The fused kernel reads all the levels at once, which overruns the cache for many scattered
-  // points in a large table. Such a grid gets kernels of its own, which take a few levels at a
-  // time.
-  if (pass.grid != nullptr && pass.grid->parameters() > kCachedParameters &&
-      inputs.rows > kAlwaysFusedSamples) {
-    pass.grid = nullptr;
-    pass.source = Source::kHalfFeatures;
+  const std::int64_t half_part_samples = 2 * max_part_samples();
+#if LIMN_WITH_CUDA
+  if (pass.grid != nullptr) {
+    const SharedLevels shared = grid()->shared_levels(min(inputs.rows, half_part_samples));
+    // The fused kernel reads all the levels at once, which overruns the cache for many scattered
+    // points in a large table. Such a grid's own kernels take a few levels at a time.
+    if (shared.gathers ||
+        (pass.grid->parameters() > kCachedParameters && inputs.rows > kAlwaysFusedSamples)) {
+      pass.grid = nullptr;
+      pass.source = Source::kHalfFeatures;
+    }
+    if (pass.grid == nullptr || (shared.scattered > 0 && pass.weight_gradients != nullptr))
+      pass.halves.pairs = fused_grid_.pairs();
   }
-  const std::int64_t part_samples = pass.source == Source::kFeatures       ? max_part_samples()
-                                    : pass.source == Source::kHalfFeatures ? 2 * max_part_samples()
-                                                                           : inputs.rows;
+#endif
+  const std::int64_t part_samples = pass.source == Source::kFeatures ? max_part_samples()
+                                    : pass.halves.pairs > 0          ? half_part_samples
+                                                                     : inputs.rows;
   for (; pass.first_row < inputs.rows; pass.first_row += part_samples) {
     const std::int64_t count = min(part_samples, inputs.rows - pass.first_row);
     run_part(pass, inputs.some_rows(pass.first_row, count),
@@ -204,15 +211,15 @@ void Field::run_part(NetworkPass pass, Matrix<const float> inputs, Matrix<float>
   pass.samples = inputs.rows;
   pass.inputs = inputs;
 #if LIMN_WITH_CUDA
-  if (pass.source == Source::kHalfFeatures) {
-    const int pairs = grid()->width() / 2;
+  if (const int pairs = pass.halves.pairs; pairs > 0) {
     features_.resize(inputs.rows * pairs);
     pass.halves = {reinterpret_cast<std::uint32_t*>(features_.data()), inputs.rows, pairs,
                    pass.gradient_factor, pass.loss_scale};
-    grid()->forward_to_float16(pass.weights + shape_.weights(), inputs, pass.halves);
+    if (pass.source == Source::kHalfFeatures)
+      grid()->forward_to_float16(fused_grid_, inputs, pass.halves);
     network_->run(pass);
     if (pass.weight_gradients != nullptr)
-      grid()->backward_from_float16(inputs, pass.halves, pass.weight_gradients + shape_.weights());
+      grid()->backward_from_float16(fused_grid_, inputs, pass.halves);
     return;
   }
 #endif

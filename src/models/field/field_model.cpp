@@ -8,6 +8,7 @@
 #include "compute/for_each.h"
 #include "models/field/encodings/grid.h"
 #include "models/field/field_trainer.h"
+#include "models/field/picture_start.h"
 #include "models/field/voxel_points.h"
 #include "models/sizing.h"
 #include "models/tunable.h"
@@ -26,9 +27,10 @@ constexpr std::int64_t kBandSamples = 1 << 22;
 constexpr int kGpuBatchPixels = 1 << 18;
 constexpr int kCpuBatchPixels = 1 << 14;
 
-// The CPU's tiles are only 4 by 2 pixels, because its batches are small.
-constexpr int kLog2CpuBatchTileWidth = 2;
-constexpr int kLog2CpuBatchTileHeight = 1;
+// The CPU draws in tiles of 4 by 2 pixels. Its batches are small, so it trains on single pixels,
+// which reach far more of the grid's entries in each step.
+constexpr int kLog2CpuTileWidth = 2;
+constexpr int kLog2CpuTileHeight = 1;
 
 // The factor on the learning rate when `decay` is on. It is a trapezoid: a linear warm-up over the
 // first 0.5% of the schedule, a plateau until 40%, and then a linear decay.
@@ -39,6 +41,8 @@ struct FieldRateSchedule {
   // The decay takes this last fraction of the schedule, and stops at decay_floor.
   float decay_fraction = static_cast<float>(tunable("field.decay_fraction", 0.6));
   float decay_floor = static_cast<float>(tunable("field.decay_floor", 0.01));
+  // A further factor for a fit whose weights started larger; see picture_start.cpp.
+  float picture_factor = static_cast<float>(tunable("field.start.rate", 0.55));
 
   [[nodiscard]] float at(float fraction) const {
     return std::min(fraction * warmup_slope + warmup_start,
@@ -80,7 +84,7 @@ int unevenness(int total, int stride) {
   return stride == 1 ? largest : INT32_MAX;
 }
 
-// Tries random strides until one is even enough, and returns the best. Each step draws a new one,
+// Tries random strides until one is even enough, and returns the best. Each epoch draws a new one,
 // because a fixed stride would make the same batches recur, and Adam resonates with that.
 int random_even_stride(int total, Random random) {
   constexpr int kEvenEnough = 4;
@@ -122,7 +126,7 @@ class FieldModel final : public Model {
 
   void initialize(const Image& /*picture*/, std::uint32_t seed,
                   std::span<float> parameters) override {
-    field_.initialize(Random(seed), parameters);
+    randomize(seed, parameters);
   }
 
   void load(const Arrays& state, std::span<float> parameters) override {
@@ -134,7 +138,7 @@ class FieldModel final : public Model {
   std::vector<int> inherit(const Model& source, std::span<const float> source_parameters,
                            std::uint32_t seed, std::span<float> parameters) override {
     const auto& old = dynamic_cast<const FieldModel&>(source);
-    field_.initialize(Random(seed), parameters);
+    randomize(seed, parameters);
     std::vector<int> rows = rows_kept_from(old);
     if (rows.empty()) return rows;
     // A new level's table starts at zero, so it does not change the picture. The network's weights
@@ -361,6 +365,23 @@ class FieldModel final : public Model {
     Buffer<float> gradients_;
   };
 
+  // tiny-cuda-nn's configs have no decay, and keep that library's initial weights.
+  [[nodiscard]] bool has_picture_start() const {
+    const NetworkShape& shape = field_.shape();
+    return settings_.model.as<bool>("decay") && !settings_.restraint.has_operator &&
+           !domain_.is_volume() && levels() > 0 && shape.hidden_layers > 0 &&
+           shape.activation == Activation::kRelu;
+  }
+
+  void randomize(std::uint32_t seed, std::span<float> parameters) {
+    field_.initialize(Random(seed), parameters);
+    if (!has_picture_start()) return;
+    std::vector<float> weights =
+        download<float>(device_, parameters.first(field_.shape().weights()));
+    suit_weights_to_picture(weights, field_.shape(), field_.grid()->width(), domain_);
+    device_.copy(parameters.data(), weights.data(), weights.size() * sizeof(float));
+  }
+
   bool draws_finite(std::span<const float> parameters) {
     Buffer<float> picture(device_, picture_.values());
     draw(parameters, Viewport::whole(picture_), picture.span());
@@ -374,7 +395,8 @@ class FieldModel final : public Model {
     const float factor =
         settings_.model.as<bool>("decay") ? rate_schedule_.at(progress.fraction) : 1;
     return {parameters.data(), gradients.data(), std::ssize(parameters),
-            settings_.restraint.rate * factor};
+            settings_.restraint.rate * factor *
+                (has_picture_start() ? rate_schedule_.picture_factor : 1)};
   }
 
   // Selects every tile of a viewport.
@@ -385,11 +407,10 @@ class FieldModel final : public Model {
                               static_cast<float>(pitch / zoom)};
     };
     const bool is_gpu = device_.is_cuda();
-    PixelTiles tiles{
-        axis(viewport.width, is_gpu ? PixelTiles::kLog2GpuWidth : kLog2CpuBatchTileWidth,
-             viewport.left, viewport.zoom_x, inputs_.pitch_x),
-        axis(viewport.height, is_gpu ? PixelTiles::kLog2GpuHeight : kLog2CpuBatchTileHeight,
-             viewport.top, viewport.zoom_y, inputs_.pitch_y)};
+    PixelTiles tiles{axis(viewport.width, is_gpu ? PixelTiles::kLog2GpuWidth : kLog2CpuTileWidth,
+                          viewport.left, viewport.zoom_x, inputs_.pitch_x),
+                     axis(viewport.height, is_gpu ? PixelTiles::kLog2GpuHeight : kLog2CpuTileHeight,
+                          viewport.top, viewport.zoom_y, inputs_.pitch_y)};
     tiles.count = tiles.total();
     return tiles;
   }
@@ -400,16 +421,21 @@ class FieldModel final : public Model {
   }
 
   // Selects the tiles of one step. A random start and an even stride spread them over the picture
-  // with no repeats, and need no list or shuffle. This way of sampling is limn's own.
+  // with no repeats, and need no list or shuffle. The steps of an epoch go on where the last one
+  // ended, so that they repeat none either. This way of sampling is limn's own.
   [[nodiscard]] PixelTiles batch(Progress progress) const {
     const std::int64_t size = batch_size();
     PixelTiles tiles = tiles_of(Viewport::whole(picture_));
+    if (!device_.is_cuda() && size < picture_.pixels()) tiles.x.log2_tile = tiles.y.log2_tile = 0;
     const int total = tiles.total();
     tiles.count =
         static_cast<int>(std::clamp<std::int64_t>(size >> tiles.log2_tile_pixels(), 1, total));
     if (tiles.count == total) return tiles;
-    const Random random = Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step));
-    tiles.first = random.below(total);
+    const int epoch_steps = total / tiles.count;
+    const Random random =
+        Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step / epoch_steps));
+    tiles.first =
+        static_cast<int>((random.below(total) + progress.step % epoch_steps * tiles.count) % total);
     tiles.stride = random_even_stride(total, random);
     return tiles;
   }

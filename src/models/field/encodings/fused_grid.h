@@ -26,8 +26,8 @@ struct FusedGrid {
   [[nodiscard]] LIMN_HOST_DEVICE int pairs() const { return view.level_count * view.features / 2; }
 };
 
-// A grid's features in float16, for a table that is too large to read from inside the fused kernel.
-// The kernel replaces the features with their gradients. The pointers are into the GPU's memory.
+// A grid's features in float16, for when the grid has kernels of its own around the fused one.
+// That kernel replaces the features with their gradients. The pointers are into the GPU's memory.
 struct HalfFeatures {
   std::uint32_t* words;  // a pair of features in each, laid out as [pair][sample]
   std::int64_t samples;
@@ -37,6 +37,9 @@ struct HalfFeatures {
 
   [[nodiscard]] LIMN_HOST_DEVICE std::uint32_t& at(std::int64_t sample, int pair) const {
     return words[pair * samples + sample];
+  }
+  [[nodiscard]] LIMN_HOST_DEVICE float remaining_factor() const {
+    return gradient_factor / (loss_scale != nullptr ? *loss_scale : 1);
   }
 };
 

@@ -27,6 +27,12 @@ struct GridPlan {
 // The growth from level to level that tiny-cuda-nn assumes when per_level_scale is automatic.
 double default_grid_growth(const Settings& settings);
 
+// How much of a grid a GPU takes through its shared memory, for one batch.
+struct SharedLevels {
+  bool gathers = false;  // whether it looks up every level there
+  int scattered = 0;  // the number of levels, from the coarsest on, whose gradients it sums there
+};
+
 class GridEncoding final : public Encoding {
  public:
   GridEncoding(Device& device, GridPlan plan);
@@ -56,13 +62,13 @@ class GridEncoding final : public Encoding {
                       Matrix<const float> feature_gradients,
                       const SecondGradients& gradients) override;
 
-  // Like forward() and backward(), but with float16 features for the fused network. They work only
-  // on a GPU, and for a grid that a FusedGrid could hold. The second adds to the gradients in
-  // `table`.
-  void forward_to_float16(const float* table, Matrix<const float> inputs,
+  // The next three work only on a GPU. The last two are like forward() and backward(), but with
+  // float16 features for the fused network. `grid` must describe this grid.
+  [[nodiscard]] SharedLevels shared_levels(std::int64_t points) const;
+  void forward_to_float16(const FusedGrid& grid, Matrix<const float> inputs,
                           const HalfFeatures& features) const;
-  void backward_from_float16(Matrix<const float> inputs, const HalfFeatures& gradients,
-                             float* table) const;
+  void backward_from_float16(const FusedGrid& grid, Matrix<const float> inputs,
+                             const HalfFeatures& gradients) const;
 
  private:
   // To gather is to interpolate features from the table. To scatter is to add their gradients to
@@ -71,6 +77,12 @@ class GridEncoding final : public Encoding {
   void gather_on_gpu(const float* table, Matrix<const float> inputs, Matrix<float> features);
   void scatter_on_cpu(Matrix<const float> inputs, Matrix<const float> gradients, float* table);
   void scatter_on_gpu(Matrix<const float> inputs, Matrix<const float> gradients, float* table);
+  void gather_in_shared(const FusedGrid& grid, Matrix<const float> inputs,
+                        const HalfFeatures& features) const;
+  void scatter_in_shared(const FusedGrid& grid, int levels, Matrix<const float> inputs,
+                         const HalfFeatures& gradients) const;
+  // The most entries that any of the first levels has.
+  [[nodiscard]] int largest_table(int levels) const;
 
   Device& device_;
   GridPlan plan_;

@@ -33,6 +33,7 @@ struct Schedule {
   int log2_vectors;  // the number of vectors in an entry
   int log2_levels;   // the number of levels in a group
   int blocks_per_group;
+  int first_level = 0;  // the coarser levels are left out
 
   // `vector` is the number of features in a vector. `levels_at_once` is rounded down to a power of
   // two.
@@ -43,7 +44,8 @@ struct Schedule {
             static_cast<int>(divide_up(rows << (of_entry + 1 + of_group), kThreads))};
   }
   [[nodiscard]] Grid blocks(const GridView& grid) const {
-    return {std::int64_t{blocks_per_group} * divide_up(grid.level_count, 1 << log2_levels),
+    return {std::int64_t{blocks_per_group} *
+                divide_up(grid.level_count - first_level, 1 << log2_levels),
             kThreads, Start::kEarly};
   }
 
@@ -61,7 +63,7 @@ struct Schedule {
     const auto bits = [&](int first, int count) {
       return static_cast<int>(threadIdx.x >> first & ((1 << count) - 1));
     };
-    return {(group << log2_levels) + bits(log2_vectors + 1, log2_levels),
+    return {first_level + (group << log2_levels) + bits(log2_vectors + 1, log2_levels),
             lane >> (log2_vectors + 1 + log2_levels), bits(log2_vectors, 1), bits(0, log2_vectors)};
   }
 };
@@ -94,8 +96,7 @@ template <int kCount>
 __device__ void read_gradients(const HalfFeatures& gradients, std::int64_t row, int first,
                                float (&own)[kCount]) {
   const std::uint32_t word = gradients.at(row, first / 2);
-  const float factor =
-      gradients.gradient_factor / (gradients.loss_scale != nullptr ? *gradients.loss_scale : 1);
+  const float factor = gradients.remaining_factor();
 #pragma unroll
   for (int f = 0; f < kCount; ++f)
     own[f] = factor * __half2float(__ushort_as_half(word >> (first + f) % 2 * 16));
@@ -232,23 +233,27 @@ void GridEncoding::scatter_on_gpu(Matrix<const float> inputs, Matrix<const float
                 });
 }
 
-void GridEncoding::forward_to_float16(const float* table, Matrix<const float> inputs,
+void GridEncoding::forward_to_float16(const FusedGrid& grid, Matrix<const float> inputs,
                                       const HalfFeatures& features) const {
+  if (shared_levels(inputs.rows).gathers) return gather_in_shared(grid, inputs, features);
   const Schedule schedule = Schedule::of(view(), 2, inputs.rows, 1);
   launch(
       CudaDevice::of(device_), schedule.blocks(view()),
       view().dims == 2 ? gather_features<2, 2, HalfFeatures> : gather_features<3, 2, HalfFeatures>,
-      view(), schedule, table, inputs, features);
+      view(), schedule, grid.table, inputs, features);
 }
 
-void GridEncoding::backward_from_float16(Matrix<const float> inputs, const HalfFeatures& gradients,
-                                         float* table) const {
+void GridEncoding::backward_from_float16(const FusedGrid& grid, Matrix<const float> inputs,
+                                         const HalfFeatures& gradients) const {
+  const int in_shared = shared_levels(inputs.rows).scattered;
+  if (in_shared > 0) scatter_in_shared(grid, in_shared, inputs, gradients);
   with_constant<1, 2>(min(max_added_vector(device_), 2), [&](auto width) {
-    const Schedule schedule = Schedule::of(view(), width, inputs.rows, levels_in_cache(plan_));
+    Schedule schedule = Schedule::of(view(), width, inputs.rows, levels_in_cache(plan_));
+    schedule.first_level = in_shared;
     launch(CudaDevice::of(device_), schedule.blocks(view()),
            view().dims == 2 ? scatter_gradients<2, width(), HalfFeatures>
                             : scatter_gradients<3, width(), HalfFeatures>,
-           view(), schedule, inputs, gradients, table);
+           view(), schedule, inputs, gradients, grid.gradients);
   });
 }
 

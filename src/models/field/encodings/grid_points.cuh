@@ -37,11 +37,22 @@ struct GridPair {
                                 std::uint64_t{entry} * entry_bytes);
   }
 
-  // Adds to this pair in one of the level's entries. The whole warp must call it.
-  __device__ void add_to(float* table, std::uint32_t entry, float2 contribution,
-                         bool is_wanted = true) const {
-    add_pairs(table + first_feature, entry * features, contribution,
-              is_wanted && (contribution.x != 0 || contribution.y != 0));
+  // This pair's part of a table of gradients.
+  struct Gradients {
+    float* first;
+    std::uint32_t features;
+
+    // Adds to one of the level's entries. The whole warp must call it.
+    __device__ void add(std::uint32_t entry, float2 part, bool is_wanted) const {
+      add_pairs(first, entry * features, part, is_wanted);
+    }
+  };
+  [[nodiscard]] __device__ Gradients gradients_in(float* table) const {
+    float* first = table + first_feature;
+    // This keeps the address in registers. The compiler would compute it again for each addition.
+    asm("" : "+l"(first));
+    __builtin_assume(__isGlobal(first));
+    return {first, features};
   }
 
   // Calls `body(entry)`, where `entry(x, y, z)` gives a vertex's entry within the level. This
@@ -61,6 +72,13 @@ struct GridPair {
     }
   }
 };
+
+// Applies the `entry` of GridPair::with_indexing() to a corner, numbered as in GridCell.
+template <typename Entry>
+__device__ std::uint32_t entry_at_corner(Entry entry, const GridPlace (&places)[3], int corner) {
+  return entry(places[0].cell + (corner & 1), places[1].cell + (corner >> 1 & 1),
+               places[2].cell + (corner >> 2));
+}
 
 // One lane's point in a grid.
 template <int kDims>
@@ -100,7 +118,7 @@ class GridPoint {
         pair.with_indexing([&](auto entry) {
 #pragma unroll
           for (int c = 0; c < kSideCorners; ++c)
-            entries[c] = entry_at(entry, places[point][k], 2 * c + side);
+            entries[c] = entry_at_corner(entry, places[point][k], 2 * c + side);
         });
 #pragma unroll
         for (int c = 0; c < kSideCorners; ++c)
@@ -146,6 +164,7 @@ class GridPoint {
         GridPlace places[3] = {};
         locate(pair, units, places);
         const float2 own = gradient(owner, number);
+        const GridPair::Gradients gradients = pair.gradients_in(grid_.gradients);
         pair.with_indexing([&](auto entry) {
 #pragma unroll
           for (int even = 0; even < kCorners; even += 2) {
@@ -157,7 +176,8 @@ class GridPoint {
                   ((corner >> axis & 1) != 0 ? places[axis].weight : 1 - places[axis].weight) *
                   contribution;
             }
-            pair.add_to(grid_.gradients, entry_at(entry, places, corner), contribution);
+            gradients.add(entry_at_corner(entry, places, corner), contribution,
+                          contribution.x != 0 || contribution.y != 0);
           }
         });
       }
@@ -170,12 +190,6 @@ class GridPoint {
 #pragma unroll
     for (int axis = 0; axis < kDims; ++axis)
       places[axis] = grid_.view.locate(units[axis], pair.level.scale);
-  }
-
-  template <typename Entry>
-  __device__ static std::uint32_t entry_at(Entry entry, const GridPlace (&places)[3], int corner) {
-    return entry(places[0].cell + (corner & 1), places[1].cell + (corner >> 1 & 1),
-                 places[2].cell + (corner >> 2));
   }
 
   const FusedGrid& grid_;

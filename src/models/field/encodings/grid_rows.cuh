@@ -22,6 +22,7 @@ class GridRows {
                       int rows, int pair)
       : pair_(grid, pair),
         rows_(rows),
+        cells_per_pixel_(min(abs(tiles.x.step), abs(tiles.y.step)) * pair_.level.scale),
         column_(grid.view.locate(tiles.x.input(corner.left + lane_index()), pair_.level.scale)),
         row_of_lane_(
             grid.view.locate(tiles.y.input(corner.top + lane_index()), pair_.level.scale)) {}
@@ -49,43 +50,87 @@ class GridRows {
     });
   }
 
-  // Adds `factor` times the gradients to the table's gradients. `get(row)` gives the gradient of
-  // the pair of features in that row of this lane's column.
+  // Adds `factor` times the gradients to the table's gradients. `get(row, column)` gives the
+  // gradient of the pair of features at a pixel.
   template <typename Get>
   __device__ void scatter(float* table, float factor, Get get) const {
-    const Runs runs(column_.cell);
+    constexpr float kMinCellsApart = 1.1F;
+    const GridPair::Gradients gradients = pair_.gradients_in(table);
     pair_.with_indexing([&](auto entry) {
-      const auto add_row = [&](std::uint32_t cell, float2 sum) {
-        runs.add(factor * (1 - column_.weight) * sum, factor * column_.weight * sum,
-                 [&](int side, float2 contribution, bool is_wanted) {
-                   pair_.add_to(table, entry(column_.cell + side, cell), contribution, is_wanted);
-                 });
+      const auto add = [&](std::uint32_t x, std::uint32_t y, float2 part, bool is_wanted) {
+        gradients.add(entry(x, y), part, is_wanted);
       };
-      // `upper` and `lower` sum the gradients of the vertices above and below the current cell.
-      // Each row of vertices is added to the table once the pixels have passed it. A last turn of
-      // the loop, past the final row, flushes both sums.
-      std::uint32_t cell = cell_of(0);
-      float2 upper{};
-      float2 lower{};
-      for (int row = 0; row <= rows_; ++row) {
-        const std::uint32_t next = row < rows_ ? cell_of(row) : cell + 2;
-        for (int passed = 0; passed < 2 && cell != next; ++passed, ++cell) {
-          add_row(cell, upper);
-          upper = lower;
-          lower = {};
-        }
-        if (row == rows_) break;
-        cell = next;
-        const float2 gradient = get(row);
-        const float weight = weight_of(row);
-        upper = upper + (1 - weight) * gradient;
-        lower = lower + weight * gradient;
-      }
+      cells_per_pixel_ < kMinCellsApart ? scatter_sharing(factor, get, add)
+                                        : scatter_apart(factor, get, add);
     });
   }
 
  private:
   static constexpr int kMaxRows = 1 << PixelTiles::kLog2GpuHeight;
+
+  // Scatters for a level whose cells hold several pixels, and adds to each vertex only once.
+  template <typename Get, typename Add>
+  __device__ void scatter_sharing(float factor, Get get, Add add) const {
+    const Runs runs(column_.cell);
+    const float far = factor * column_.weight;
+    const auto add_row = [&](std::uint32_t y, float2 sum) {
+      runs.add((factor - far) * sum, far * sum, [&](int side, float2 part, bool is_wanted) {
+        add(column_.cell + side, y, part, is_wanted);
+      });
+    };
+    // Each mask has a bit for each row. It is set if the rows that follow no longer touch the
+    // vertices above that row's cell, or those below it.
+    const std::uint32_t cell = row_of_lane_.cell;
+    const std::uint32_t next = __shfl_down_sync(kWholeWarp, cell, 1);
+    const std::uint32_t gap = lane_index() + 1 < rows_ ? next - cell : 2;
+    const unsigned leaves_upper = __ballot_sync(kWholeWarp, gap > 0);
+    const unsigned leaves_lower = __ballot_sync(kWholeWarp, gap > 1);
+    float2 upper{};
+    float2 lower{};
+#pragma unroll 1
+    for (int row = 0; row < rows_; ++row) {
+      const float2 gradient = get(row, lane_index());
+      const float weight = weight_of(row);
+      upper = upper + (1 - weight) * gradient;
+      lower = lower + weight * gradient;
+      if ((leaves_upper >> row & 1) == 0) continue;
+      const std::uint32_t y = cell_of(row);
+      add_row(y, upper);
+      upper = lower;
+      lower = {};
+      if ((leaves_lower >> row & 1) == 0) continue;
+      add_row(y + 1, upper);
+      upper = {};
+    }
+  }
+
+  // Scatters for a level whose cells are smaller than pixels, which then share few vertices. Two
+  // adjacent lanes take the two sides of one pixel's cell, so that their additions mostly merge.
+  template <typename Get, typename Add>
+  __device__ void scatter_apart(float factor, Get get, Add add) const {
+    const int side = lane_index() & 1;
+    const auto column = [](int half) { return (half * kWarpSize + lane_index()) / 2; };
+    std::uint32_t xs[2];
+    float weights[2];
+#pragma unroll
+    for (int half = 0; half < 2; ++half) {
+      xs[half] = __shfl_sync(kWholeWarp, column_.cell, column(half)) + side;
+      const float far = __shfl_sync(kWholeWarp, column_.weight, column(half));
+      weights[half] = factor * (side != 0 ? far : 1 - far);
+    }
+#pragma unroll 2
+    for (int row = 0; row < rows_; ++row) {
+      const std::uint32_t y = cell_of(row);
+      const float lower = weight_of(row);
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const float2 part = weights[half] * get(row, column(half));
+        const bool is_wanted = part.x != 0 || part.y != 0;
+        add(xs[half], y, (1 - lower) * part, is_wanted);
+        add(xs[half], y + 1, lower * part, is_wanted);
+      }
+    }
+  }
 
   // The features of the two vertices at the ends of a cell's horizontal edge.
   struct Edge {
@@ -201,6 +246,7 @@ class GridRows {
 
   GridPair pair_;
   int rows_;
+  float cells_per_pixel_;  // along the axis that has fewer
   GridPlace column_;
   GridPlace row_of_lane_;  // lane r holds the place of row r, and others read it by shuffles
 };

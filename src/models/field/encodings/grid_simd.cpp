@@ -3,6 +3,8 @@
 // Samples are taken in blocks, and the compiler vectorises the loops that find a block's entries
 // and weights. Reading the entries and adding to them is scalar, which is as fast as a vector
 // gather.
+#include <bit>
+
 #include "compute/simd.h"
 #include "models/field/encodings/grid.h"
 
@@ -11,6 +13,22 @@ namespace {
 
 constexpr int kGridBlockRows = 64;
 constexpr int kCornersAtOnce = 4;
+// A larger level misses the cache so often that its entries are prefetched.
+constexpr std::uint32_t kCachedFloats = 1 << 15;
+
+// An entry's features as one vector, so that each operation on them takes one instruction.
+template <int kFeatures>
+struct Features {
+  using Vector [[gnu::vector_size(kFeatures * sizeof(float))]] = float;
+  Vector all;
+
+  static Features load(const float* from) {
+    Features features;
+    std::memcpy(&features, from, sizeof(features));
+    return features;
+  }
+  void store(float* to) const { std::memcpy(to, this, sizeof(*this)); }
+};
 
 // Up to kGridBlockRows consecutive samples, with an array over the samples for each quantity.
 class Block {
@@ -32,10 +50,10 @@ class Block {
 
   [[nodiscard]] int rows() const { return rows_; }
 
-  // Calls `body(row, entry, weight)` for each corner of each row's cell in one level. `entry`
-  // points to the corner's features in `table`.
+  // Calls `body(row, entries, weights)` for each group of corners of each row's cell in one level.
+  // Each of `entries` points to a corner's features in `table`.
   template <int kFeatures, typename T, typename Body>
-  void for_each_corner(const GridLevel level, T* table, Body body) {
+  void for_each_cell(const GridLevel level, T* table, Body body) {
     for (int axis = 0; axis < grid_.dims; ++axis) {
       for (int r = 0; r < kGridBlockRows; ++r) {
         const GridPlace place = grid_.locate(units_[axis][r], level.scale);
@@ -43,27 +61,9 @@ class Block {
         weights_[axis][r] = place.weight;
       }
     }
-    // Cache misses dominate the time, so the entries of several corners are prefetched before any
-    // is used.
-    const int at_once = min(1 << grid_.dims, kCornersAtOnce);
-    for (int first = 0; first < 1 << grid_.dims; first += at_once) {
-      Corner corners[kCornersAtOnce];
-      for (int k = 0; k < at_once; ++k) {
-        find_corner(level, first + k, corners[k]);
-        // The far side along the first axis mostly shares the near side's cache line.
-        if (k % 2 == 1) continue;
-        for (const std::size_t entry : corners[k].entries) {
-          __builtin_prefetch(table + entry * kFeatures, std::is_const_v<T> ? 0 : 1);
-        }
-      }
-      for (int k = 0; k < at_once; k += 2) {
-        for (int r = 0; r < rows_; ++r) {
-          body(r, table + std::size_t{corners[k].entries[r]} * kFeatures, corners[k].weights[r]);
-          body(r, table + std::size_t{corners[k + 1].entries[r]} * kFeatures,
-               corners[k + 1].weights[r]);
-        }
-      }
-    }
+    table += std::size_t{level.first_entry} * kFeatures;
+    grid_.dims == 1 ? in_groups<2, kFeatures>(level, table, body)
+                    : in_groups<kCornersAtOnce, kFeatures>(level, table, body);
   }
 
  private:
@@ -72,6 +72,36 @@ class Block {
     std::uint32_t entries[kGridBlockRows];
     float weights[kGridBlockRows];
   };
+
+  template <int kCorners, int kFeatures, typename T, typename Body>
+  void in_groups(const GridLevel& level, T* table, Body body) const {
+    for (int first = 0; first < 1 << grid_.dims; first += kCorners) {
+      Corner corners[kCorners];
+      for (int k = 0; k < kCorners; ++k) {
+        find_corner(level, first + k, corners[k]);
+        // The far side along the first axis mostly shares the near side's cache line.
+        if (k % 2 == 1 || level.entries * kFeatures < kCachedFloats) continue;
+        for (const std::size_t entry : corners[k].entries) {
+          __builtin_prefetch(table + entry * kFeatures, std::is_const_v<T> ? 0 : 1);
+        }
+      }
+      // Neighbouring rows are often neighbouring pixels, whose additions to a shared entry would
+      // wait for each other.
+      constexpr int kRowStride = 9;
+      for (int i = 0; i < kGridBlockRows; ++i) {
+        const int r = i * kRowStride % kGridBlockRows;
+        if (r >= rows_) continue;
+        std::array<T*, kCorners> entries;
+        std::array<float, kCorners> weights;
+        LIMN_UNROLL
+        for (int k = 0; k < kCorners; ++k) {
+          entries[k] = table + std::size_t{corners[k].entries[r]} * kFeatures;
+          weights[k] = corners[k].weights[r];
+        }
+        body(r, entries, weights);
+      }
+    }
+  }
 
   void find_corner(const GridLevel& level, int sides, Corner& found) const {
     for (int r = 0; r < kGridBlockRows; ++r) {
@@ -86,7 +116,11 @@ class Block {
         found.weights[r] *= is_far ? weights_[axis][r] : 1 - weights_[axis][r];
       }
     }
-    for (std::uint32_t& entry : found.entries) entry = level.first_entry + level.wrap(entry);
+    if (std::has_single_bit(level.entries)) {
+      for (std::uint32_t& entry : found.entries) entry &= level.entries - 1;
+    } else {
+      for (std::uint32_t& entry : found.entries) entry = level.wrap(entry);
+    }
   }
 
   GridView grid_;
@@ -103,12 +137,14 @@ void gather_block(const GridView& grid, const float* __restrict table, Block&& b
                   const Matrix<float> features) {
   for (int level = 0; level < grid.level_count; ++level) {
     float sums[kGridBlockRows][kFeatures] = {};
-    block.for_each_corner<kFeatures>(grid.levels[level], table,
-                                     [&](int r, const float* entry, float weight) {
-                                       LIMN_UNROLL
-                                       for (int f = 0; f < kFeatures; ++f)
-                                         sums[r][f] += weight * entry[f];
-                                     });
+    block.for_each_cell<kFeatures>(
+        grid.levels[level], table, [&](int r, const auto& entries, const auto& weights) {
+          auto sum = Features<kFeatures>::load(sums[r]);
+          LIMN_UNROLL
+          for (std::size_t k = 0; k < entries.size(); ++k)
+            sum.all += weights[k] * Features<kFeatures>::load(entries[k]).all;
+          sum.store(sums[r]);
+        });
     for (int r = 0; r < block.rows(); ++r) {
       LIMN_UNROLL
       for (int f = 0; f < kFeatures; ++f) features(r, level * kFeatures + f) = sums[r][f];
@@ -124,16 +160,16 @@ void scatter_block(const GridView& grid, int level, Block&& block,
     LIMN_UNROLL
     for (int f = 0; f < kFeatures; ++f) own[r][f] = gradients(r, level * kFeatures + f);
   }
-  block.for_each_corner<kFeatures>(grid.levels[level], table,
-                                   [&](int r, float* entry, float weight) {
-                                     // The entry is read whole and then written whole, so that each
-                                     // takes one instruction.
-                                     float sums[kFeatures];
-                                     LIMN_UNROLL
-                                     for (int f = 0; f < kFeatures; ++f)
-                                       sums[f] = entry[f] + weight * own[r][f];
-                                     std::memcpy(entry, sums, sizeof(sums));
-                                   });
+  block.for_each_cell<kFeatures>(grid.levels[level], table,
+                                 [&](int r, const auto& entries, const auto& weights) {
+                                   const auto gradient = Features<kFeatures>::load(own[r]);
+                                   LIMN_UNROLL
+                                   for (std::size_t k = 0; k < entries.size(); ++k) {
+                                     auto sum = Features<kFeatures>::load(entries[k]);
+                                     sum.all += weights[k] * gradient.all;
+                                     sum.store(entries[k]);
+                                   }
+                                 });
 }
 
 }  // namespace

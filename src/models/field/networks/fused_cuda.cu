@@ -178,11 +178,11 @@ class FusedNetwork final : public Network {
   // kMaxScratchBytes. It sets `work.first_block` for each.
   template <typename Body>
   void in_parts(Grid grid, FusedWork& work, std::int64_t block_bytes, Body body) const {
-    std::int64_t most = max(kMaxScratchBytes / block_bytes, 1);
-    if (most > gpu_.multiprocessors()) most -= most % gpu_.multiprocessors();
-    for (work.first_block = 0; work.first_block < grid.blocks; work.first_block += most) {
+    std::int64_t max_blocks = max(kMaxScratchBytes / block_bytes, 1);
+    if (max_blocks > gpu_.multiprocessors()) max_blocks -= max_blocks % gpu_.multiprocessors();
+    for (work.first_block = 0; work.first_block < grid.blocks; work.first_block += max_blocks) {
       Grid part = grid;
-      part.blocks = min(most, grid.blocks - work.first_block);
+      part.blocks = min(max_blocks, grid.blocks - work.first_block);
       body(part);
     }
   }
@@ -203,8 +203,8 @@ class FusedNetwork final : public Network {
                        work.pass.loss_scale};
       int squares = 0;
       for (int layer = 0; layer <= shape_.hidden_layers; ++layer) squares += sums.squares_in(layer);
-      sums.shares = clamp(2 * gpu_.multiprocessors() / squares, 1, sums.count);
-      launch(gpu_, {squares * sums.shares, SpilledWork::kThreads}, add_spilled_gradients, sums);
+      sums.splits = clamp(2 * gpu_.multiprocessors() / squares, 1, sums.count);
+      launch(gpu_, {squares * sums.splits, SpilledWork::kThreads}, add_spilled_gradients, sums);
     });
   }
 

@@ -14,6 +14,7 @@
 // gradients.
 #pragma once
 
+#include "core/interpolation.h"
 #include "models/field/encodings/grid_rows.cuh"
 #include "models/field/networks/fused_work.cuh"
 #include "models/field/networks/weight_gradients.cuh"
@@ -119,6 +120,8 @@ class FusedBlock {
     } else if (sample() < pass_.samples) {
       row_ = pass_.row_of(sample());
     }
+    if (kTrains && row_ >= 0 && pass_.head.targets != nullptr)
+      prefetch(pass_.head.targets, row_ * shape_.outputs);
     if (work_.half_table != nullptr) return encode_rows();
     pass_.grid != nullptr ? with_point([&](const auto& point) { encode_grid(point); })
                           : encode_samples();
@@ -410,9 +413,9 @@ class FusedBlock {
       for (int pair = warp_; pair < work_.grid.pairs(); pair += warps()) {
         GridRows(work_.grid, pass_.pixels, corner_, warps(), pair)
             .scatter(work_.grid.gradients, factor,
-                     [&](int row) { return to_floats(pair_of(row, lane_index(), pair)); });
+                     [&](int row, int column) { return to_floats(pair_of(row, column, pair)); });
       }
-    } else if (pass_.grid != nullptr) {
+    } else if (pass_.grid != nullptr && pass_.halves.pairs == 0) {
       with_point([&](const auto& point) {
         point.scatter(
             [&](int lane, int pair) { return factor * to_floats(pair_of(warp_, lane, pair)); });

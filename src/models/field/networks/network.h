@@ -66,6 +66,7 @@ struct NetworkPass {
   Source source = Source::kFeatures;
   std::int64_t samples = 0;
   Matrix<const float> inputs = {};  // the features, or the coordinates to encode
+  // If this has any pairs, it gets the features' gradients, and the table of `grid` does not.
   HalfFeatures halves = {};
   PlainFormula plain = {};
   const FusedGrid* grid = nullptr;  // in host memory

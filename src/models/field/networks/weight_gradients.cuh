@@ -78,7 +78,7 @@ struct SpilledSlabs {
   }
 };
 
-// A block takes one square of one matrix, through every `shares`-th slab. Its warps lie four down
+// A block takes one square of one matrix, through every `splits`-th slab. Its warps lie four down
 // and two across.
 struct SpilledWork {
   static constexpr int kSide = 128;
@@ -86,7 +86,7 @@ struct SpilledWork {
 
   SpilledSlabs slabs;
   int count;
-  int shares;
+  int splits;
   float* gradients;
   float factor;
   const float* loss_scale;
@@ -105,7 +105,7 @@ static __global__ void __launch_bounds__(SpilledWork::kThreads, 2)
   __shared__ __align__(128) uint4 staged[2][kVectors];  // the gradients and the inputs
   const NetworkShape& shape = work.slabs.shape;
   int layer = 0;
-  int square = blockIdx.x / work.shares;
+  int square = blockIdx.x / work.splits;
   for (; square >= work.squares_in(layer); ++layer) square -= work.squares_in(layer);
   const auto [rows, columns] = shape.matrix(layer);
   const int top = square % divide_up(rows, kSide) * kSide;
@@ -129,15 +129,15 @@ static __global__ void __launch_bounds__(SpilledWork::kThreads, 2)
                         layer == shape.hidden_layers ? shape.outputs : rows, columns};
   const bool has_part = part.top < part.rows && part.left < columns;
   float sums[2][8][4] = {};
-  load(blockIdx.x % work.shares);
-  for (int slab = blockIdx.x % work.shares; slab < work.count; slab += work.shares) {
+  load(blockIdx.x % work.splits);
+  for (int slab = blockIdx.x % work.splits; slab < work.count; slab += work.splits) {
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < 2 * kLoads; ++i)
       staged[i / kLoads][i % kLoads * SpilledWork::kThreads + threadIdx.x] =
           loaded[i / kLoads][i % kLoads];
     __syncthreads();
-    load(slab + work.shares);
+    load(slab + work.splits);
     if (has_part) {
       add_outer_products(sums, Slab{reinterpret_cast<char*>(staged[0])}.from_column(part.top - top),
                          Slab{reinterpret_cast<char*>(staged[1])}.from_column(part.left - left));
