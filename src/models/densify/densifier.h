@@ -54,6 +54,10 @@ class Densifier {
   void shrink_to(int active_count) { active_count_ = grown_from_ = active_count; }
   // Makes the next schedule grow from the present count.
   void begin_schedule() { grown_from_ = active_count_; }
+  // The fraction of the primitives that this schedule adds.
+  [[nodiscard]] float new_fraction() const {
+    return 1 - static_cast<float>(grown_from_) / static_cast<float>(count_);
+  }
 
   // Decides how many primitives this step adds and relocates.
   [[nodiscard]] RefinePlan plan(Progress progress) const;

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "limn/loss.h"
+#include "models/splats/pyramid_math.h"
 #include "models/splats/rasterizer.h"
 #include "models/splats/spawn_math.h"
 #include "models/splats/step_math.h"
@@ -22,6 +23,7 @@ struct SplatFit {
   SplatStepParams step_params;
   bool use_pyramid;
   ErrorSums<float>* sums;  // render() adds the picture's errors here, and update() reads them
+  float samples_per_detail = kSamplesPerDetail;  // as in pyramid_level()
 };
 
 class FusedSplatKernels {

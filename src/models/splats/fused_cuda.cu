@@ -231,7 +231,8 @@ __global__ void __launch_bounds__(kUpdateThreads, kResidentUpdateBlocks)
                               record_at<Row>(fit.adam.means, row),
                               record_at<Row>(fit.adam.squares, row), fit.adam.ages[row]};
       const Splat<float, Kind> splat = splat_of<Kind>(numbers.data());
-      level = static_cast<int>(pyramid_level<kGpuLevels, Kind>(splat, fit.clip, fit.use_pyramid));
+      level = static_cast<int>(pyramid_level<kGpuLevels, Kind>(splat, fit.clip, fit.use_pyramid,
+                                                               fit.samples_per_detail));
       ProjectedSplat<Kind> projected = project_splat<Kind>(splat);
       projected.gaussian = at_level(projected.gaussian, level);
       walk = QuadWalk<Kind>::of(projected, at_level(fit.clip, level));

@@ -8,10 +8,12 @@
 namespace limn {
 namespace {
 
+constexpr float kUsualMaxCode = 255;
+
 // Replaces the picture on the canvas with the loss's gradient, and returns the tile's errors.
-// kIsUnweighted says that every pixel of the tile has a weight of 1, which lets the compiler remove
-// much of the formula.
-template <bool kIsUnweighted, int kChannels, typename Formula>
+// kIsUsual says that the target has 8 bits, and that every pixel of the tile has a weight of 1.
+// That lets the compiler remove much of the formula.
+template <bool kIsUsual, int kChannels, typename Formula>
 ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Box tile,
                               Canvas<kChannels>& canvas) {
   const BlockLayout& layout = work.gradient[0].layout;
@@ -27,13 +29,13 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Bo
         const LaneMask inside =
             lane_columns(part) < static_cast<float>(layout.shape.width - left) &&
             lane_rows(part) < static_cast<float>(layout.shape.height - top);
-        const Lanes weight = kIsUnweighted ? 1.0F
+        const Lanes weight = kIsUsual ? 1.0F
                              : work.weights != nullptr
                                  ? Lanes::load(work.weights + start / kChannels + first)
                                  : select(inside, Lanes(1.0F), 0.0F);
         const auto drawn = [&](int c) {
           const Lanes value = Lanes::load(block[c] + first);
-          return kIsUnweighted ? value : select(inside, value, 0.0F);
+          return kIsUsual ? value : select(inside, value, 0.0F);
         };
         const Lanes luminance = luminance_of(kChannels, drawn);
         LIMN_UNROLL
@@ -42,7 +44,7 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Bo
           __builtin_prefetch(work.target + at + next_row);
           const Mismatch<Lanes> mismatch =
               compare(formula, LossInput<Lanes>{drawn(c), Lanes::load(work.target + at), luminance},
-                      weight, work.max_code);
+                      weight, kIsUsual ? kUsualMaxCode : work.max_code);
           mismatch.gradient.store(block[c] + first);
           if (work.residual != nullptr) {
             mismatch.residual.store(work.residual + at);
@@ -83,9 +85,12 @@ void place_rows(const SplatFit& fit, const CpuWorkspace& work, int first, int co
   const Gaussian<Lanes>& gaussians = projected_splats.gaussian;
   // Transposes the results into one record for each splat: the Gaussian, the level, and the paint.
   std::array<Lanes, 6 + Kind::kPaints> fields{
-      gaussians.x,       gaussians.y,
-      gaussians.slope,   gaussians.u_scale,
-      gaussians.v_scale, pyramid_level<kCpuLevels, Kind>(splats, fit.clip, fit.use_pyramid)};
+      gaussians.x,
+      gaussians.y,
+      gaussians.slope,
+      gaussians.u_scale,
+      gaussians.v_scale,
+      pyramid_level<kCpuLevels, Kind>(splats, fit.clip, fit.use_pyramid, fit.samples_per_detail)};
   for (int i = 0; i < Kind::kPaints; ++i) fields[6 + i] = projected_splats.paint[i];
   float records[kLanes][fields.size()];
   store_records(fields, count, records[0]);
@@ -122,8 +127,9 @@ Moments<float, Kind> moments_of(const SplatFit& fit, const CpuWorkspace& work, s
     return sums;
   }
   const Splat<float, Kind> splat = splat_in<Kind>(fit, row);
-  const auto level =
-      static_cast<int>(pyramid_level<kCpuLevels, Kind>(splat, fit.clip, fit.use_pyramid));
+  const int level = is_new ? static_cast<int>(pyramid_level<kCpuLevels, Kind>(
+                                 splat, fit.clip, fit.use_pyramid, fit.samples_per_detail))
+                           : work.pyramid_levels[row];
   ProjectedSplat<Kind> projected = project_splat<Kind>(splat);
   projected.gaussian = at_level(projected.gaussian, level);
   const Clip clip = at_level(fit.clip, level);
@@ -179,8 +185,8 @@ LIMN_SIMD_ENTRY void Kernels::render(const SplatFit& fit, const CpuWorkspace& wo
     const Picture picture = Picture::of(canvas, tile);
     upsample(Picture::of(work.drawn[1]), tile, picture);
     work.waves ? cache.draw<Waves>(canvas) : cache.draw<Gaussians>(canvas);
-    if (work.loss.is<L2>() && work.weights == nullptr && tile.right < fit.clip.width &&
-        tile.bottom < fit.clip.height) {
+    if (work.loss.is<L2>() && work.weights == nullptr && work.max_code == kUsualMaxCode &&
+        tile.right < fit.clip.width && tile.bottom < fit.clip.height) {
       *sums = compare_tile<true>(L2(), work, tile, canvas);
     } else {
       work.loss.visit(

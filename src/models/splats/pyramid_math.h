@@ -8,12 +8,14 @@
 
 namespace limn {
 
-// Returns the level at which a splat works: 1 if its finest detail is at least 3 pixels wide, 2
-// from 6 pixels, and so on.
+inline constexpr float kSamplesPerDetail = 1.5F;
+
+// Returns the coarsest level that has `samples_per_detail` samples across a splat's finest detail.
+// Usually that is level 1 from a detail of 3 pixels, level 2 from 6 pixels, and so on.
 template <int kLevels, typename Kind, typename Real>
 LIMN_HOST_DEVICE Real pyramid_level(const Splat<Real, Kind>& splat, const Clip& clip,
-                                    bool use_pyramid) {
-  constexpr float kMinSamplesPerDetail = 1.5F;
+                                    bool use_pyramid,
+                                    float samples_per_detail = kSamplesPerDetail) {
   if (!use_pyramid) return 0.0F;
   // A splat that its dmax box cuts has sharp edges, so it stays at level 0.
   const auto is_whole =
@@ -26,7 +28,7 @@ LIMN_HOST_DEVICE Real pyramid_level(const Splat<Real, Kind>& splat, const Clip& 
   Real level = 0.0F;
   LIMN_UNROLL
   for (int i = 1; i < kLevels; ++i) {
-    level = select(finest >= kMinSamplesPerDetail * static_cast<float>(1 << i),
+    level = select(finest >= samples_per_detail * static_cast<float>(1 << i),
                    Real(static_cast<float>(i)), level);
   }
   return level;

@@ -58,8 +58,9 @@ Component describe_splats() {
        {.key = "pyramid",
         .type = SettingType::kFlag,
         .initial = 1,
-        .help = "Lets the fused step handle wide splats in blocks of 2x2 pixels or more, which is "
-                "faster."},
+        .help =
+            "Lets the fused step approximate, which is faster. It handles wide splats in blocks "
+            "of 2x2 pixels or more, and leaves out their tails early in a fit."},
        {.key = "thrift",
         .initial = -1,
         .most = 10,

@@ -27,16 +27,16 @@ int splat_count(const Settings& settings, CapacityScale capacity_scale, Shape pi
 }
 
 // Splats that share a pixel all see its error, and would each correct the whole of it. So with more
-// splats than pixels, each takes only its share of a step, and a new one starts fainter.
+// splats than pixels, each takes only a fraction of a step, and a new one starts fainter.
 SplatTuning tuning_for(const SplatFormat& format, int count, Shape picture) {
   SplatTuning tuning = splat_tuning(format.waves);
-  const float share =
+  const float fraction =
       std::min(1.0F, static_cast<float>(picture.pixels()) / static_cast<float>(count));
   SplatStepTuning& step = tuning.step;
   for (float* size :
        {&step.shift, &step.scale, &step.shear, &step.frequency, &step.wave_shift, &step.wave_scale})
-    *size *= std::sqrt(share);
-  for (float* size : {&step.color, &tuning.spawn.gain, &tuning.spawn.wave_gain}) *size *= share;
+    *size *= std::sqrt(fraction);
+  for (float* size : {&step.color, &tuning.spawn.gain, &tuning.spawn.wave_gain}) *size *= fraction;
   return tuning;
 }
 
@@ -258,6 +258,7 @@ class SplatModel final : public Model {
       SplatFit fit{parameters_.data(),           densifier.stats(),         adam_.view(),
                    densifier.active_count(),     model_.background_color(), model_.clip_,
                    model_.step_params(progress), model_.use_pyramid_,       sums};
+      model_.coarsen(fit, progress);
       if (!std::exchange(prepared_, true)) kernels_->prepare(fit);
       const RefinePlan refine_plan = densifier.plan(progress);
       const Residual residual = kernels_->render(fit, refine_plan.any());
@@ -347,6 +348,20 @@ class SplatModel final : public Model {
     return {feedback.sums, feedback.curvature, picture_};
   }
 
+  // While the error is large, a fused step need not be accurate. It leaves out each splat's tail,
+  // which has most of its pixels and little of its energy, and it uses the pyramid sooner. That
+  // would spoil a fit that starts out good, which is one that adds few splats.
+  void coarsen(SplatFit& fit, Progress progress) const {
+    const float coarseness =
+        densifier_.new_fraction() *
+        clamp((tuning_.coarse.end - progress.fraction) * tuning_.coarse.taper, 0, 1);
+    if (!use_pyramid_ || coarseness == 0) return;
+    fit.clip.limit = std::lerp(clip_.limit, min(tuning_.coarse.limit, clip_.limit), coarseness);
+    fit.clip.floor = exp2(-fit.clip.limit);
+    fit.samples_per_detail =
+        std::lerp(kSamplesPerDetail, tuning_.coarse.samples_per_detail, coarseness);
+  }
+
   // Evaluates the schedules of the learning rate and the sparsity penalty.
   [[nodiscard]] SplatStepParams step_params(Progress progress) const {
     const float left = (1 - progress.fraction) / (1 - tuning_.decay_start);
@@ -356,20 +371,20 @@ class SplatModel final : public Model {
     // A long fit learns to cancel strong splats against each other, which pack badly. So the
     // lasting penalty grows beyond the steps of a default fit and of its packing.
     constexpr float kUsualSteps = 1200;
-    constexpr float kMaxThriftGrowth = 4;
-    const float thrift_growth = std::clamp(
+    constexpr float kMaxSparsityGrowth = 4;
+    const float sparsity_growth = std::clamp(
         std::pow(static_cast<float>(progress.step) / kUsualSteps, tuning_.thrift_exponent), 1.0F,
-        kMaxThriftGrowth);
+        kMaxSparsityGrowth);
     return {.tuning = tuning_.step,
             .rate = capacity_scale_.rate * std::min(1.0F, std::pow(left, tuning_.decay_exponent)),
-            .sparsity_weight = std::max(sparsity_weight, thrift_growth * min_sparsity_weight_),
+            .sparsity_weight = std::max(sparsity_weight, sparsity_growth * min_sparsity_weight_),
             .max_sigma = max_sigma_,
             .count = static_cast<float>(densifier_.count()),
             .width = static_cast<float>(picture_.width),
             .height = static_cast<float>(picture_.height),
             .min_sigma = clamp(kMinSigma * capacity_scale_.finest, kMinSigma, max_sigma_),
             .freezes_kinds = progress.fraction >= tuning_.densify.relocation_end,
-            .thrift = min_sparsity_weight_};
+            .bit_weight = min_sparsity_weight_};
   }
 
   // Projects the active splats into a viewport. The scene is valid until the next call.

@@ -137,7 +137,7 @@ LIMN_HOST_DEVICE void price_candidate(std::int64_t index, SearchBatch batch) {
   // last two.
   constexpr int kColorVariants = 8;
   const Random noise = Random(batch.round).fork(~row);
-  float least = INFINITY;
+  float min_cost = INFINITY;
   for (int variant = -1; variant < kColorVariants; ++variant) {
     SplatSymbols symbols = proposed;
     bool is_new = true;
@@ -159,11 +159,11 @@ LIMN_HOST_DEVICE void price_candidate(std::int64_t index, SearchBatch batch) {
     code_splat(bits, lattice, symbols, batch.contexts[row]);
     const float cost = squares * level * level * sums.own + batch.bit_price * bits.total -
                        batch.temperature * gumbel_noise(symbols, noise);
-    if (!(cost < least)) continue;
-    least = cost;
+    if (!(cost < min_cost)) continue;
+    min_cost = cost;
     batch.candidates[index] = symbols;
   }
-  batch.costs[index] = least;
+  batch.costs[index] = min_cost;
 }
 
 LIMN_HOST_DEVICE void take_cheapest(std::int64_t job, SearchBatch batch) {

@@ -30,7 +30,7 @@ struct SplatStepParams {
   float height;
   float min_sigma = kMinSigma;
   bool freezes_kinds = false;  // whether Gaussians and waves have stopped converting
-  float thrift = 0;  // the weight of the penalties on what else costs a packed Gaussian bits
+  float bit_weight = 0;  // the weight of the penalties on what else costs a packed Gaussian bits
 };
 
 // SplatStepParams, with the scales that follow from the picture's present error.
@@ -75,7 +75,7 @@ LIMN_HOST_DEVICE void add_bit_gradient(const Splat<Real, Kind>& splat, Real squa
                                        const AdaptiveStepParams& params,
                                        Splat<Real, Kind>& gradient) {
   const SplatBitTuning& bits = params.tuning.bits;
-  const float weight = params.thrift * params.error_per_splat;
+  const float weight = params.bit_weight * params.error_per_splat;
   const Real stretch = bits.stretch * (splat[kA] - splat[kB]) / (splat[kA] + splat[kB]);
   gradient[kLogA] += weight * (stretch - bits.size);
   gradient[kLogB] -= weight * (stretch + bits.size);
@@ -148,7 +148,7 @@ LIMN_HOST_DEVICE SplatGradient<Real, Kind> own_frame_gradient(const Splat<Real, 
   gradient[kLogA] += on_size;
   gradient[kLogB] += on_size;
   if constexpr (Kind::kChannels >= 3) to_luma_chroma(&gradient[kLuma]);
-  if (!Kind::kWaves && params.thrift > 0)
+  if (!Kind::kWaves && params.bit_weight > 0)
     add_bit_gradient<Kind>(splat, sums[kSumWW], params, gradient);
   return {in_row<Kind>(gradient, splat), energy,
           max(energy - 2.0F * along_color, 0.0F) * by_kind<Kind>(splat, 1, tuning.wave_importance)};

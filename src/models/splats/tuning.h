@@ -76,6 +76,15 @@ struct SplatSpawnTuning {
   float wave_gain = 0;   // a wave's `gain`
 };
 
+// How coarsely the fused step works at first. It becomes accurate over the time 1 / taper that ends
+// at `end`.
+struct SplatCoarseTuning {
+  float limit;               // the first Clip::limit
+  float samples_per_detail;  // likewise, for pyramid_level(); it must be over 0.5
+  float end;
+  float taper;
+};
+
 // All the constants of one kernel. Times are fractions of the training schedule.
 struct SplatTuning {
   SplatStepTuning step;
@@ -89,10 +98,11 @@ struct SplatTuning {
   // 1 / sparsity_taper that ends at `sparsity_end`.
   float sparsity_weight;
   float sparsity_end;
-  float sparsity_taper = 10;
+  float sparsity_taper;
+  int initial_divisor;  // a fit starts with the final count divided by this
+  float initial_sigma;  // the sigma of those first splats, in their own mean spacings
+  SplatCoarseTuning coarse;
   float thrift_exponent = 0.4F;  // in a long fit, model.thrift grows by this power of the steps
-  int initial_divisor = 100;     // a fit starts with the final count divided by this
-  float initial_sigma = 0.6F;    // the sigma of those first splats, in their own mean spacings
 };
 
 // Returns the constants of the Gabor kernel if `waves` is set, and else those of the Gaussian one.
