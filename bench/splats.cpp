@@ -1,7 +1,6 @@
 // Benchmarks of Gaussian splats: whole fits, and the differentiable renderer alone.
 #include "apps/cli/commands.h"
 #include "bench/benchmarks.h"
-#include "io/system.h"
 #include "limn/splat_renderer.h"
 
 namespace limn {

@@ -25,7 +25,9 @@ const ModelKind& kind_for(const ModelSettings& settings, const Domain& domain) {
   for (const ModelKind& other : model_kinds()) {
     if (can_fit(other, domain)) others.emplace_back(other.settings.otype);
   }
-  throw UsageError("the model ", kind.settings.otype, " fits only pictures of up to ", kMaxChannels,
+  throw UsageError("the model ", kind.settings.otype, " fits only ",
+                   kind.fits_volumes ? "pictures and volumes" : "pictures", " of up to ",
+                   kind.fits_many_channels ? kMaxDataChannels : kMaxChannels,
                    " channels, and this is ", to_string(domain), "; choose ", join(others, " or "));
 }
 

@@ -140,9 +140,9 @@ LIMN_HOST_DEVICE void code_tree(Coder& coder, int node, int modeled, int count, 
 inline constexpr int kTallyNodes = 9;
 
 template <typename Coder>
-LIMN_HOST_DEVICE void code_tally(Coder& coder, int node, int most, int& value) {
+LIMN_HOST_DEVICE void code_tally(Coder& coder, int node, int max_value, int& value) {
   int ones = 0;
-  for (; ones < most; ++ones) {
+  for (; ones < max_value; ++ones) {
     bool more = ones < value;
     coder.flag(node + min(ones, kTallyNodes - 1), more);
     if (!more) break;
