@@ -126,7 +126,7 @@ struct ModelKind {
   InverseDefaults (*volume_defaults_for)(OperatorFamily) = nullptr;
   // The settings, by their whole keys, whose defaults differ in a new fit of a volume.
   std::vector<std::pair<std::string_view, double>> volume_settings = {};
-  // Those that differ again for a mesh.
+  // The settings that a new fit of a mesh applies after `volume_settings`.
   std::vector<std::pair<std::string_view, double>> mesh_settings = {};
   // Chooses the automatic settings that must not follow the few voxels that stand for a mesh.
   void (*resolve_for_mesh)(ModelSettings&) = nullptr;

@@ -42,7 +42,7 @@ struct DetectorRows {
   double spacing = 1;                 // the distance between neighbouring rows
   std::optional<double> center = {};  // the row, counted from 0, that the middle plane meets
 
-  // That row: `center`, or else the middle of the detector.
+  // The row that the middle plane meets: `center`, or else the detector's middle.
   [[nodiscard]] double middle() const { return center.value_or((count - 1) / 2.0); }
 };
 

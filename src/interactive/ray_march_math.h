@@ -52,9 +52,9 @@ struct RayMarcher {
         return lit(ray.at(distance - step * (value - threshold) / (value - before)));
       } else if (value > threshold) {
         constexpr float kDensity = 150;  // across the whole box, for each unit above the threshold
-        const float share = clear * (1 - exp2(-kDensity * step * (value - threshold)));
-        light += share * (0.55F + 0.6F * min(value, 1.0F)) * lit(ray.at(distance));
-        clear -= share;
+        const float fraction = clear * (1 - exp2(-kDensity * step * (value - threshold)));
+        light += fraction * (0.55F + 0.6F * min(value, 1.0F)) * lit(ray.at(distance));
+        clear -= fraction;
       }
       before = value;
     }

@@ -31,9 +31,9 @@ PointGrid slice_points(const Domain& volume, const VolumeView& view, int cell) {
 }
 
 PointGrid coarse_points(const Device& device, const Domain& volume) {
-  const double most = device.is_cuda() ? kMaxGpuMarchPoints : kMaxCpuMarchPoints;
+  const double max_points = device.is_cuda() ? kMaxGpuMarchPoints : kMaxCpuMarchPoints;
   const double pitch =
-      std::max(std::cbrt(static_cast<double>(volume.shape().pixels()) / most), 1.0);
+      std::max(std::cbrt(static_cast<double>(volume.shape().pixels()) / max_points), 1.0);
   PointGrid grid{{}, {0, 1, 2}, {}, {}};
   for (int axis = 0; axis < 3; ++axis) {
     grid.counts[axis] = static_cast<int>(std::ceil(side_along(volume, axis) / pitch));

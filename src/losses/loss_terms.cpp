@@ -53,8 +53,9 @@ std::vector<Component> describe_losses(LossChoice<Formulas...> /*unused*/) {
 }
 
 void add_terms(const Settings& loss, double weight, LossTerms& terms) {
-  const auto add = [&](auto& list, auto term, double share) {
-    if (const auto own = static_cast<float>(weight * share); own > 0) list.push_back({term, own});
+  const auto add = [&](auto& list, auto term, double fraction) {
+    if (const auto own = static_cast<float>(weight * fraction); own > 0)
+      list.push_back({term, own});
   };
   if (loss.is("Sum")) {
     for (const Settings& term : loss.nested()) add_terms(term, weight * term.get("weight"), terms);

@@ -58,7 +58,7 @@ LIMN_HOST_DEVICE void halve_target(std::int64_t i, SsimJob fine, float* target, 
 }
 
 // What a weighted error of the finer scale adds to the error of value `i`.
-LIMN_HOST_DEVICE float share_in(std::int64_t i, const SsimJob& coarse) {
+LIMN_HOST_DEVICE float fraction_in(std::int64_t i, const SsimJob& coarse) {
   constexpr float kMinWeight = 1e-20F;
   return 0.25F / max(weight_of_value(i, coarse.weights), kMinWeight);
 }
@@ -70,11 +70,11 @@ LIMN_HOST_DEVICE void halve_prediction(std::int64_t i, SsimJob fine, SsimJob coa
     const SsimValue<float> value = ssim_value(fine, at, OneValue{});
     sum += value.weight * value.error;
   }
-  prediction[i] = coarse.target[i] + share_in(i, coarse) * sum;
+  prediction[i] = coarse.target[i] + fraction_in(i, coarse) * sum;
 }
 
 LIMN_HOST_DEVICE void spread_gradient(std::int64_t i, SsimJob fine, SsimJob coarse) {
-  const float gradient = share_in(i, coarse) * coarse.gradient[i];
+  const float gradient = fraction_in(i, coarse) * coarse.gradient[i];
   for (const std::int64_t at : block_of(i, fine))
     fine.gradient[at] += ssim_value(fine, at, OneValue{}).weight * gradient;
 }

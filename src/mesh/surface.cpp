@@ -11,11 +11,12 @@ LIMN_HOST_DEVICE float stratum(std::int64_t i, std::int64_t count, Random random
   return (static_cast<float>(i) + random.fork(0).uniform()) / static_cast<float>(count);
 }
 
-LIMN_HOST_DEVICE Vec3 point_on_faces(const MeshSurface::View& surface, float share, Random random) {
+LIMN_HOST_DEVICE Vec3 point_on_faces(const MeshSurface::View& surface, float fraction,
+                                     Random random) {
   int first = 0;
   for (int last = surface.faces - 1; first < last;) {
     const int middle = (first + last) / 2;
-    if (surface.shares[middle] > share) {
+    if (surface.cumulative_areas[middle] > fraction) {
       last = middle;
     } else {
       first = middle + 1;
@@ -31,10 +32,10 @@ LIMN_HOST_DEVICE Vec3 point_in_unit_cube(Random random) {
   return {random.fork(1).uniform(), random.fork(2).uniform(), random.fork(3).uniform()};
 }
 
-// `share` chooses a cell along Morton's curve through the box.
-LIMN_HOST_DEVICE Vec3 point_in_box(Vec3 low, Vec3 high, float share, Random random) {
+// `fraction` chooses a cell along Morton's curve through the box.
+LIMN_HOST_DEVICE Vec3 point_in_box(Vec3 low, Vec3 high, float fraction, Random random) {
   constexpr int kBits = 6;  // along each axis
-  const int code = min(static_cast<int>(share * (1 << 3 * kBits)), (1 << 3 * kBits) - 1);
+  const int code = min(static_cast<int>(fraction * (1 << 3 * kBits)), (1 << 3 * kBits) - 1);
   const Vec3 within = point_in_unit_cube(random);
   const auto coordinate = [&](int axis) {
     int cell = 0;
@@ -103,7 +104,7 @@ LIMN_HOST_DEVICE void draw_distance_sample(std::int64_t i, std::int64_t count,
 
 MeshSurface::MeshSurface(Device& device, const Mesh& mesh, const Domain& volume,
                          const Placement& placement)
-    : device_(device), nodes_(device), faces_(device), shares_(device) {
+    : device_(device), nodes_(device), faces_(device), cumulative_areas_(device) {
   const Vec3 first_center = Vec3::load(placement.vectors[3].data());
   const float per_unit = 1 / placement.spacing(0);
   const auto corner = [&](std::size_t i) {
@@ -119,16 +120,16 @@ MeshSurface::MeshSurface(Device& device, const Mesh& mesh, const Domain& volume,
   faces_ = {device, faces};
   double total = 1e-30;
   for (const Face& face : faces) total += face.area().length();
-  std::vector<float> shares(faces.size());
+  std::vector<float> cumulative_areas(faces.size());
   double sum = 0;
   for (std::size_t i = 0; i < faces.size(); ++i) {
     sum += faces[i].area().length();
-    shares[i] = static_cast<float>(sum / total);
+    cumulative_areas[i] = static_cast<float>(sum / total);
   }
-  shares_ = {device, shares};
+  cumulative_areas_ = {device, cumulative_areas};
   const auto side = [&](int axis) { return static_cast<float>(volume.size[axis]); };
   view_ = {{nodes_.data(), faces_.data()},
-           shares_.data(),
+           cumulative_areas_.data(),
            static_cast<int>(faces.size()),
            {side(2), side(1), side(0)}};
 }

@@ -34,7 +34,8 @@ class MeshSurface {
   // All that a kernel needs.
   struct View {
     Hierarchy hierarchy;
-    const float* shares;  // the fraction of the area that lies in each face and those before it
+    const float*
+        cumulative_areas;  // the fraction of the area that lies in each face and those before it
     int faces;
     Vec3 sides;  // the volume's
 
@@ -48,7 +49,7 @@ class MeshSurface {
   Device& device_;
   Buffer<HierarchyNode> nodes_;
   Buffer<Face> faces_;
-  Buffer<float> shares_;
+  Buffer<float> cumulative_areas_;
   View view_{};
 };
 

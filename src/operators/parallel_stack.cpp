@@ -125,9 +125,10 @@ class ParallelStack final : public LinearOperator {
                  scan_.views(),
                  static_cast<float>((depth - 1) / 2.0 - rows.middle() * rows.spacing),
                  static_cast<float>(rows.spacing)};
-    const int most = scan_.in_part(rows.count, 2 * part.plane_values + of_plane_->range().size());
-    for (; part.first < rows.count; part.first += most) {
-      part.count = min(most, rows.count - part.first);
+    const int max_rows =
+        scan_.in_part(rows.count, 2 * part.plane_values + of_plane_->range().size());
+    for (; part.first < rows.count; part.first += max_rows) {
+      part.count = min(max_rows, rows.count - part.first);
       planes_.resize(part.count * part.plane_values);
       sinograms_.resize(part.count * of_plane_->range().size());
       part.planes = planes_.data();

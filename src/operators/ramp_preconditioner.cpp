@@ -95,9 +95,9 @@ RampPreconditioner::RampPreconditioner(Device& device, const Domain& volume,
     const double low = lowest * std::pow(ratio, k);
     const double high = k + 1 < kTerms ? low * ratio : INFINITY;
     const double decay = std::exp(-2 * pi * low * std::sqrt(ratio));
-    const double share = 2 / pi * (std::atan(high / knee) - std::atan(low / knee));
+    const double fraction = 2 / pi * (std::atan(high / knee) - std::atan(low / knee));
     terms_.decays[k] = static_cast<float>(decay);
-    terms_.weights[k] = static_cast<float>(share * (1 - decay) / (1 + decay));
+    terms_.weights[k] = static_cast<float>(fraction * (1 - decay) / (1 + decay));
   }
 }
 

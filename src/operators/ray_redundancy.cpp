@@ -1,6 +1,6 @@
 // A line is measured by a ray, and again by its conjugate from the other side. Each has a smooth
 // coverage that falls to zero at the ends of the scan and at the detector's short edge. A ray's
-// weight is its share of the two (Noo, Defrise, Clackdoyle and Kudo, "Image Reconstruction from
+// weight is its fraction of the two (Noo, Defrise, Clackdoyle and Kudo, "Image Reconstruction from
 // Fan-Beam Projections on Less Than a Short Scan", 2002). That covers Parker's short scan and
 // Wang's offset detector at once.
 #include "operators/ray_redundancy.h"
@@ -88,8 +88,8 @@ std::optional<RayRedundancy> RayRedundancy::of(const RayGeometry& geometry) {
       const double own = arc.coverage(geometry.degrees[view]) * detector_coverage(offset);
       const double conjugate =
           arc.coverage(geometry.degrees[view] + 180 - 2 * fan_degrees) * detector_coverage(-offset);
-      const double share = conjugate > 0 ? own / (own + conjugate) : 1;
-      result.weights.push_back(static_cast<float>(share * arc.steps[view] * kRadiansPerDegree));
+      const double fraction = conjugate > 0 ? own / (own + conjugate) : 1;
+      result.weights.push_back(static_cast<float>(fraction * arc.steps[view] * kRadiansPerDegree));
     }
   }
   return result;

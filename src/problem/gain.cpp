@@ -15,25 +15,25 @@ LIMN_HOST_DEVICE void put_random_value(std::int64_t i, float lowest, float* valu
   values[i] = lowest + Random(i).uniform();
 }
 
-// Each thread sums its own share in doubles, so the result is the same on every run.
-LIMN_HOST_DEVICE void sum_share_of_products(std::int64_t number, const float* a, const float* b,
-                                            std::int64_t size, std::int64_t share, bool is_strided,
+// Each thread sums its own chunk in doubles, so the result is the same on every run.
+LIMN_HOST_DEVICE void sum_chunk_of_products(std::int64_t number, const float* a, const float* b,
+                                            std::int64_t size, std::int64_t chunk, bool is_strided,
                                             double* sums) {
-  const std::int64_t stride = is_strided ? divide_up(size, share) : 1;
-  std::int64_t i = is_strided ? number : number * share;
+  const std::int64_t stride = is_strided ? divide_up(size, chunk) : 1;
+  std::int64_t i = is_strided ? number : number * chunk;
   double sum = 0;
-  for (std::int64_t k = 0; k < share && i < size; ++k, i += stride)
+  for (std::int64_t k = 0; k < chunk && i < size; ++k, i += stride)
     sum += static_cast<double>(a[i]) * b[i];
   sums[number] = sum;
 }
 
 double dot(Device& device, const Buffer<float>& a, const float* b) {
-  constexpr std::int64_t kShare = 1024;
-  Buffer<double> sums(device, divide_up(std::ssize(a), kShare));
-  for_each<sum_share_of_products>(device, std::ssize(sums), a.data(), b, std::ssize(a), kShare,
+  constexpr std::int64_t kChunk = 1024;
+  Buffer<double> sums(device, divide_up(std::ssize(a), kChunk));
+  for_each<sum_chunk_of_products>(device, std::ssize(sums), a.data(), b, std::ssize(a), kChunk,
                                   device.is_cuda(), sums.data());
-  const std::vector<double> shares = sums.download();
-  return std::accumulate(shares.begin(), shares.end(), 0.0);
+  const std::vector<double> chunks = sums.download();
+  return std::accumulate(chunks.begin(), chunks.end(), 0.0);
 }
 
 bool is_usable(double length) { return length > 1e-30 && length < 1e30; }

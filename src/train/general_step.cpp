@@ -11,7 +11,7 @@ namespace {
 // The weight of the quadratic penalty on values below zero, under train.nonnegative.
 constexpr float kNegativityPenalty = 0.4F;
 
-// From this fraction of the schedule on, the loss judges the picture with hard edges.
+// From this fraction of the schedule on, the loss compares the picture with hard edges.
 constexpr float kHardEdgesFraction = 0.9F;
 // In pixels. Softer edges are the user's choice, and their gradients would not suit hard ones.
 constexpr float kMaxNearlyHardSoftness = 0.5F;
@@ -151,17 +151,17 @@ void GeneralStep::evaluate(const float* prediction, float* gradient, float* resi
   loss_.evaluate(prediction, gradient, residual, sums);
 }
 
-const ErrorSums<float>* GeneralStep::evaluate_directly(const float* judged,
+const ErrorSums<float>* GeneralStep::evaluate_directly(const float* compared,
                                                        ErrorSums<float>* sums) {
-  evaluate(judged, picture_gradient_.data(), picture_residual_.data(), sums);
+  evaluate(compared, picture_gradient_.data(), picture_residual_.data(), sums);
   return sums;
 }
 
-const ErrorSums<float>* GeneralStep::evaluate_through_operator(const float* judged,
+const ErrorSums<float>* GeneralStep::evaluate_through_operator(const float* compared,
                                                                Progress progress,
                                                                ErrorSums<float>* sums) {
   picture_sums_.zero();
-  const float* prediction = problem_.predict(judged);
+  const float* prediction = problem_.predict(compared);
   // The caller's errors are those of the measurement as it was given.
   if (&problem_ != &whole_) {
     whole_loss_.evaluate(whole_.predict_from_trained(prediction), nullptr, nullptr, sums);
@@ -213,18 +213,18 @@ void GeneralStep::run(Progress progress, ErrorSums<float>* sums) {
   // last steps take the error of that picture, with the gradients of the soft one. This is the
   // straight-through estimator (Bengio, Leonard and Courville, "Estimating or Propagating Gradients
   // Through Stochastic Neurons for Conditional Computation", 2013).
-  const bool judges_hard = !hard_picture_.empty() && progress.fraction >= kHardEdgesFraction &&
-                           model_.softness(progress.fraction) <= kMaxNearlyHardSoftness;
-  if (judges_hard) model_.draw(parameters_, whole, hard_picture_.span());
+  const bool compares_hard = !hard_picture_.empty() && progress.fraction >= kHardEdgesFraction &&
+                             model_.softness(progress.fraction) <= kMaxNearlyHardSoftness;
+  if (compares_hard) model_.draw(parameters_, whole, hard_picture_.span());
   model_.draw_soft(parameters_, whole, progress.fraction, picture_.span());
   loss_.guide_with_l2(guidance_.at(progress.fraction));
-  const float* judged = judges_hard ? hard_picture_.data() : picture_.data();
+  const float* compared = compares_hard ? hard_picture_.data() : picture_.data();
   const Feedback feedback{picture_.data(),
                           picture_gradient_.data(),
                           picture_residual_.data(),
                           measured_gradient_.empty()
-                              ? evaluate_directly(judged, sums)
-                              : evaluate_through_operator(judged, progress, sums),
+                              ? evaluate_directly(compared, sums)
+                              : evaluate_through_operator(compared, progress, sums),
                           problem_.has_operator() ? nullptr : loss_.objective().weights,
                           loss_.curvature()};
   // Densification comes before the backward pass, and the optimiser resets its state for the new

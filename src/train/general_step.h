@@ -51,11 +51,11 @@ class GeneralStep final : public TrainingStep {
 
  private:
   void evaluate(const float* prediction, float* gradient, float* residual, ErrorSums<float>* sums);
-  // Both fill the gradient and the residual of the `judged` picture, and return the sums of those.
-  // They add the measurement's errors to `sums`. The second also serves a prior, a scale or a sum
-  // of losses with no operator.
-  const ErrorSums<float>* evaluate_directly(const float* judged, ErrorSums<float>* sums);
-  const ErrorSums<float>* evaluate_through_operator(const float* judged, Progress progress,
+  // Both fill the gradient and the residual of the `compared` picture, and return the sums of
+  // those. They add the measurement's errors to `sums`. The second also serves a prior, a scale or
+  // a sum of losses with no operator.
+  const ErrorSums<float>* evaluate_directly(const float* compared, ErrorSums<float>* sums);
+  const ErrorSums<float>* evaluate_through_operator(const float* compared, Progress progress,
                                                     ErrorSums<float>* sums);
 
   Device& device_;

@@ -41,7 +41,7 @@ class NrrdHeader {
     std::istringstream stream(all);
     return {std::istream_iterator<std::string>(stream), {}};
   }
-  // Those of them that are numbers.
+  // The words of a field that are numbers.
   [[nodiscard]] std::vector<float> numbers(const std::string& key) const {
     std::vector<float> values;
     for (const std::string& word : words(key)) {
