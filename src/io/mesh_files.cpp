@@ -2,28 +2,23 @@
 #include <assimp/cimport.h>
 #include <assimp/postprocess.h>
 #include <assimp/scene.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <charconv>
 #include <mutex>
 
 #include "io/binary.h"
+#include "io/codecs/shared_library.h"
 #include "limn/mesh.h"
 #include "mesh/triangle_math.h"
 
 namespace limn {
 namespace {
 
-template <typename Function>
-Function* assimp_function(const char* name) {
-  static void* const library = dlopen(LIMN_ASSIMP_LIBRARY, RTLD_NOW | RTLD_LOCAL);
-  void* address = library != nullptr ? dlsym(library, name) : nullptr;
-  if (address == nullptr)
-    throw Error("reading a mesh needs " LIMN_ASSIMP_LIBRARY "; install Assimp");
-  return reinterpret_cast<Function*>(address);
+const SharedLibrary& assimp() {
+  static const SharedLibrary library(LIMN_ASSIMP_LIBRARY, "a mesh", "Assimp", "");
+  return library;
 }
-#define LIMN_ASSIMP(name) assimp_function<decltype(name)>(#name)
 
 // Assimp would take a text PLY file that is cut short for a mesh with a hole.
 void require_whole_ply(std::string_view bytes) {
@@ -52,12 +47,12 @@ Mesh decode_mesh(std::string_view bytes, const std::string& format) {
   const std::lock_guard lock(mutex);
   // From memory, Assimp cannot open the other files that a mesh may name.
   const std::unique_ptr<const aiScene, void (*)(const aiScene*)> scene(
-      LIMN_ASSIMP(aiImportFileFromMemory)(bytes.data(), bytes.size(),
-                                          aiProcess_ValidateDataStructure | aiProcess_Triangulate,
-                                          format.c_str()),
-      LIMN_ASSIMP(aiReleaseImport));
+      LIMN_FROM(assimp(), aiImportFileFromMemory)(
+          bytes.data(), bytes.size(), aiProcess_ValidateDataStructure | aiProcess_Triangulate,
+          format.c_str()),
+      LIMN_FROM(assimp(), aiReleaseImport));
   if (!scene) {
-    throw Error("Assimp says \"", LIMN_ASSIMP(aiGetErrorString)(),
+    throw Error("Assimp says \"", LIMN_FROM(assimp(), aiGetErrorString)(),
                 "\"; save it again as a mesh with faces");
   }
   Mesh mesh;

@@ -11,11 +11,12 @@ namespace limn {
 class SharedLibrary {
  public:
   // Throws Error with the cure if the library is missing. It stays loaded until the process ends.
-  SharedLibrary(const std::string& file, std::string_view format, std::string_view package)
+  SharedLibrary(const std::string& file, std::string_view format, std::string_view package,
+                std::string_view alternative = ", or convert the file to PNG")
       : handle_(dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
     if (handle_ == nullptr) {
       throw Error("reading ", format, " needs ", file, ", which does not load; install ", package,
-                  ", or convert the file to PNG");
+                  alternative);
     }
   }
 
