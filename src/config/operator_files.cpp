@@ -27,12 +27,21 @@ Image load_plain_numbers(const Path& path, bool may_stack) {
   return image;
 }
 
-// The mean of each pixel's colours, times its alpha.
-Array as_grey(const Image& image) {
+// The mean of each pixel's colours, times its alpha. A complex pixel gives its magnitude.
+Array as_grey(const Image& image, const Path& path) {
+  if (image.domain().kind == ChannelKind::kData && image.shape.channels > 1 &&
+      !image.may_have_alpha) {
+    throw Error("the mask ", path.string(), " has ", image.shape.channels,
+                " channels of data; save the one to use alone");
+  }
   const int colors = image.shape.channels < 3 ? 1 : 3;
   Array grey{image.domain().size, {}};
   for (auto pixel = image.values.begin(); pixel != image.values.end();
        pixel += image.shape.channels) {
+    if (image.channel_kind == ChannelKind::kComplex) {
+      grey.values.push_back(std::hypot(pixel[0], pixel[1]));
+      continue;
+    }
     const auto mean = static_cast<float>(std::accumulate(pixel, pixel + colors, 0.0) / colors);
     grey.values.push_back(colors < image.shape.channels ? mean * pixel[colors] : mean);
   }
@@ -59,13 +68,14 @@ Array load_kernel(const Path& path) {
 Array load_mask(const Path& path) {
   constexpr float kMaxLabel = 4;
   const Image image = load_plain_numbers(path, true);
-  Array mask = as_grey(image);
+  Array mask = as_grey(image, path);
   const float peak = std::ranges::max(mask.values);
   const bool has_two_levels =
       std::ranges::all_of(mask.values, [&](float value) { return value == 0 || value == peak; });
+  const float peak_code = extension_of(path) == ".npy" ? peak : peak * image.max_code();
   const bool has_labels =
-      image.bit_depth < 32 && (std::rint(peak * image.max_code()) <= kMaxLabel ||
-                               (has_two_levels && std::ranges::min(mask.values) == 0));
+      image.bit_depth < 32 &&
+      (std::rint(peak_code) <= kMaxLabel || (has_two_levels && std::ranges::min(mask.values) == 0));
   for (float& value : mask.values)
     value = has_labels ? (value > 0 ? 1.0F : 0.0F) : value / std::max(peak, 1.0F);
   return mask;

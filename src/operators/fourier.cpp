@@ -114,8 +114,8 @@ std::vector<float> complex_picture(Device& device, const Image& spectrum,
 // Detection in Magnetic Resonance Imaging", 1991).
 void estimate_phase(Examination& examination) {
   enum class Phase { kAutomatic, kNone, kEstimate };
-  // Below this share of the energy, an imaginary part is noise, or too small to matter.
-  constexpr double kMinImaginaryShare = 0.005;
+  // Below this fraction of the energy, an imaginary part is noise, or too small to matter.
+  constexpr double kMinImaginaryFraction = 0.005;
   const auto phase = examination.link.as<Phase>("phase");
   if (phase == Phase::kNone) return;
   const Image& spectrum = examination.measured;
@@ -125,7 +125,7 @@ void estimate_phase(Examination& examination) {
   std::array<double, 2> energy{};
   for (std::size_t i = 0; i < phasors.size(); ++i) energy[i % 2] += std::pow(phasors[i], 2);
   if (phase == Phase::kAutomatic) {
-    if (energy[1] <= kMinImaginaryShare * (energy[0] + energy[1])) return;
+    if (energy[1] <= kMinImaginaryFraction * (energy[0] + energy[1])) return;
     examination.notes.emplace_back(
         "this is the k-space of a picture with a phase, so limn estimates that and fits the "
         "magnitude; fourier's phase=none fits the real part");
@@ -191,6 +191,7 @@ OperatorKind fourier_kind() {
               [](Settings& link, const Domain& picture) {
                 constexpr double kSimulatedKeep = 0.3;
                 resolve_setting(link, "keep", link.file().content ? 1 : kSimulatedKeep);
+                require_mask_fits(link, picture);
                 return Domain{picture.size, 2, ChannelKind::kComplex};
               },
           .domain_of =

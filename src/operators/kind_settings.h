@@ -49,7 +49,7 @@ inline Setting optional_choice(std::string_view key, std::vector<std::string_vie
   return setting;
 }
 
-// Any other such setting.
+// Marks a setting that a config omits while it has its default.
 inline Setting optional(Setting setting) {
   setting.optional = true;
   return setting;
@@ -94,17 +94,20 @@ inline void resolve_slices(Settings& link, const Domain& volume) {
               " slices, got ", volume.depth(), "; leave out slices");
 }
 
+// Throws Error if the link's file holds a mask of another size than the domain's.
+inline void require_mask_fits(const Settings& link, const Domain& domain) {
+  const Array* mask = link.file().content.get();
+  if (mask == nullptr || mask->shape == domain.size) return;
+  throw Error("the mask ", link.file().name, " does not fit the picture: expected ",
+              to_string(domain.size), ", got ", to_string(mask->shape));
+}
+
 // The mask in the link's file, or ones if it has no file.
 inline std::vector<float> file_mask(const Settings& link, Shape picture) {
   const Array* mask = link.file().content.get();
   if (mask == nullptr) return std::vector<float>(picture.pixels(), 1);
-  const Extents expected{picture.height, picture.width};
-  // A volume's slices lie one under another.
-  const Extents& own = mask->shape;
-  if ((own.size() == 3 ? Extents{own[0] * own[1], own[2]} : own) != expected) {
-    throw Error("the mask ", link.file().name, " does not fit the picture: expected ",
-                to_string(expected), ", got ", to_string(mask->shape));
-  }
+  // make_operator() makes a link before it asks for its range, which checks the mask's shape.
+  require_size("mask", mask->values.size(), picture.pixels());
   return mask->values;
 }
 

@@ -48,11 +48,7 @@ std::vector<float> kept_pixels(const Settings& link, Shape picture) {
 Domain resolve_mask(Settings& link, const Domain& domain) {
   constexpr double kDefaultKeep = 0.2;
   resolve_setting(link, "keep", link.file().content ? 1 : kDefaultKeep);
-  if (const Array* mask = link.file().content.get();
-      mask != nullptr && mask->shape != domain.size) {
-    throw Error("the mask ", link.file().name, " does not fit the picture: expected ",
-                to_string(domain.size), ", got ", to_string(mask->shape));
-  }
+  require_mask_fits(link, domain);
   return domain;
 }
 

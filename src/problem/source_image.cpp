@@ -12,7 +12,13 @@ namespace limn {
 Image SourceImage::clean_picture(const Config& config) const {
   const int channels = channels_taken_by(config.operator_settings());
   if (channels == 0 || channels == image.shape.channels || image.slices > 0) return image;
+  if (!image.domain().is_color() && image.shape.channels > 1 && !image.may_have_alpha) {
+    throw Error("the operator takes ", channels == 1 ? "grey" : "RGB", ", not ",
+                image.shape.channels, " ", channel_kind_name(image.domain().kind),
+                " channels; save one of them, or their magnitude");
+  }
   Image changed{{image.shape.width, image.shape.height, channels}, image.bit_depth, {}};
+  changed.is_linear = image.is_linear;
   const int colors = image.shape.channels < 3 ? 1 : 3;
   for (auto pixel = image.values.begin(); pixel != image.values.end();
        pixel += image.shape.channels) {

@@ -184,3 +184,24 @@ def test_each_colour_may_have_its_own_kernel(limn):
     kernel /= kernel.sum((0, 1))
     expected = np.dstack([ndimage.convolve(picture[..., c], kernel[..., c]) for c in range(3)])
     assert applied(limn, picture, "blur:file=psf.npy") == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("operator", ["mask", "fourier"])
+@pytest.mark.parametrize("kind", ["complex", "labels"])
+def test_a_mask_may_be_an_array_of_complex_numbers_or_of_labels(limn, operator, kind):
+    labels = np.random.default_rng(0).integers(0, 3, PHANTOM.shape, np.uint8)
+    np.save(limn.folder / "plain.npy", (labels > 0).astype(np.float32))
+    np.save(
+        limn.folder / "a.npy", labels if kind == "labels" else (labels > 0).astype(np.complex64)
+    )
+    found, expected = (
+        applied(limn, PHANTOM, f"{operator}:file={name}.npy") for name in ("a", "plain")
+    )
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize("array", [1j * PHANTOM, np.dstack([PHANTOM] * 5)], ids=["complex", "data"])
+def test_channels_that_are_no_colours_are_not_made_grey(limn, array):
+    np.save(limn.folder / "a.npy", array)
+    flags = ("--axes", "yxc"[: array.ndim], "--operator", "fourier", "-o", "b.npy")
+    assert "save one of them" in limn.run("apply", "a.npy", *flags, status=1).stderr
