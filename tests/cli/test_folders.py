@@ -43,3 +43,16 @@ def test_a_folder_names_each_file_that_it_passes_over(limn, photo):
     assert [row["input"] for row in rows_of(result)] == ["./b.jfif", "./photo.png"]
     assert "pipe.png: it is not a regular file" in result.stderr
     assert "c.raf: it is a camera" in result.stderr
+
+
+def test_a_change_to_a_configs_parent_makes_finished_fits_again(limn, photo):
+    (limn.folder / "child.json").write_text('{"parent": "base.json"}')
+    flags = ("fit", photo, "-o", "out/", "--config", "child.json", "--steps", 2)
+    for count in (10, 20):
+        (limn.folder / "base.json").write_text(
+            f'{{"model": {{"otype": "splats", "count": {count}}}}}'
+        )
+        limn.run(*flags)
+        assert limn.json("info", "out/photo.limn")["config"]["model"]["count"] == count
+    again = limn.run(*flags)
+    assert "skipped" in again.stdout + again.stderr

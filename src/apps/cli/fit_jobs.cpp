@@ -2,6 +2,7 @@
 #include "apps/cli/fit_jobs.h"
 
 #include "apps/cli/output.h"
+#include "config/config_text.h"
 #include "core/memory.h"
 #include "io/binary.h"
 #include "io/file_writing.h"
@@ -104,6 +105,11 @@ std::uint32_t recipe_of_settings(const Options& options) {
   for (const Path& file : other_files_read(options)) {
     if (!is_worth_a_checksum(file)) return 0;
     sum = checksum_of_file(file, sum);
+  }
+  // A config with a parent depends on further files. Other configs keep the recipe that they had.
+  if (const Path& file = options.changes.file; !file.empty()) {
+    if (const std::string merged = read_config_file(file); merged != read_file(file))
+      sum = checksum(merged, sum);
   }
   return sum | 1;
 }
