@@ -154,6 +154,14 @@ TiffPages TiffPages::of(const Tiff& tiff, std::string_view order) {
                          static_cast<float>(offset + imagej_number(description, "c1").value_or(1))};
   }
   if (count > 1) pages.placement = placement_of_pages(tiff, description);
+  // ImageJ lists only the first page of a stack over 4 GB, and tifffile does so on request.
+  if (count == 1 && (imagej_number(description, "images") > 1 ||
+                     description.find(R"("truncated": true)") != std::string::npos)) {
+    const char* cause = "it holds several images and lists only the first";
+    if (order.find('z') != std::string::npos)
+      throw Error(cause, "; save it as a BigTIFF, an NRRD or a folder");
+    pages.notes.push_back(concat("warning: ", cause, ", so only that one is read"));
+  }
   // Pages that have channels of their own can only be frames.
   if (count == 1 || tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) > 1 ||
       tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) > PHOTOMETRIC_MINISBLACK ||
