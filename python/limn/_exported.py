@@ -14,6 +14,11 @@ MIN_SIGMA = 0.4
 def native_of_arrays(given: Mapping[str, Any], device: str, config: str = "") -> _limn.Fit:
     """`config` is the JSON of a field, which its arrays do not hold."""
     arrays = {name: floats(name, given[name]) for name in given}
+    if np.size(arrays.get("size", ())) == 3:
+        raise ValueError(
+            "these are the arrays of a volume or a mesh, and only a picture's can be opened; "
+            "save the fit as .limn or .lmz, and open that"
+        )
     try:
         height, width = map(int, arrays["size"])
         state: dict[str, Floats] = {

@@ -227,14 +227,15 @@ def fit(
     fit that has nothing usable raises `limn.Error`.
 
     Args:
-        image: An image file, or an array or a tensor of height by width with up to 4 channels.
+        image: An image file, or an array or a tensor of height by width with up to 16 channels.
             uint8 and uint16 span black to white; other numbers keep their values. Complex numbers
             become two channels, and a masked array's hidden pixels are left out. It may also be a
             checkpoint or a `Fit`, of which a copy is trained further. For a signed distance field,
             it is a mesh's file, a tuple of vertices and faces, or an object with those attributes.
         model: "splats" (the default), "field", "triangles" or "pixels". The default for a volume
             is "pixels" with an operator, and otherwise "field".
-        steps: How many steps to train for. With neither this nor `seconds`, it is 1,000.
+        steps: How many steps to train for. With neither this nor `seconds`, it is 1,000, or
+            fewer for the scan of a volume.
         seconds: How long to train for. With `steps` too, the shorter limit counts.
         seed: The seed of the random choices that start and grow the model.
         operator: Says that `image` is a measurement of the picture to recover. It is an `Operator`,
@@ -387,8 +388,8 @@ def load(
     """Opens a saved fit.
 
     Args:
-        path: A checkpoint (.limn), a packed file (.lmz), or exported arrays (.npz). The last two
-            have no target, so the fit's own picture stands in for one.
+        path: A checkpoint (.limn), a packed file (.lmz), or a picture's exported arrays (.npz).
+            The last two have no target, so the fit's own picture stands in for one.
         device: "cpu", "cuda", "cuda:N", or "auto" for a GPU if there is one.
         config: For a field's .npz file, its exported config. The default is the .json file of the
             same name.
@@ -472,7 +473,7 @@ def _begin(
     values = floats("image", given)
     if values.ndim < 2 or values.size == 0:
         raise ValueError(
-            f"image must be height by width, with up to 4 channels last, not {given.shape}"
+            f"image must be height by width, with up to 16 channels last, not {given.shape}"
         )
     bit_depth = min(8 * given.itemsize, 32) if given.dtype.kind == "u" else 32
     if bit_depth < 32:

@@ -68,7 +68,7 @@ class HelpFormatter final : public CLI::Formatter {
            option->get_description());
     }
     help << "All take --device auto|cpu|cuda[:N], --threads N, --json, -q and --version.\n"
-            "All that read images take --axes SPEC for arrays, and --layer NAME for OpenEXR.\n"
+            "All that read images take --axes SPEC, and --layer NAME for OpenEXR and HDF5.\n"
             "`limn COMMAND --help` has a command's options; `limn fit --help`, all settings.\n";
     return help.str();
   }
@@ -116,18 +116,14 @@ class Parser {
         ->expected(1);
     CLI::App& bench =
         add(Command::kBench, "bench", "Run the benchmarks behind docs/performance.md");
-    bench.add_option(
-        "NAME", options_.benchmarks,
-        "memory, estimates, splats, waves, ssim, curves, renderer, field, points, networks, grid, "
-        "triangles, blend, silhouette, rays, recovery, cone, scans, volume-fields, large-scan, "
-        "meshes, packed, drawing, large, deterministic, folder, launch, viewer, viewer-volumes, "
-        "response, cpu, field-cpu, triangles-cpu; by default all that apply");
+    bench.add_option("NAME", options_.benchmarks,
+                     "Those to run, as docs/performance.md names them; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");
-    bench.add_option(
-        "--mesh", options_.mesh,
-        "An OBJ file for the silhouette; by default $LIMN_TEST_DATA/data/mesh/spot.obj");
+    bench.add_option("--mesh", options_.mesh,
+                     "An OBJ file for the silhouette and the fits of a mesh; by default "
+                     "$LIMN_TEST_DATA/data/mesh/spot.obj");
     bench.add_option("--large", options_.large,
                      "A large image; by default $LIMN_TEST_DATA/data/large/albert.jpg");
     add(Command::kDoctor, "doctor", "Check the GPU, its driver, OpenGL and interop");
@@ -328,7 +324,7 @@ class Parser {
     fit.add_option("--seed", seed_, "The seed of all random choices")->type_name("N");
     CLI::Option* render =
         fit.add_option("--render", options_.render,
-                       "Also write the picture: .png, .jpg, .webp, .tif, .exr or .npy");
+                       "Also write the picture: .png, .jpg, .webp, .tif, .exr, .npy or .nrrd");
     add_brightness(fit);
     fit.add_option("--reference", options_.reference, "The true picture, for its PSNR")
         ->type_name("IMAGE");
@@ -356,7 +352,9 @@ class Parser {
   void add_render() {
     CLI::App& render = add(Command::kRender, "render", "Draw a saved fit at any size");
     render.add_option("FILE", inputs_, "A checkpoint or a packed file")->required()->expected(1);
-    render.add_option("-o,--output", options_.output, "OUT.png, .jpg, .webp, .tif, .exr or .npy")
+    render
+        .add_option("-o,--output", options_.output,
+                    "OUT.png, .jpg, .webp, .tif, .exr, .npy or .nrrd")
         ->required();
     add_brightness(render);
     render
@@ -384,7 +382,9 @@ class Parser {
     apply.add_option("IMAGE", inputs_, "The picture, or the measurement for --adjoint and --fbp")
         ->required()
         ->expected(1);
-    apply.add_option("-o,--output", options_.output, "OUT.npy or .tif for floats; OUT.png or .jpg")
+    apply
+        .add_option("-o,--output", options_.output,
+                    "OUT.npy, .tif or .nrrd for floats; OUT.png or .jpg")
         ->required();
     add_reading(apply);
     add_operator(apply, "What measures it")->required();
