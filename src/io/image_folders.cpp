@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "limn/image_files.h"
+#include "limn/mesh.h"
 
 namespace limn {
 namespace {
@@ -44,7 +45,8 @@ FolderListing FolderListing::of(const Path& folder, const Path& skipped) {
     if (path.filename().string().starts_with('.') ||
         (is_folder && fs::equivalent(path, skipped, ignored))) {
       entry.disable_recursion_pending();
-    } else if (!is_folder && !entry->is_other(ignored) && is_named_as_an_image(path)) {
+    } else if (!is_folder && !entry->is_other(ignored) &&
+               (is_named_as_an_image(path) || is_mesh_path(path))) {
       listing.images.push_back(path);
     } else if (!is_folder || entry->is_symlink(ignored)) {
       listing.passed_over.push_back(path);

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "io/codecs/codecs.h"
+#include "limn/mesh.h"
 
 namespace limn {
 namespace {
@@ -30,6 +31,8 @@ Image load_slices(const Path& folder, const ImageReader& reader) {
   if (!reader.axes.starts_with('z'))
     throw UsageError("a folder's files are its first axis, so start --axes with z");
   std::vector<Path> files = FolderListing::of(folder).images;
+  std::erase_if(files, is_mesh_path);
+  if (files.empty()) throw Error(folder.string(), " holds meshes and no slices; leave out --axes");
   std::erase_if(files, [&](const Path& file) {
     return !std::filesystem::equivalent(file.parent_path(), folder);
   });
