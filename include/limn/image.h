@@ -62,6 +62,10 @@ struct Image {
   // The mesh whose signed distances this volume holds, if distance_volume() made it. A field then
   // learns from the mesh itself, and so is far finer than the voxels.
   std::shared_ptr<const Mesh> surface = {};
+  // Whether it holds a mesh's signed distances even without `surface`, which a packed file drops.
+  bool holds_distances = false;
+  // Whether it is a scanner's file that lists no angles.
+  bool lacks_view_degrees = false;
 
   // An image of that domain, with no values.
   static Image of(const Domain& domain, int bit_depth) {
@@ -77,6 +81,10 @@ struct Image {
     return Domain::of_slices(slices, {shape.width, shape.height / max(slices, 1), shape.channels},
                              channel_kind.value_or(usual_channel_kind(shape.channels)));
   }
+  // Whether its zero level is a shape, whose coordinates `placement` gives.
+  [[nodiscard]] bool stands_for_mesh() const { return surface != nullptr || holds_distances; }
+  // Whether it comes from a scanner's file of projections.
+  [[nodiscard]] bool is_scan() const { return !view_degrees.empty() || lacks_view_degrees; }
   // The integer code that stands for 1.0 in a file of this bit depth: 255 or 65535, or 0 for
   // floats.
   [[nodiscard]] float max_code() const {

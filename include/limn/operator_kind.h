@@ -101,6 +101,8 @@ struct OperatorKind {
   // Whether each slice is measured by one row of every view, and by no other. Such a scan can be
   // reconstructed in slabs.
   bool (*keeps_slices_apart)(const Settings&) = nullptr;
+  // Adopts the angles that a scanner's file lists, unless the user has given the operator others.
+  void (*take_angles)(Settings&, const std::vector<float>& degrees) = nullptr;
 };
 
 // Adds an operator, which `operator.otype` and specs can then name. Call it before any other thread

@@ -19,7 +19,7 @@ inline constexpr std::uint32_t kPackedVersion = 3;
 // which to train on.
 struct Packed {
   std::string config;             // the sections of the config that describe the model, as JSON
-  Image picture;                  // the shape, depth, profile and kind of channels, with no values
+  Image picture;                  // all that describes the picture, with no values
   ValueRange range;               // the picture's values that the model draws as 0 and 1
   float knee = 0;                 // the knee of the asinh tone curve, or 0 if there is no curve
   float step = 0;                 // the quantiser's step size

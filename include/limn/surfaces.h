@@ -28,7 +28,7 @@ struct SurfaceScores {
   // fit has no surface.
   double chamfer;
 
-  // Throws as extract_surface() does.
+  // Throws UsageError unless the fit has its mesh, which a packed file does not keep.
   static SurfaceScores of(Trainer& trainer);
 };
 

@@ -124,6 +124,8 @@ class Trainer {
   [[nodiscard]] float softness() const;
   // The number of steps skipped because their float16 gradients overflowed.
   [[nodiscard]] std::int64_t skipped_steps() const;
+  // Whether the present schedule has diverged, and so has ended by returning to its best state.
+  [[nodiscard]] bool returned_to_best() const { return returned_to_best_; }
   // The target and the model. The references last until the settings or the target change.
   [[nodiscard]] const Problem& problem() const;
   [[nodiscard]] const Model& model() const;
@@ -142,7 +144,7 @@ class Trainer {
   StepStats measure_picture(const Image& picture);
   // The same for a flat picture of the mean colour. A fit that is no better has learnt nothing.
   StepStats measure_flat();
-  // That picture, normalised.
+  // The flat picture of the mean colour, normalised.
   [[nodiscard]] Image flat_picture() const;
   // Draws the viewport in the picture's own units, without clamping. The span is in the device's
   // memory, and lasts until the next call of measure(), draw(), predict() or render().
@@ -208,6 +210,8 @@ class Trainer {
   // These two begin an untrained fit.
   void start(const Config& config, const std::shared_ptr<Problem>& problem);
   void start(const Config& config, std::unique_ptr<TrainState> fresh);
+  // The schedule that a config asks for, with the automatic length that suits this fit.
+  [[nodiscard]] Schedule schedule_of(const Config& config, double start = 0) const;
   // The training step, which is made on first use.
   TrainingStep& step();
   void check_viewport(const Viewport& viewport) const;
@@ -234,6 +238,7 @@ class Trainer {
   Buffer<ErrorSums<float>> sums_;  // one entry for each step of a batch
   std::vector<StepStats> stats_;   // what advance() returns
   std::vector<std::string> notes_;
+  bool returned_to_best_ = false;
 };
 
 // Returns `config` with its model sized to about that many parameters, for an image of the `given`

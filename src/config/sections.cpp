@@ -22,8 +22,9 @@ const std::vector<Component>& train_components() {
          .least = 1,
          .most = 1e12,
          .zero_is_automatic = true,
-         .help = "The schedule's length in steps. Automatic is 1,000, or no limit when "
-                 "train.seconds is set."},
+         .help =
+             "The schedule's length in steps. Automatic is 1,000, but 50 with FISTA and 16 for "
+             "a field that starts from a scan's voxels. It is no limit when train.seconds is set."},
         {.key = "seconds",
          .least = 1e-4,
          .most = 1e9,
@@ -128,7 +129,7 @@ std::string settings_markdown() {
       page << "\n## " << section.name << (component.otype.empty() ? "" : ": ") << component.otype
            << "\n\n"
            << component.help << "\n";
-      if (!component.table.empty())
+      if (!component.table.empty() || !component.member_table.empty())
         page << "\n| key | default | values | a change | meaning |\n|---|---|---|---|---|\n";
       for_each_setting(section, component, [&](const std::string& key, const Setting& setting) {
         page << "| `" << key << "` | " << defaults_of(component, setting) << " | "

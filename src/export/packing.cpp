@@ -84,6 +84,7 @@ class Packer {
                recipe,
                {},
                codec_->packed_version()};
+    packed_.picture.holds_distances = trainer.problem().given().stands_for_mesh();
     header_bytes_ = std::ssize(encode_packed(packed_));
   }
 
@@ -225,16 +226,19 @@ class Packer {
   }
 
   // A model that starts from a flat picture draws just that, unless it is a network. The default
-  // model then stands in.
+  // model then stands in, if it can pack such a picture.
   Packed best_or_flat(std::int64_t bytes) {
     constexpr double kRounding = 0.01;  // in decibels
     constexpr float kFlatStep = 0x1p-12F;
     const auto is_as_good_as_flat = [&] { return best_ && best_psnr_ >= flat_psnr_ - kRounding; };
     if (is_as_good_as_flat()) return *best_;
     const double packed_psnr = best_psnr_;
-    for (const Config& config :
-         {trainer_.resolved_config(), sized_for(Config(), trainer_.domain().slice(), 1)}) {
-      if (is_as_good_as_flat() || !can_fit(model_kind_of(config.model()), trainer_.domain())) break;
+    std::vector<Config> configs{trainer_.resolved_config()};
+    if (const Domain& domain = trainer_.domain();
+        !domain.is_volume() && domain.channels <= kMaxChannels)
+      configs.push_back(sized_for(Config(), domain.slice(), 1));
+    for (const Config& config : configs) {
+      if (is_as_good_as_flat()) break;
       const std::unique_ptr<Model> model =
           make_model(trainer_.device(), model_settings_of(config), trainer_.domain());
       Buffer<float> parameters(trainer_.device(), model->layout().size());
@@ -250,11 +254,12 @@ class Packer {
       if (std::ssize(encode_packed(file)) <= bytes) offer(file);
     }
     if (!best_) throw UsageError("this fit needs more than ", bytes, " bytes; allow more");
-    if (best_psnr_ > packed_psnr && std::isfinite(flat_psnr_)) {
+    if (std::isfinite(flat_psnr_)) {
       trainer_.add_note(
           concat("warning: packed, the fit scores ", fixed(packed_psnr, 1),
-                 " dB, which is worse than a flat colour, so the file holds only that "
-                 "colour; allow more bytes, or choose another model"));
+                 " dB, which is worse than a flat colour",
+                 best_psnr_ > packed_psnr ? ", so the file holds only that colour" : "",
+                 "; allow more bytes, or choose another model"));
     }
     return *best_;
   }

@@ -11,9 +11,16 @@
 namespace limn {
 namespace {
 
+void require_surface(const Trainer& trainer) {
+  if (!trainer.problem().given().stands_for_mesh())
+    throw UsageError("only the fit of a mesh has a surface");
+}
+
 const MeshSurface& surface_of(Trainer& trainer) {
+  require_surface(trainer);
   const MeshSurface* surface = trainer.problem().objective({}).surface;
-  if (surface == nullptr) throw UsageError("only the fit of a mesh has a surface");
+  if (surface == nullptr)
+    throw UsageError("a packed fit keeps no mesh to score against; score the checkpoint instead");
   return *surface;
 }
 
@@ -68,7 +75,7 @@ double mean_distance(Device& device, const MeshSurface& from, const MeshSurface&
 class GridSampler {
  public:
   GridSampler(Trainer& trainer, int resolution) : trainer_(trainer), points_(trainer.device()) {
-    surface_of(trainer);
+    require_surface(trainer);
     if (resolution < 2 || resolution > kMaxMeshResolution)
       throw UsageError("the resolution must be from 2 to ", kMaxMeshResolution, ", not ",
                        resolution);

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <charconv>
 
-#include "config/input_config.h"
 #include "config/inverse_defaults.h"
+#include "config/solver_choice.h"
 #include "limn/trainer.h"
 
 namespace limn {

@@ -5,6 +5,7 @@
 
 #include "config/input_config.h"
 #include "config/operator_files.h"
+#include "config/solver_choice.h"
 #include "interactive/config_changes.h"
 #include "limn/unpacking.h"
 

@@ -77,6 +77,12 @@ Image read_target(const nlohmann::json& header, std::uint32_t version, Cursor& c
   if (domain.is_volume()) {
     target.slices = domain.depth();
     target.placement = Placement{header.at("placement")}.or_default();
+    target.holds_distances = header.value("distances", false);
+    if (target.holds_distances && shape.channels != 1)
+      throw cursor.damaged("its target has an impossible format");
+    target.view_degrees = header.value("view_degrees", std::vector<float>());
+    if (!target.view_degrees.empty() && std::ssize(target.view_degrees) != target.slices)
+      throw cursor.damaged("its angles do not match its views");
   }
   target.is_linear = header.value("linear", false);
   attach_profile(target, cursor.take(whole_number(header.value("profile_bytes", 0.0), cursor)));
@@ -133,6 +139,8 @@ std::string checkpoint_start(const Checkpoint& checkpoint) {
     header["target"]["channel_kind"] = channel_kind_name(target.domain().kind);
   if (target.slices > 0)
     header["target"].update({{"slices", target.slices}, {"placement", target.placement.vectors}});
+  if (target.holds_distances) header["target"]["distances"] = true;
+  if (!target.view_degrees.empty()) header["target"]["view_degrees"] = target.view_degrees;
   if (target.surface) {
     header["target"].update({{"vertices", target.surface->vertices.size() / 3},
                              {"faces", target.surface->faces.size() / 3}});

@@ -15,6 +15,8 @@ enum PackedFlag { kIsLinear = 16, kHasRange = 32, kHasRecipe = 64, kIsExtended =
 
 // From this version on, kIsExtended says that the file gives its channels, slices and placement.
 constexpr std::uint32_t kPackedVersionWithVolumes = 3;
+// Such a file needs no bits for its number of channels, so the lowest marks a mesh's distances.
+constexpr int kHoldsDistances = 1;
 
 // From this version on, a byte for the kind of channel follows the flags. It is the kind's index in
 // kPackedKinds. A spare flag would not do, because a reader of version 1 ignores it.
@@ -86,10 +88,11 @@ std::string encode_packed(const Packed& packed) {
       std::max(packed.min_version, is_extended                 ? kPackedVersionWithVolumes
                                    : has_unusual_kind(picture) ? kPackedVersionWithKind
                                                                : 1);
+  const int extended_flags = kIsExtended | (picture.stands_for_mesh() ? kHoldsDistances : 0);
   std::string bytes(kPackedSignature);
   append_number<std::uint8_t>(bytes, version);
   append_number<std::uint8_t>(
-      bytes, (is_extended ? kIsExtended : picture.shape.channels - 1) |
+      bytes, (is_extended ? extended_flags : picture.shape.channels - 1) |
                  picture.bit_depth / 16 << 2 | (picture.is_linear ? kIsLinear : 0) |
                  (has_range ? kHasRange : 0) | (packed.recipe != 0 ? kHasRecipe : 0));
   if (is_extended) {
@@ -122,6 +125,7 @@ Packed decode_packed(std::string_view bytes) {
   const int flags = cursor.number<std::uint8_t>();
   Domain domain{{}, (flags & 3) + 1};
   Placement placement;
+  bool holds_distances = false;
   if (version >= kPackedVersionWithVolumes && (flags & kIsExtended) != 0) {
     const std::uint64_t channels = take_count(cursor);
     if (channels < 1 || channels > kMaxDataChannels)
@@ -130,16 +134,20 @@ Packed decode_packed(std::string_view bytes) {
     if (const std::uint64_t slices = take_count(cursor); slices > 0)
       domain.size.push_back(static_cast<std::int64_t>(slices));
     placement = Placement{cursor.number<decltype(Placement::vectors)>()}.or_default();
+    holds_distances = (flags & kHoldsDistances) != 0;
   }
   std::optional<ChannelKind> kind;
   if (version >= kPackedVersionWithKind) kind = take_channel_kind(cursor, domain.channels);
   const auto width = static_cast<std::int64_t>(take_count(cursor));
   domain.size.insert(domain.size.end(), {static_cast<std::int64_t>(take_count(cursor)), width});
   check_size(domain);
+  if (holds_distances && (!domain.is_volume() || domain.channels != 1))
+    throw cursor.damaged("its header is impossible");
   Packed packed;
   if (version > kPackedVersionWithKind) packed.min_version = version;
   packed.picture = Image::of(domain, 8 << (flags >> 2 & 3));
   packed.picture.placement = placement;
+  packed.picture.holds_distances = holds_distances;
   packed.picture.channel_kind = kind;
   packed.picture.is_linear = (flags & kIsLinear) != 0;
   packed.step = cursor.number<float>();

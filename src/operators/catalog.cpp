@@ -96,6 +96,15 @@ bool has_fbp(const Settings& settings) {
                              [](const Settings* link) { return operator_kind_of(*link).has_fbp; });
 }
 
+void require_fbp(const Settings& settings) {
+  if (has_fbp(settings)) return;
+  std::vector<std::string> others;
+  for (const OperatorKind& kind : operator_kinds()) {
+    if (kind.has_fbp) others.emplace_back(kind.settings.otype);
+  }
+  throw UsageError("filtered back-projection needs the operator ", join(others, " or "));
+}
+
 double stated_noise(const Settings& settings) {
   const std::vector<const Settings*> links = links_of(settings);
   for (const Settings* link : links) {

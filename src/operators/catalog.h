@@ -20,6 +20,8 @@ std::vector<Settings*> links_of(Settings& settings);
 OperatorFamily family_of(const Settings& settings);
 // Whether any link has filtered back-projection.
 bool has_fbp(const Settings& settings);
+// Throws UsageError if none has, and names the operators that do.
+void require_fbp(const Settings& settings);
 // The standard deviation of the noise that the settings state, or 0. Throws UsageError for noise in
 // a chain.
 double stated_noise(const Settings& settings);

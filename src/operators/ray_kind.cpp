@@ -5,7 +5,6 @@
 
 #include "limn/operators.h"
 #include "operators/kind_settings.h"
-#include "operators/scan_corrections.h"
 #include "operators/sinogram_checks.h"
 
 namespace limn {
@@ -14,30 +13,6 @@ namespace {
 enum class AngleUnit { kAutomatic, kDegrees, kRadians };
 
 bool is_fan(const Settings& link) { return link.has("source_distance"); }
-
-bool seeks_center(const Settings& link) { return link.get("center") == Setting::kKeyword; }
-
-RayGeometry geometry_of(const Settings& link) {
-  RayGeometry geometry{{}, link.as<int>("detectors"), link.get("spacing")};
-  const double unit =
-      link.as<AngleUnit>("angle_unit") == AngleUnit::kRadians ? 1 / kRadiansPerDegree : 1;
-  if (const Array* listed = link.file().content.get()) {
-    for (const float angle : listed->values) geometry.degrees.push_back(angle * unit);
-  } else {
-    // The default arc is a half or a whole turn in either unit.
-    const double arc =
-        link.get("arc") * (link.get("arc") == link.describe("arc").initial ? 1 : unit);
-    for (int k = 0; k < link.as<int>("angles"); ++k)
-      geometry.degrees.push_back(k * arc / link.get("angles"));
-  }
-  if (!link.describe("center").is_automatic(link.get("center")) && !seeks_center(link))
-    geometry.center = link.get("center");
-  if (is_fan(link)) {
-    geometry.source_distance = link.get("source_distance");
-    geometry.detector_distance = link.get("detector_distance");
-  }
-  return geometry;
-}
 
 DetectorRows rows_of(const Settings& link) {
   DetectorRows rows{link.as<int>("rows"), link.get("row_spacing")};
@@ -143,61 +118,13 @@ std::vector<std::string> remarks_on_angles(const Settings& link) {
                  "operator if they are, or else angle_unit=degrees")};
 }
 
-// Keeps `views` evenly spread views of the measurement, and makes the link list their angles.
-void choose_views(Settings& link, Image& measured) {
-  const std::vector<double> degrees = geometry_of(link).degrees;
-  const auto wanted = link.as<std::int64_t>("views");
-  link.parse("views", "auto");
-  if (wanted == 0 || wanted >= std::ssize(degrees)) return;
-  const std::int64_t view_values = std::ssize(measured.values) / std::ssize(degrees);
-  Array kept{{wanted}, {}};
-  std::vector<float> values;
-  for (std::int64_t k = 0; k < wanted; ++k) {
-    const std::int64_t view = k * std::ssize(degrees) / wanted;
-    kept.values.push_back(static_cast<float>(degrees[view]));
-    const auto first = measured.values.begin() + view * view_values;
-    values.insert(values.end(), first, first + view_values);
-  }
-  measured.values = std::move(values);
-  measured.shape.height = static_cast<int>(measured.shape.height / std::ssize(degrees) * wanted);
-  if (measured.slices > 0) measured.slices = static_cast<int>(wanted);
-  if (!measured.view_degrees.empty()) measured.view_degrees = kept.values;
-  link.file() = {"the chosen views", std::make_shared<Array>(std::move(kept))};
-  link.parse("angle_unit", "degrees");
-  link.set("angles", static_cast<double>(wanted));
-}
-
-void examine_center(Examination& examination) {
-  Settings& link = examination.link;
-  const Image& measured = examination.measured;
-  const RayGeometry geometry = geometry_of(link);
-  // A stack's axis is seldom at its middle, and a fit about the wrong one still looks plausible.
-  if (!seeks_center(link) && (measured.slices == 0 || geometry.center)) return;
-  const std::optional<double> found = find_center(measured, geometry);
-  if (seeks_center(link)) {
-    if (!found) throw Error("limn cannot find the axis in these views; give center as a number");
-    link.set("center", std::round(100 * *found) / 100);
-    examination.notes.push_back(concat("the axis falls on bin ", link.get("center")));
-  } else if (constexpr double kMaxOffset = 2;
-             found && std::abs(*found - geometry.axis()) > kMaxOffset) {
-    examination.notes.push_back(
-        concat("warning: the axis seems to fall on bin ", fixed(*found, 1),
-               ", and not on the middle one; add center=find to the operator"));
-  }
-}
-
-void examine_scan(Examination& examination) {
-  Image& measured = examination.measured;
-  if (const int width = examination.link.as<int>("rings"); width > 0)
-    suppress_rings(measured, width);
-  measured.slices > 0 ? examine_projections(examination) : examine_sinogram(examination);
-  examine_center(examination);
-  choose_views(examination.link, measured);
-}
-
 OperatorPtr make_scan(Device& device, const Settings& link, const Domain& picture) {
   if (link.get("views") > 0)
     throw UsageError("views chooses from a measured scan; to simulate fewer, give angles");
+  if (link.get("rings") > 0) {
+    throw UsageError("rings corrects a measured scan, and only a curve such as beer_lambert may ",
+                     "follow that; leave out rings, or the later operators");
+  }
   if (seeks_center(link)) {
     throw UsageError("center=find needs a measurement of line integrals or of counts; give center ",
                      "as a number");
@@ -205,6 +132,17 @@ OperatorPtr make_scan(Device& device, const Settings& link, const Domain& pictur
   return picture.is_volume()
              ? make_volume_ray_transform(device, picture, geometry_of(link), rows_of(link))
              : make_ray_transform(device, picture.shape(), geometry_of(link));
+}
+
+void take_scan_angles(Settings& link, const std::vector<float>& degrees) {
+  // This is the file name that a scanner's own list of angles has in a config.
+  constexpr std::string_view kScanAngles = "scan";
+  const bool has_own_angles = link.get("arc") != link.describe("arc").initial ||
+                              (!link.file().name.empty() && link.file().name != kScanAngles);
+  if (has_own_angles) return;
+  link.file() = {std::string(kScanAngles),
+                 std::make_shared<Array>(Array{{std::ssize(degrees)}, degrees})};
+  link.parse("angle_unit", "degrees");
 }
 
 bool has_a_row_for_each_slice(const Settings& link) {
@@ -242,6 +180,30 @@ std::vector<SliderHint> ray_sliders(const Settings& link, const Domain& picture,
 
 }  // namespace
 
+bool seeks_center(const Settings& link) { return link.get("center") == Setting::kKeyword; }
+
+RayGeometry geometry_of(const Settings& link) {
+  RayGeometry geometry{{}, link.as<int>("detectors"), link.get("spacing")};
+  const double unit =
+      link.as<AngleUnit>("angle_unit") == AngleUnit::kRadians ? 1 / kRadiansPerDegree : 1;
+  if (const Array* listed = link.file().content.get()) {
+    for (const float angle : listed->values) geometry.degrees.push_back(angle * unit);
+  } else {
+    // The default arc is a half or a whole turn in either unit.
+    const double arc =
+        link.get("arc") * (link.get("arc") == link.describe("arc").initial ? 1 : unit);
+    for (int k = 0; k < link.as<int>("angles"); ++k)
+      geometry.degrees.push_back(k * arc / link.get("angles"));
+  }
+  if (!link.describe("center").is_automatic(link.get("center")) && !seeks_center(link))
+    geometry.center = link.get("center");
+  if (is_fan(link)) {
+    geometry.source_distance = link.get("source_distance");
+    geometry.detector_distance = link.get("detector_distance");
+  }
+  return geometry;
+}
+
 std::vector<Setting> ray_settings(double arc) {
   Setting center =
       automatic(number_setting("center", -1e9, -1e6, 1e6,
@@ -278,9 +240,11 @@ std::vector<Setting> ray_settings(double arc) {
 
 std::vector<Setting> fan_settings() {
   std::vector<Setting> table = ray_settings(360);
-  table.push_back(automatic(number_setting("source_distance", 0, 1, 1e7,
-                                           "The distance from the source to the axis, in pixels. "
-                                           "Automatic is twice the picture's diagonal.")));
+  table.push_back(
+      automatic(number_setting("source_distance", 0, 1, 1e7,
+                               "The distance from the source to the axis, in pixels. "
+                               "Automatic is twice the picture's diagonal. A fit of a cone beam "
+                               "needs a number, unless the volume's size is given.")));
   table.push_back(number_setting("detector_distance", 0, 0, 1e7,
                                  "The distance from the axis to the flat detector, in pixels."));
   return table;
@@ -316,7 +280,8 @@ OperatorKind ray_kind(Component settings, std::string_view label, std::string_vi
           .remarks = remarks_on_angles,
           .examine = examine_scan,
           .takes_volumes = has_rows,
-          .keeps_slices_apart = has_a_row_for_each_slice};
+          .keeps_slices_apart = has_a_row_for_each_slice,
+          .take_angles = take_scan_angles};
 }
 
 }  // namespace limn

@@ -5,19 +5,6 @@
 namespace limn {
 namespace {
 
-// A running mean that passes over values that are not finite.
-struct FiniteMean {
-  double sum = 0;
-  int count = 0;
-
-  void add(double value) {
-    if (!std::isfinite(value)) return;
-    sum += value;
-    ++count;
-  }
-  [[nodiscard]] double value() const { return count > 0 ? sum / count : NAN; }
-};
-
 using Profile = std::vector<double>;
 
 // The position about which `second` is the mirror image of `first`. It must lie in the middle three
@@ -26,9 +13,9 @@ std::optional<double> mirror_axis(const Profile& first, const Profile& second) {
   const auto bins = static_cast<int>(first.size());
   std::vector<double> mismatches;
   for (int twice = bins / 4; twice < 2 * bins - 1 - bins / 4; ++twice) {
-    FiniteMean differences;
-    FiniteMean values;
-    FiniteMean squares;
+    LineStats differences;
+    LineStats values;
+    LineStats squares;
     for (int bin = max(twice - bins + 1, 0); bin <= min(twice, bins - 1); ++bin) {
       differences.add(std::pow(first[bin] - second[twice - bin], 2));
       for (const double value : {first[bin], second[twice - bin]}) {
@@ -36,7 +23,7 @@ std::optional<double> mirror_axis(const Profile& first, const Profile& second) {
         squares.add(value * value);
       }
     }
-    const double mismatch = differences.value() / (squares.value() - std::pow(values.value(), 2));
+    const double mismatch = differences.mean() / (squares.mean() - std::pow(values.mean(), 2));
     mismatches.push_back(mismatch >= 0 ? mismatch : INFINITY);
   }
   constexpr double kMaxMismatch = 0.3;  // of the variance
@@ -61,7 +48,7 @@ double determinant_of(const std::array<std::array<double, 3>, 3>& m) {
 // whole object, and so has the same sum.
 std::optional<double> axis_of_mass(const std::vector<Profile>& views, const RayGeometry& geometry) {
   const auto bins = static_cast<int>(views.front().size());
-  FiniteMean air;
+  LineStats air;
   for (const Profile& view : views) {
     for (int bin = 0; bin <= bins / 32; ++bin) {
       air.add(view[bin]);
@@ -70,14 +57,14 @@ std::optional<double> axis_of_mass(const std::vector<Profile>& views, const RayG
   }
   std::array<std::array<double, 3>, 3> normal{};
   std::array<double, 3> products{};
-  FiniteMean masses;
-  FiniteMean squares;
+  LineStats masses;
+  LineStats squares;
   for (std::size_t i = 0; i < views.size(); ++i) {
     double mass = 0;
     double moment = 0;
     for (int bin = 0; bin < bins; ++bin) {
-      mass += views[i][bin] - air.value();
-      moment += bin * (views[i][bin] - air.value());
+      mass += views[i][bin] - air.mean();
+      moment += bin * (views[i][bin] - air.mean());
     }
     if (!(mass > 0)) return {};
     masses.add(mass);
@@ -93,7 +80,7 @@ std::optional<double> axis_of_mass(const std::vector<Profile>& views, const RayG
   // Views from within a narrow wedge cannot tell the sine from its offset.
   constexpr double kMinDeterminant = 1e-3;
   const double determinant = determinant_of(normal);
-  if (squares.value() > std::pow(masses.value(), 2) * (1 + std::pow(kMaxMassVariation, 2)) ||
+  if (squares.mean() > std::pow(masses.mean(), 2) * (1 + std::pow(kMaxMassVariation, 2)) ||
       determinant < kMinDeterminant * std::pow(normal[0][0], 3))
     return {};
   normal[0] = products;
@@ -121,13 +108,12 @@ Image mean_sinogram(const Image& measured) {
   const int stride = 1 + rows / 32;
   Image sinogram{{measured.shape.width, measured.shape.height / rows, 1}, 32, {}};
   for (int view = 0; view < sinogram.shape.height; ++view) {
-    std::vector<FiniteMean> means(sinogram.shape.width);
+    std::vector<LineStats> means(sinogram.shape.width);
     for (int row = stride / 2; row < rows; row += stride) {
       for (int bin = 0; bin < sinogram.shape.width; ++bin)
         means[bin].add(measured.values[measured.shape.index(bin, view * rows + row)]);
     }
-    for (const FiniteMean& mean : means)
-      sinogram.values.push_back(static_cast<float>(mean.value()));
+    for (const LineStats& mean : means) sinogram.values.push_back(static_cast<float>(mean.mean()));
   }
   return sinogram;
 }
@@ -169,9 +155,9 @@ void suppress_rings(Image& measured, int max_width) {
   const Shape shape = measured.shape;
   const std::int64_t view_values =
       measured.slices > 0 ? measured.domain().slice().values() : shape.index(0, 1);
-  std::vector<FiniteMean> means(view_values);
+  std::vector<LineStats> means(view_values);
   for (auto value = measured.values.begin(); value != measured.values.end();) {
-    for (FiniteMean& mean : means) mean.add(*value++);
+    for (LineStats& mean : means) mean.add(*value++);
   }
   std::vector<float> stripes(view_values);
   std::vector<double> window;
@@ -180,13 +166,13 @@ void suppress_rings(Image& measured, int max_width) {
     const int reach = std::min({max_width, bin, shape.width - 1 - bin});
     window.clear();
     for (std::int64_t offset = -reach; offset <= reach; ++offset) {
-      const double mean = means[i + offset * shape.channels].value();
+      const double mean = means[i + offset * shape.channels].mean();
       if (std::isfinite(mean)) window.push_back(mean);
     }
     if (means[i].count == 0) continue;
     const auto median = window.begin() + std::ssize(window) / 2;
     std::ranges::nth_element(window, median);
-    stripes[i] = static_cast<float>(means[i].value() - *median);
+    stripes[i] = static_cast<float>(means[i].mean() - *median);
   }
   for (auto value = measured.values.begin(); value != measured.values.end();) {
     for (const float stripe : stripes) *value++ -= stripe;

@@ -1,12 +1,35 @@
 // Corrections that a real scan needs. All take a sinogram, or a stack of projections.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 
 #include "limn/image.h"
 #include "limn/ray_geometry.h"
 
 namespace limn {
+
+// The statistics of some values, such as a row or a column. Values that are not finite are passed
+// over, and the mean of none is NaN.
+struct LineStats {
+  double sum = 0;
+  double squares = 0;
+  double count = 0;
+  double low = INFINITY;
+  double high = -INFINITY;
+
+  void add(double value) {
+    if (!std::isfinite(value)) return;
+    sum += value;
+    squares += value * value;
+    ++count;
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  [[nodiscard]] double mean() const { return sum / count; }
+  [[nodiscard]] bool is_constant() const { return low == high; }
+};
 
 // The mean over a stack's rows, as the sinogram of one channel. Values that are not finite are left
 // out.

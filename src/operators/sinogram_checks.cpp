@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "operators/ray_kind.h"
 #include "operators/scan_corrections.h"
 
 namespace limn {
@@ -10,26 +11,6 @@ namespace {
 
 // With fewer views or bins, chance could explain any pattern.
 constexpr int kMinCheckedSide = 8;
-
-// The statistics of some values, such as a row or a column.
-struct LineStats {
-  double sum = 0;
-  double squares = 0;
-  double count = 0;
-  double low = INFINITY;
-  double high = -INFINITY;
-
-  void add(double value) {
-    if (!std::isfinite(value)) return;
-    sum += value;
-    squares += value * value;
-    ++count;
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  [[nodiscard]] double mean() const { return sum / count; }
-  [[nodiscard]] bool is_constant() const { return low == high; }
-};
 
 // The standard deviation of the lines' means, relative to their mean.
 double variation_among(const std::vector<LineStats>& lines) {
@@ -96,8 +77,7 @@ void check_sinogram(Examination& examination, const char* if_transposed) {
              " that every view gives the same value, from column ", dead[0]));
 }
 
-}  // namespace
-
+// Leaves out dead bins. It warns if the sinogram looks transposed, or like intensities.
 void examine_sinogram(Examination& examination) {
   check_sinogram(
       examination,
@@ -105,6 +85,7 @@ void examine_sinogram(Examination& examination) {
       "not; limn expects a row for each view, and --axes xy transposes it");
 }
 
+// Does the same for a stack of projections, whose warnings go by its mean sinogram.
 void examine_projections(Examination& examination) {
   Image sinogram = mean_sinogram(examination.measured);
   Examination of_mean{examination.device, examination.link, sinogram, examination.notes};
@@ -122,6 +103,60 @@ void examine_projections(Examination& examination) {
         stack.values[stack.shape.index(bin, line)] = NAN;
     }
   }
+}
+
+// Keeps `views` evenly spread views of the measurement, and makes the link list their angles.
+void choose_views(Settings& link, Image& measured) {
+  const std::vector<double> degrees = geometry_of(link).degrees;
+  const auto wanted = link.as<std::int64_t>("views");
+  link.parse("views", "auto");
+  if (wanted == 0 || wanted >= std::ssize(degrees)) return;
+  const std::int64_t view_values = std::ssize(measured.values) / std::ssize(degrees);
+  Array kept{{wanted}, {}};
+  std::vector<float> values;
+  for (std::int64_t k = 0; k < wanted; ++k) {
+    const std::int64_t view = k * std::ssize(degrees) / wanted;
+    kept.values.push_back(static_cast<float>(degrees[view]));
+    const auto first = measured.values.begin() + view * view_values;
+    values.insert(values.end(), first, first + view_values);
+  }
+  measured.values = std::move(values);
+  measured.shape.height = static_cast<int>(measured.shape.height / std::ssize(degrees) * wanted);
+  if (measured.slices > 0) measured.slices = static_cast<int>(wanted);
+  link.file() = {"the chosen views", std::make_shared<Array>(std::move(kept))};
+  link.parse("angle_unit", "degrees");
+  link.set("angles", static_cast<double>(wanted));
+}
+
+void examine_center(Examination& examination) {
+  Settings& link = examination.link;
+  const Image& measured = examination.measured;
+  const RayGeometry geometry = geometry_of(link);
+  // A stack's axis is seldom at its middle, and a fit about the wrong one still looks plausible.
+  if (!seeks_center(link) && (measured.slices == 0 || geometry.center)) return;
+  const std::optional<double> found = find_center(measured, geometry);
+  if (seeks_center(link)) {
+    if (!found) throw Error("limn cannot find the axis in these views; give center as a number");
+    link.set("center", std::round(100 * *found) / 100);
+    examination.notes.push_back(concat("the axis falls on bin ", link.get("center")));
+  } else if (constexpr double kMaxOffset = 2;
+             found && std::abs(*found - geometry.axis()) > kMaxOffset) {
+    examination.notes.push_back(
+        concat("warning: the axis seems to fall on bin ", fixed(*found, 1),
+               ", and not on the middle one; add center=find to the operator"));
+  }
+}
+
+}  // namespace
+
+void examine_scan(Examination& examination) {
+  Image& measured = examination.measured;
+  if (const int width = examination.link.as<int>("rings"); width > 0)
+    suppress_rings(measured, width);
+  examination.link.set("rings", 0);
+  measured.slices > 0 ? examine_projections(examination) : examine_sinogram(examination);
+  examine_center(examination);
+  choose_views(examination.link, measured);
 }
 
 }  // namespace limn

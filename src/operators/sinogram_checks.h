@@ -1,14 +1,12 @@
-// Finds the usual faults of a sinogram from its values alone.
+// Finds the usual faults of a sinogram from its values alone, and corrects them.
 #pragma once
 
 #include "limn/operator_kind.h"
 
 namespace limn {
 
-// Leaves out dead bins. It warns if the sinogram looks transposed, or like intensities.
-void examine_sinogram(Examination& examination);
-
-// The same for a stack of projections, whose warnings go by its mean sinogram.
-void examine_projections(Examination& examination);
+// OperatorKind::examine for a ray transform. It also applies the settings that correct a
+// measurement, which are `rings`, `views` and center=find, and takes them out of the link.
+void examine_scan(Examination& examination);
 
 }  // namespace limn

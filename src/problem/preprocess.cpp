@@ -77,6 +77,18 @@ bool hides_color(const Image& image) {
   return hides;
 }
 
+// Whether both ends of `range` are codes of the picture's bit depth. They are if it was taken from
+// such a picture, and that depth then holds all of its detail.
+bool ends_at_codes(ValueRange range, const Image& picture) {
+  const double max_code = picture.max_code();
+  const auto is_code = [&](double value) {
+    constexpr double kRounding = 0x1p-22;
+    const double code = value * max_code;
+    return value >= 0 && value <= 1 && std::abs(code - std::rint(code)) <= kRounding * code;
+  };
+  return max_code > 0 && is_code(range.low) && is_code(range.high);
+}
+
 }  // namespace
 
 Preprocess Preprocess::of(const Config& config) {
@@ -122,6 +134,11 @@ ValueRange drawn_range(ValueRange own, int bit_depth, const Domain& domain) {
   if (domain.has_alpha()) return own.low >= 0 && own.high <= 1 ? ValueRange() : own.or_usual();
   // In 8 bits, the detail of a narrow range is mostly rounding.
   return bit_depth > 8 && own.span() < kMinUsualSpan ? own : own.or_usual();
+}
+
+bool outgrows_codes(const Image& picture, ValueRange range) {
+  return !ends_at_codes(range, picture) &&
+         drawn_range(range, picture.bit_depth, picture.domain()) != ValueRange();
 }
 
 void suit_channels_to_model(Image& image, const Config& config) {

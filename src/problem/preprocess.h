@@ -55,6 +55,9 @@ std::optional<Scale> logarithmic_scale(const Image& image, Tone tone);
 // unless [0, 1] suits them about as well.
 ValueRange drawn_range(ValueRange own, int bit_depth, const Domain& domain);
 
+// Whether integer samples of the picture's depth would lose values that span `range`.
+bool outgrows_codes(const Image& picture, ValueRange range);
+
 // Withdraws the guess that an array holds data, if the config's model can fit it only as alpha.
 void suit_channels_to_model(Image& image, const Config& config);
 

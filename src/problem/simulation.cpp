@@ -67,10 +67,7 @@ Image apply_transpose(Device& device, const Image& measured, Settings& operator_
 }
 
 Image filtered_back_projection(Device& device, const Image& measured, Settings& operator_settings) {
-  if (!std::ranges::any_of(links_of(operator_settings),
-                           [](const Settings* link) { return operator_kind_of(*link).has_fbp; })) {
-    throw UsageError("filtered back-projection needs the operator conebeam, radon or fanbeam");
-  }
+  require_fbp(operator_settings);
   load_operator_files(operator_settings);
   resolve_for_measurement(operator_settings, measured.domain());
   Config config;

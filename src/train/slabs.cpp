@@ -11,7 +11,10 @@ constexpr int kSlabMargin = 6;
 
 // A slab has its own numbers of rows and slices.
 Config for_any_slab(Config config) {
-  return config.parse("operator.rows", "auto").parse("operator.slices", "auto");
+  for (const char* key : {"operator.rows", "operator.slices"}) {
+    if (config.has(key)) config.parse(key, "auto");
+  }
+  return config;
 }
 
 Image rows_of(const Image& projections, int first, int count) {
@@ -92,12 +95,12 @@ SlabFit fit_in_slabs(Device& device, const Image& projections, const Config& con
       trainer.configure(
           Config(fit.config).set("train.tv", std::min(tv, config.describe("train.tv").most)));
     }
+    // The first slab has told what is assumed of the scan.
+    if (number > 0) trainer.take_notes();
     train(trainer, number, count);
-    for (std::string& note : trainer.take_notes()) {
-      // A slab of empty air is rightly no better than a flat colour.
-      if (number == 0 || note.find("diverged") != std::string::npos)
-        fit.notes.push_back(std::move(note));
-    }
+    // A slab of empty air is rightly no better than a flat colour.
+    if (number == 0 || trainer.returned_to_best())
+      std::ranges::move(trainer.take_notes(), std::back_inserter(fit.notes));
     fit.seconds += trainer.seconds();
     const Image slab = trainer.render();
     const std::int64_t size = whole.slice().values();

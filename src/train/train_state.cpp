@@ -3,8 +3,8 @@
 
 #include <atomic>
 
-#include "config/input_config.h"
 #include "config/inverse_defaults.h"
+#include "config/solver_choice.h"
 #include "problem/alpha.h"
 #include "train/memory_needs.h"
 #include "train/proximal_step.h"

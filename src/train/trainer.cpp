@@ -1,5 +1,5 @@
-// Trainer: training in batches, changing settings during a fit, and drawing. trainer_files.cpp
-// holds what reads and writes saved fits.
+// Trainer: training in batches, changing settings during a fit, and measuring it. The other
+// trainer_*.cpp files draw a fit, save and open it, and guard it against divergence.
 #include "limn/trainer.h"
 
 #include <algorithm>
@@ -7,14 +7,12 @@
 
 #include "config/input_config.h"
 #include "config/inverse_defaults.h"
-#include "config/operator_files.h"
+#include "config/solver_choice.h"
 #include "core/stopwatch.h"
 #include "limn/metrics.h"
 #include "operators/catalog.h"
 #include "problem/alpha.h"
-#include "problem/measurement.h"
 #include "train/held_rows.h"
-#include "train/memory_needs.h"
 #include "train/voxel_start.h"
 
 namespace limn {
@@ -41,7 +39,7 @@ Settings with_found_values(Settings asked, const Settings& examined) {
 }
 
 Config loaded_and_resolved(Config config, const Image& given) {
-  return resolve(config.load_files(), given.domain()).first;
+  return resolve(with_scan_angles(std::move(config), given).load_files(), given.domain()).first;
 }
 
 }  // namespace
@@ -104,14 +102,20 @@ void Trainer::adopt_notes(const Problem& next) {
   }
 }
 
+Schedule Trainer::schedule_of(const Config& config, double start) const {
+  return Schedule::of(with_usual_steps(config, problem().given().domain()).train(), start);
+}
+
 void Trainer::begin_schedule() {
-  schedule_ = Schedule::of(config_.train());
+  schedule_ = schedule_of(config_);
+  returned_to_best_ = false;
   state_->model->begin_schedule();
   previous_ = {};
 }
 
 void Trainer::configure(const Config& wanted) {
-  const Config config = resolve(wanted, problem().given().domain()).first;
+  const Image& given = problem().given();
+  const Config config = resolve(with_scan_angles(wanted, given), given.domain()).first;
   const bool keeps_problem = !differ(config.operator_settings(), config_.operator_settings()) &&
                              Preprocess::of(config) == Preprocess::of(config_);
   change(config, keeps_problem ? state_->problem
@@ -127,6 +131,7 @@ void Trainer::retarget(Image target, const Config& wanted) {
 
 void Trainer::retarget_to_own_picture() {
   Image target = as_saved(render());
+  target.holds_distances = problem().given().stands_for_mesh();
   const Config config = loaded_and_resolved(Config(config_).parse("operator", "Identity"), target);
   change(config, std::make_shared<Problem>(device_, std::move(target), config, std::vector<float>(),
                                            problem().scale()));
@@ -166,11 +171,11 @@ void Trainer::change(const Config& config, const std::shared_ptr<Problem>& probl
     state_->optimizer->configure(config.optimizer());
     state_->invalidate();
   }
-  if (config.get("train.steps") != config_.get("train.steps") ||
-      config.get("train.seconds") != config_.get("train.seconds")) {
+  if (const Schedule wanted = schedule_of(config, schedule_.fraction(0, 0));
+      wanted.steps != schedule_.steps || wanted.seconds != schedule_.seconds) {
     // The rest of the schedule, from its present fraction, is spread over the new length.
     const bool finished = schedule_.finished;
-    schedule_ = Schedule::of(config.train(), schedule_.fraction(0, 0));
+    schedule_ = wanted;
     schedule_.finished = finished;
   }
   if (effect == Effect::kRebuild || models_differ(config, config_)) {
@@ -195,11 +200,11 @@ void Trainer::resume(const Config& config) {
   if (!schedule_.finished) return;
   // Continue as if one long schedule had been planned. A new one would start at a high learning
   // rate, and first undo the fine detail. The finished fit is saved in case the result is worse.
-  const Schedule more = Schedule::of(config.train());
+  const Schedule more = schedule_of(config);
   previous_ = {state_->save(), merit()};
   if (more.steps > 0) config_.set("train.steps", static_cast<double>(steps_ + more.steps));
   if (more.seconds > 0) config_.set("train.seconds", seconds_ + more.seconds);
-  schedule_ = Schedule::of(config_.train());
+  schedule_ = schedule_of(config_);
   schedule_.record(steps_, seconds_, false);
 }
 
@@ -317,97 +322,6 @@ StepStats Trainer::measure_drawing() {
                    seconds_);
 }
 
-void Trainer::check_viewport(const Viewport& viewport) const {
-  if (viewport != Viewport::whole(shape())) check_picture_size(viewport.width, viewport.height);
-}
-
-std::span<const float> Trainer::parameters_to_draw(DrawOptions options) {
-  device_.set_deterministic(config_.train().as<bool>("deterministic"));
-  const std::span<const float> parameters = state_->shown_parameters();
-  return options.level > 0 && options.level < levels()
-             ? state_->model->up_to_level(parameters, options.level)
-             : parameters;
-}
-
-void Trainer::evaluate(std::span<const float> points, std::span<float> values,
-                       DrawOptions options) {
-  const std::int64_t count = std::ssize(points) / 3;
-  if (!domain().is_volume())
-    throw UsageError("only the fit of a volume can be evaluated at points");
-  require_size("points", points.size(), 3 * count);
-  require_size("values", values.size(), count * shape().channels);
-  if (count == 0) return;
-  state_->model->evaluate(parameters_to_draw(options), points, values);
-  if (!options.stretched)
-    apply_scale(device_, problem().scale(), {{1, count}, shape().channels, domain().kind},
-                values.data());
-}
-
-std::uint64_t Trainer::revision() const { return state_->revision; }
-
-std::span<const float> Trainer::draw(const Viewport& viewport, DrawOptions options) {
-  check_viewport(viewport);
-  picture_.resize(Shape{viewport.width, viewport.height, shape().channels}.values());
-  draw_into(picture_.span(), viewport, options);
-  return picture_.span();
-}
-
-void Trainer::draw_into(std::span<float> picture, const Viewport& viewport, DrawOptions options) {
-  const Shape drawn{viewport.width, viewport.height, shape().channels};
-  Model& model = *state_->model;
-  const std::span<const float> parameters = parameters_to_draw(options);
-  const auto draw_fit = [&](const Viewport& part, std::span<float> values) {
-    options.soft_edges ? model.draw_soft(parameters, part, schedule_.fraction(0, 0), values)
-                       : model.draw(parameters, part, values);
-  };
-  if (options.keeps_known && has_known_pixels(config_.operator_settings())) {
-    state_->measured_pictures.draw_with_known(
-        problem(), config_.operator_settings(),
-        [&](std::span<float> whole) { draw_fit(Viewport::whole(shape()), whole); }, viewport,
-        picture.data());
-  } else {
-    draw_fit(viewport, picture);
-  }
-  if (model.premultiplies()) unpremultiply(device_, drawn, picture.data());
-  if (!options.stretched)
-    apply_scale(device_, problem().scale(), Domain::of(drawn, domain().kind), picture.data());
-}
-
-std::span<const float> Trainer::draw_baseline(const Viewport& viewport, DrawOptions options) {
-  check_viewport(viewport);
-  const Shape drawn{viewport.width, viewport.height, shape().channels};
-  picture_.resize(drawn.values());
-  state_->measured_pictures.draw_baseline(*state_->problem, config_.operator_settings(), viewport,
-                                          picture_.data());
-  if (!options.stretched)
-    apply_scale(device_, problem().scale(), Domain::of(drawn, domain().kind), picture_.data());
-  return picture_.span();
-}
-
-std::span<const float> Trainer::predict(DrawOptions options) {
-  options.keeps_known = false;
-  options.stretched = true;
-  return {state_->problem->predict(draw(Viewport::whole(shape()), options).data()),
-          target().values.size()};
-}
-
-Image Trainer::render(const Viewport& viewport, DrawOptions options) {
-  check_viewport(viewport);
-  const Shape drawn{viewport.width, viewport.height, shape().channels};
-  require_picture_memory(device_, drawn);
-  Image image = problem().blank_picture();
-  image.shape = drawn;
-  if (viewport != Viewport::whole(shape())) image.slices = 0;
-  image.is_linear = image.is_linear && !options.stretched;
-  if (device_.is_cuda()) {
-    image.values = download(device_, draw(viewport, options));
-  } else {
-    image.values.resize(drawn.values());
-    draw_into(image.values, viewport, options);
-  }
-  return image;
-}
-
 const Problem& Trainer::problem() const { return *state_->problem; }
 
 const Model& Trainer::model() const { return *state_->model; }
@@ -444,39 +358,6 @@ std::span<const float> Trainer::parameters() const {
 FitView Trainer::fit_view() const {
   return {device_,  model(),      model_settings_of(config_),
           domain(), parameters(), [this] { return model_state(); }};
-}
-
-std::pair<Config, Domain> resolve(Config config, const Domain& given) {
-  Settings operator_settings = config.operator_settings();
-  require_operator_files(operator_settings);
-  const Domain picture =
-      resolve_for_measurement(operator_settings, Preprocess::of(config).domain_for(given));
-  config.replace(operator_settings);
-  ModelSettings settings = model_settings_of(config);
-  if (const auto resolve_model = model_kind_of(config.model()).resolve)
-    resolve_model(settings, picture);
-  return {with_model_settings(std::move(config), settings), picture};
-}
-
-Config sized_to_parameters(Config config, Shape given, std::int64_t parameters) {
-  return sized_to_parameters(std::move(config), Domain::of(given), parameters);
-}
-
-Config sized_to_parameters(Config config, const Domain& given, std::int64_t parameters) {
-  const auto size_for_parameters = model_kind_of(config.model()).size_for_parameters;
-  if (size_for_parameters == nullptr) return config;
-  ModelSettings settings = model_settings_of(config);
-  size_for_parameters(settings, resolve(config, given).second, static_cast<double>(parameters));
-  return with_model_settings(std::move(config), settings);
-}
-
-void check_memory(const Device& device, const Config& config, Shape given) {
-  check_memory(device, config, Domain::of(given));
-}
-
-void check_memory(const Device& device, const Config& config, const Domain& given) {
-  const auto [resolved, picture] = resolve(Config(config).load_files(), given);
-  require_fit_memory(device, resolved, given.shape(), picture);
 }
 
 std::unique_ptr<Trainer> open_trainer(Device& device, Input input, const ConfigChanges& changes) {

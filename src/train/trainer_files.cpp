@@ -68,13 +68,13 @@ Trainer::Trainer(Device& device, Checkpoint checkpoint, const OperatorPtr& own_o
   };
   steps_ = static_cast<std::int64_t>(saved("steps"));
   seconds_ = saved("seconds");
-  schedule_ = Schedule::of(config_.train(), saved("schedule_start", 1));
-  schedule_.record(static_cast<std::int64_t>(saved("schedule_steps")), saved("schedule_seconds"),
-                   saved("schedule_finished") != 0);
   state_ = std::make_unique<TrainState>(
       device_, config_,
       std::make_shared<Problem>(device, std::move(checkpoint.target), config_,
                                 saved_weights(checkpoint), saved_scale(checkpoint)));
+  schedule_ = schedule_of(config_, saved("schedule_start", 1));
+  schedule_.record(static_cast<std::int64_t>(saved("schedule_steps")), saved("schedule_seconds"),
+                   saved("schedule_finished") != 0);
   notes_ = problem().notes();
   for (const auto& [name, array] : checkpoint.state) {
     if (name.starts_with(kPreviousPrefix))
@@ -96,7 +96,7 @@ Trainer::Trainer(Device& device, const Packed& packed)
                                 std::vector<float>(), Scale{packed.range, packed.knee}));
   load_packed(*state_->model, packed, state_->parameters.span());
   state_->optimizer->adopt(state_->parameters.data());
-  schedule_ = Schedule::of(config_.train());
+  schedule_ = schedule_of(config_);
   schedule_.finished = true;
 }
 
@@ -142,7 +142,7 @@ Arrays Trainer::export_arrays() const {
   } else if (scale != Scale()) {
     state_->model->stretch_export(arrays, scale.range);
   }
-  if (const Image& volume = target(); volume.surface) {
+  if (const Image& volume = problem().given(); volume.stands_for_mesh()) {
     // The corners of the model's box, in the mesh's coordinates.
     Array& bounds = arrays["bounds"] = {{2, 3}, std::vector<float>(6)};
     const float voxel = volume.placement.spacing(0);

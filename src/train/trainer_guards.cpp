@@ -174,6 +174,7 @@ void Trainer::require_convergence() {
                 cure);
   }
   if (restored) {
+    returned_to_best_ = true;
     notes_.push_back(concat("warning: the fit diverged to ", in_decibels(last.psnr),
                             ", so it returns to its best state, from step ",
                             with_commas(best.step()), "; ", is_long ? cure : "train for longer"));

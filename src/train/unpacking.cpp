@@ -64,7 +64,10 @@ Image unpack(Device& device, const Packed& packed, const Viewport& viewport) {
 
   Image image = packed.picture;
   image.shape = shape;
-  if (!is_whole) image.slices = 0;
+  if (!is_whole) {
+    image.slices = 0;
+    image.holds_distances = false;
+  }
   image.values = values.get();
   Buffer<float> on_gpu(device, device.is_cuda() ? shape.values() : 0);
   const std::span<float> picture = device.is_cuda() ? on_gpu.span() : image.values;

@@ -1,6 +1,6 @@
 #include "train/voxel_start.h"
 
-#include "config/input_config.h"
+#include "config/solver_choice.h"
 #include "models/tunable.h"
 
 namespace limn {

@@ -146,6 +146,27 @@ def test_an_automatic_grid_ends_where_instant_ngps_does(limn):
     assert saved["encoding"]["per_level_scale"] == pytest.approx(2)
 
 
+def test_a_packed_mesh_keeps_its_coordinates(limn):
+    limn.run("export", Path(__file__).parents[1] / "data/mesh-format-3.limn", "-o", "a.lmz")
+    limn.run("export", "a.lmz", "-o", "a.obj", "--resolution", 48)
+    lines = (limn.folder / "a.obj").read_text().splitlines()
+    vertices = np.array([line.split()[1:] for line in lines if line[0] == "v"], float)
+    np.testing.assert_allclose([vertices.min(0), vertices.max(0)], [LOW, LOW + SIDES], atol=0.15)
+
+
+def test_a_folder_stands_for_its_meshes_but_they_are_no_slices(limn):
+    (limn.folder / "in").mkdir()
+    for name in ("quads.obj", "text.stl"):
+        (limn.folder / "in" / name).write_bytes(BOXES[name])
+    small = ("--set", "model.batch_size=256", "--set", "encoding.n_levels=2", "--steps", 1)
+    limn.run("fit", "in", *small, "-o", "out")
+    assert sorted(path.name for path in limn.folder.glob("out/*")) == ["quads.limn", "text.limn"]
+    assert "no slices" in limn.run("info", "in", "--axes", "zyx", status=1).stderr
+    for z in range(3):
+        np.save(limn.folder / f"in/{z}.npy", np.eye(8))
+    assert limn.json("info", "in", "--axes", "zyx")["slices"] == 3
+
+
 def test_a_saved_mesh_still_opens(limn):
     saved = Path(__file__).parents[1] / "data/mesh-format-3.limn"
     limn.run("export", saved, "-o", "a.obj", "--resolution", 48)

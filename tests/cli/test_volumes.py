@@ -195,11 +195,12 @@ def test_projections_agree_with_astras(limn, name, operator):
     assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected)
 
 
-def test_a_scanners_file_needs_only_its_axis_found(limn):
+@pytest.mark.parametrize("arc", [180, 360])
+def test_a_scanners_file_needs_only_its_axis_found(limn, arc):
     h5py = pytest.importorskip("h5py")
     truth = phantom()
-    degrees = np.linspace(0, 180, 40, endpoint=False)
-    sums = project(limn, truth, "radon:angles=40,detectors=32,center=17.3")
+    degrees = np.linspace(0, arc, 40, endpoint=False)
+    sums = project(limn, truth, f"radon:angles=40,arc={arc},detectors=32,center=17.3")
     rng = np.random.default_rng(1)
     dark, flat = rng.uniform(90, 110, (1, 6, 32)), rng.uniform(2e4, 4e4, (1, 6, 32))
     with h5py.File(limn.folder / "a.h5", "w") as file:
@@ -211,6 +212,68 @@ def test_a_scanners_file_needs_only_its_axis_found(limn):
     limn.run("fit", "a.h5", "--render", "a.npy", "-o", "a.limn")
     assert axis_of(limn, "a.limn") == pytest.approx(17.3, abs=0.25)
     assert psnr(np.load(limn.folder / "a.npy"), truth) > 30
+
+
+def save_scan(path, sums, degrees=None):
+    with pytest.importorskip("h5py").File(path, "w") as file:
+        file["exchange/data"] = 1e4 * np.exp(-sums)
+        file["exchange/data_white"] = np.full_like(sums[:1], 1e4)
+        if degrees is not None:
+            file["exchange/theta"] = degrees
+
+
+def test_a_checkpoint_gives_a_scanners_angles_to_another_operator(limn):
+    truth = phantom()
+    sums = project(limn, truth, "radon:angles=41,arc=360,detectors=32")
+    save_scan(limn.folder / "a.h5", sums, np.linspace(0, 360, 41, endpoint=False))
+    limn.run("fit", "a.h5", "--steps", 2, "-o", "a.limn")
+    limn.run("fit", "a.limn", "--operator", "radon", "--steps", 50, "--render", "a.npy")
+    assert psnr(np.load(limn.folder / "a.npy"), truth) > 30
+
+
+@pytest.mark.parametrize("spec", ["radon:size=32", f"{CONE},size=32,slices=6,rows=6"])
+def test_a_scanners_file_without_angles_takes_the_operators_arc(limn, spec):
+    truth = phantom()
+    save_scan(limn.folder / "a.h5", project(limn, truth, f"{spec},angles=41,detectors=32"))
+    limn.run("fit", "a.h5", "--operator", spec, "--render", "a.npy")
+    assert psnr(np.load(limn.folder / "a.npy"), truth) > 30
+
+
+def test_automatic_steps_follow_the_solver(limn):
+    project(limn, phantom(2, 16), "radon:angles=8,detectors=16")
+    flags = ("scan.npy", *ZYX, "--operator", "radon")
+    assert limn.json("fit", *flags, "-o", "voxels.limn")["steps"] == 50
+    small = ("--set", "network.n_neurons=16", "--set", "model.batch_size=256")
+    assert limn.json("fit", *flags, "--model", "field", *small, "-o", "field.limn")["steps"] == 16
+    assert limn.json("fit", "field.limn", "--model", "pixels", "-o", "a.limn")["steps"] == 1000
+    assert (
+        limn.json("fit", "voxels.limn", "--model", "field", *small, "-o", "b.limn")["steps"] == 16
+    )
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {}])
+def test_a_stack_that_lists_only_its_first_page_is_not_taken_for_whole(limn, options):
+    tifffile = pytest.importorskip("tifffile")
+    tifffile.imwrite(limn.folder / "a.tif", VOLUME, truncate=True, **options)
+    assert "lists only the first" in limn.run("info", "a.tif").stderr
+    assert "save it as" in limn.run("fit", "a.tif", *ZYX, "--steps", 1, status=1).stderr
+
+
+def test_a_field_of_many_channels_is_packed_even_if_it_has_learnt_nothing(limn):
+    maps = np.random.default_rng(0).random((16, 16, 9), np.float32)
+    np.save(limn.folder / "a.npy", maps)
+    flags = ("--axes", "yxc", "--steps", 5, "--model", "field", "-o", "a.lmz")
+    assert "worse than a flat colour;" in limn.run("fit", "a.npy", *flags).stderr
+    assert limn.json("render", "a.lmz", "-o", "b.npy")["channels"] == 9
+
+
+def test_only_a_file_of_floats_is_said_to_overshoot(limn):
+    Image.fromarray(255 * (np.indices((32, 32))[0] // 4 % 2).astype(np.uint8)).save(
+        limn.folder / "a.png"
+    )
+    limn.run("fit", "a.png", "--steps", 100, "-o", "a.limn")
+    assert "overshoots" in limn.run("render", "a.limn", "-o", "a.npy").stderr
+    assert "overshoots" not in limn.run("render", "a.limn", "-o", "a.nrrd").stderr
 
 
 def test_flat_and_dark_fields_come_from_files(limn):
@@ -241,6 +304,19 @@ def test_rings_are_suppressed(limn):
         for more in ("", ",rings=3")
     ]
     assert scores[1] > scores[0] + 3
+
+
+def test_rings_are_suppressed_under_a_curve_and_refused_under_a_mask(limn):
+    sums = project(limn, phantom(2, 64), "radon:angles=90,detectors=64")
+    sums[:, :, [25, 36, 41]] += 0.15
+    np.save(limn.folder / "a.npy", np.exp(-sums))
+    flags = ("fit", "a.npy", *ZYX, "--reference", "truth.npy", "--operator")
+    plain, mended = (
+        limn.json(*flags, f"radon:size=64{more}+beer_lambert:intensity=1")["reference_psnr"]
+        for more in ("", ",rings=3")
+    )
+    assert mended > plain + 3
+    assert "leave out rings" in limn.run(*flags, "radon:rings=3+mask:keep=0.9", status=2).stderr
 
 
 def test_the_tooths_axis_is_found(limn):

@@ -89,6 +89,36 @@ def test_a_meshs_field_is_a_module_with_gradients_to_its_points(tetrahedron, tmp
     assert field.field.params.grad.abs().sum() > 0
 
 
+def test_a_packed_mesh_keeps_its_coordinates(tetrahedron, tmp_path):
+    bounds = tetrahedron.arrays()["bounds"]
+    tetrahedron.save(tmp_path / "a.lmz")
+    np.testing.assert_array_equal(limn.torch.load(tmp_path / "a.lmz", "cpu").bounds, bounds)
+    packed = limn.load(tmp_path / "a.lmz")
+    with pytest.raises(limn.UsageError, match="score the checkpoint"):
+        packed.surface_scores()
+    for name in ("b.limn", "b.lmz"):
+        packed.save(tmp_path / name)
+        assert abs(limn.load(tmp_path / name).distance(FLOOR)).mean() < 0.02
+
+
+@pytest.mark.parametrize("load", [limn.load, limn.torch.load])
+@pytest.mark.parametrize("model", ["field", "pixels"])
+def test_a_volumes_arrays_are_refused_with_a_cure(load, model, tmp_path):
+    fit = limn.fit(BALL, axes="zyx", model=model, steps=30)
+    fit.save(tmp_path / "a.npz")
+    with pytest.raises(ValueError, match=r"of a volume.*\.limn"):
+        load(tmp_path / "a.npz")
+
+
+def test_a_reconstruction_is_not_saved_in_its_measurements_depth(tmp_path):
+    scan = limn.Operator("radon:angles=20", BALL.shape, axes="zyx")
+    sums = scan(BALL)
+    fit = limn.fit(np.round(sums * 255 / sums.max()).astype(np.uint8), operator=scan)
+    fit.save(tmp_path / "a.nrrd")
+    saved = (tmp_path / "a.nrrd").read_bytes()
+    assert saved.endswith(fit.render().tobytes())
+
+
 def test_a_volumes_field_is_a_module(device):
     fit = limn.fit(500 * BALL - 100, axes="zyx", steps=30)
     points = np.stack([X, Y, Z], -1) + 0.5

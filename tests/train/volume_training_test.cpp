@@ -79,6 +79,16 @@ DEVICE_TEST("FISTA denoises a step as total variation must, along each axis") {
   }
 }
 
+TEST_CASE("a fit that turns to another scanner's file takes that file's angles") {
+  const std::unique_ptr<Device> cpu = open_device("cpu").device;
+  Image scan = scanned(*cpu, phantom({2, 12, 12}), "radon:angles=3").second;
+  scan.view_degrees = {0, 60, 120};
+  Trainer trainer(*cpu, scan, config_for_input(scan, ConfigChanges{{}, {"operator=radon"}}));
+  scan.view_degrees = {0, 120, 240};
+  trainer.retarget(scan, trainer.config());
+  CHECK(trainer.config().operator_settings().file().content->values == scan.view_degrees);
+}
+
 DEVICE_TEST("voxels beat back-projection by far, whatever the scan's geometry") {
   const Image truth = phantom({14, 20, 20});
   for (const char* spec :

@@ -15,7 +15,7 @@ int apply(const Options& options) {
   check_output(options.output, options.inputs.front());
   for (const Path& input : other_files_read(options)) check_output(options.output, input);
   Image input = options.reader().load(options.inputs.front());
-  // Going forwards from a scanner's file only converts it, unless an operator is named.
+  // A scanner's angles describe the input as a measurement, and not as the picture.
   if (!options.adjoint && !options.fbp) input.view_degrees.clear();
   const Config config = config_for_input(input, options.changes);
   Settings operator_settings = config.operator_settings();
@@ -36,7 +36,7 @@ int apply(const Options& options) {
                                    : simulate;
   Image result = run(*device, input, operator_settings);
   for (const std::string& note : result.notes) options.note(note);
-  if (run == simulate || options.noise > 0)
+  if (run == simulate)
     add_noise(result, operator_settings, options.noise, config.train().as<std::uint32_t>("seed"));
   if (!format.holds_floats()) result.bit_depth = input.bit_depth;
   save_picture(options, options.output, result, ValueRange::of(result));

@@ -157,8 +157,9 @@ int export_parameters(const Options& options) {
   check_output(options.output, options.inputs.front());
   const std::string extension = extension_of(options.output);
   Input input = load_fit(options.inputs.front());
-  if (const auto* checkpoint = std::get_if<Checkpoint>(&input);
-      may_be_shape && checkpoint != nullptr && checkpoint->target.surface) {
+  const auto* packed = std::get_if<Packed>(&input);
+  const Image& fitted = packed != nullptr ? packed->picture : std::get<Checkpoint>(input).target;
+  if (may_be_shape && fitted.stands_for_mesh()) {
     export_shape(options, std::move(input));
     return 0;
   }

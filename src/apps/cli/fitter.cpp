@@ -323,7 +323,7 @@ class Fitter {
   }
 
   [[nodiscard]] bool exports_surface() const {
-    return is_mesh_path(job_.output) && trainer_->target().surface;
+    return is_mesh_path(job_.output) && trainer_->problem().given().stands_for_mesh();
   }
 
   void require_export() {

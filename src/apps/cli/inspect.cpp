@@ -31,7 +31,7 @@ std::string format_of(const Image& image) {
           ? ""
           : concat(", voxels of ", image.placement.spacing(0), " x ", image.placement.spacing(1),
                    " x ", image.placement.spacing(2)),
-      image.view_degrees.empty() ? "" : ", a scan's projections");
+      image.is_scan() ? ", a scan's projections" : "");
 }
 
 void describe_packed(const Options& options, const Packed& packed) {

@@ -12,22 +12,6 @@
 #include "problem/preprocess.h"
 
 namespace limn {
-namespace {
-
-// Whether both ends of `range` are codes of the picture's bit depth. They are if it was taken from
-// such a picture, and that depth then holds all of its detail.
-bool ends_at_codes(ValueRange range, const Image& picture) {
-  const double max_code = picture.max_code();
-  const auto is_code = [&](double value) {
-    constexpr double kRounding = 0x1p-22;
-    const double code = value * max_code;
-    return value >= 0 && value <= 1 && std::abs(code - std::rint(code)) <= kRounding * code;
-  };
-  return max_code > 0 && is_code(range.low) && is_code(range.high);
-}
-
-}  // namespace
-
 void print_result(const Options& options, const Json& json, const std::string& text) {
   // A file's name need not be UTF-8, so invalid bytes are replaced.
   std::cout << (options.json ? json.dump(-1, ' ', false, Json::error_handler_t::replace) : text)
@@ -112,9 +96,7 @@ std::string size_text(std::int64_t bytes, Shape picture) {
 void save_picture(const Options& options, const Path& path, const Image& picture,
                   ValueRange range) {
   const ImageFormat& format = ImageFormat::of(path);
-  const bool exceeds_unit_range =
-      !options.stretch && !ends_at_codes(range, picture) &&
-      drawn_range(range, picture.bit_depth, picture.domain()) != ValueRange();
+  const bool exceeds_unit_range = !options.stretch && outgrows_codes(picture, range);
   const auto note = [&](const auto&... parts) { options.note(concat(path.string(), parts...)); };
   if (!format.holds_floats() && picture.is_linear && !options.stretch) {
     note(" holds sRGB, and clips values above 1; write .exr to keep it, or set --exposure");
@@ -131,8 +113,10 @@ void save_picture(const Options& options, const Path& path, const Image& picture
 
   // An integer picture whose values leave [0, 1] is saved as floats, if the format has them.
   const bool needs_floats = exceeds_unit_range && format.holds_floats() && picture.bit_depth < 32;
-  // TIFF has integer samples too, and clips as PNG does.
-  if (picture.bit_depth < 32 && !needs_floats && format.holds_floats() && !format.holds_profile) {
+  // TIFF has integer samples too, and NRRD has those of 8 bits. They clip as PNG's do.
+  const bool has_integers = !format.holds_floats() || format.holds_profile ||
+                            (picture.bit_depth == 8 && extension_of(path) == ".nrrd");
+  if (picture.bit_depth < 32 && !needs_floats && !has_integers) {
     constexpr float kUsualRinging = 0.1F;
     const ValueRange drawn = ValueRange::of(picture);
     if (drawn.low < -kUsualRinging || drawn.high > 1 + kUsualRinging) {

@@ -16,8 +16,8 @@ foreach(entry IN LISTS entries)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/python/limn/${entry} ${package}/${entry} SYMBOLIC)
 endforeach()
 
-limn_unity(sources "" 8 fields.cpp fits.cpp module.cpp operator_recipes.cpp operators.cpp
-  renderers.cpp streams.cpp)
+limn_unity(sources "" 8 fields.cpp fit_setup.cpp fits.cpp module.cpp operator_recipes.cpp
+  operators.cpp renderers.cpp streams.cpp)
 nanobind_add_module(_limn NB_DOMAIN limn NB_SUPPRESS_WARNINGS NOMINSIZE ${limn_abi3} ${sources})
 target_link_libraries(_limn PRIVATE limn_interactive $<$<BOOL:${LIMN_WITH_CUDA}>:CUDA::cudart_static>)
 limn_share_library(_limn)

@@ -74,8 +74,7 @@ OperatorRecipe reversed(const OperatorRecipe& recipe, bool estimates) {
 OperatorRecipe adjoint_of(const OperatorRecipe& linear) { return reversed(linear, false); }
 
 OperatorRecipe fbp_of(const OperatorRecipe& scan) {
-  if (!scan.settings || !has_fbp(*scan.settings))
-    throw UsageError("filtered back-projection needs the operator conebeam, radon or fanbeam");
+  require_fbp(scan.settings.value_or(Config().operator_settings()));
   return reversed(scan, true);
 }
 

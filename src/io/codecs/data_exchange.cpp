@@ -66,9 +66,9 @@ void make_line_integrals(const Hdf5File& hdf5, Image& scan) {
   for (auto value = scan.values.begin(); value != scan.values.end();) {
     for (std::size_t i = 0; i < flat.size(); ++i, ++value) {
       const float light = flat[i] - dark[i];
-      const float least = min(kMinCounts / light, kMaxFloor);
+      const float min_fraction = min(kMinCounts / light, kMaxFloor);
       *value = light > 0 && std::isfinite(*value)
-                   ? -std::log(max((*value - dark[i]) / light, least))
+                   ? -std::log(max((*value - dark[i]) / light, min_fraction))
                    : NAN;
     }
   }
@@ -77,10 +77,8 @@ void make_line_integrals(const Hdf5File& hdf5, Image& scan) {
 void read_view_angles(const Hdf5File& hdf5, Image& scan) {
   constexpr const char* kTheta = "exchange/theta";
   if (!hdf5.sides(kTheta)) {
-    for (int view = 0; view < scan.slices; ++view)
-      scan.view_degrees.push_back(180.0F * static_cast<float>(view) /
-                                  static_cast<float>(scan.slices));
-    scan.notes.emplace_back("it lists no angles, so its views are spread over 180 degrees");
+    scan.lacks_view_degrees = true;
+    scan.notes.emplace_back("it lists no angles, so its views are spread over the operator's arc");
     return;
   }
   scan.view_degrees = hdf5.read(kTheta);
@@ -88,6 +86,8 @@ void read_view_angles(const Hdf5File& hdf5, Image& scan) {
     throw Error("it lists ", scan.view_degrees.size(), " angles for ", scan.slices,
                 " projections; mend exchange/theta");
   }
+  if (!std::ranges::all_of(scan.view_degrees, [](float angle) { return std::isfinite(angle); }))
+    throw Error("one of its angles is not finite; mend exchange/theta");
   const std::string unit = lowercase(hdf5.attribute(kTheta, "units"));
   const auto [low, high] = std::ranges::minmax(scan.view_degrees);
   const bool looks_like_radians = unit.empty() && high - low < 6.3F;

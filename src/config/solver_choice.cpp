@@ -1,0 +1,71 @@
+#include "config/solver_choice.h"
+
+#include <algorithm>
+
+#include "config/inverse_defaults.h"
+#include "limn/model_kind.h"
+#include "losses/loss_terms.h"
+#include "operators/catalog.h"
+#include "optimizers/fista.h"
+
+namespace limn {
+namespace {
+
+constexpr int kFistaSteps = 50;
+constexpr int kStepsAfterVoxels = 16;
+
+}  // namespace
+
+Config defaults_for_domain(const Domain& domain, bool wants_grid) {
+  if (can_fit(model_kinds().front(), domain)) return {};
+  for (const ModelKind& kind : model_kinds()) {
+    if (can_fit(kind, domain) && kind.is_grid == wants_grid)
+      return Config().parse("model.otype", kind.settings.otype);
+  }
+  return {};
+}
+
+bool prefers_fista(const Config& config, const Domain& given) {
+  return given.is_volume() && suits_fista(config) &&
+         family_of(config.operator_settings()) == OperatorFamily::kTomography;
+}
+
+bool suits_fista(const Config& config) {
+  std::vector<const Settings*> links = links_of(config.operator_settings());
+  const auto is_curve = [](const Settings* link) {
+    return operator_kind_of(*link).invert != nullptr;
+  };
+  // Training undoes the curves at the end.
+  while (!links.empty() && is_curve(links.back())) links.pop_back();
+  const LossTerms terms = LossTerms::of(config.loss());
+  return model_kind_of(config.model()).is_grid && !links.empty() &&
+         std::ranges::none_of(links, is_curve) && terms.is_plain() && terms.first().is<L2>();
+}
+
+std::optional<Config> voxel_start_of(const Config& config, const Domain& given) {
+  if (!given.is_volume() || !model_kind_of(config.model()).has_network ||
+      !config.train().as<bool>("voxel_start"))
+    return {};
+  Config voxels = defaults_for_domain(given, true).parse("optimizer.otype", "FISTA");
+  for (const Settings& section : {config.operator_settings(), config.loss(), config.train()})
+    voxels.replace(section);
+  if (!prefers_fista(voxels, given)) return {};
+  return voxels.set("train.steps", kFistaSteps).parse("train.seconds", "auto");
+}
+
+Config with_usual_solver(Config config, const Domain& given) {
+  const Settings usual =
+      Config().parse("model.otype", config.model().component().otype).optimizer();
+  if (prefers_fista(config, given) && config.optimizer().change_from(usual) == Effect::kNone)
+    config.parse("optimizer.otype", "FISTA");
+  if (Fista::is_chosen(config.optimizer()) && !suits_fista(config)) config.replace(usual);
+  return config;
+}
+
+Config with_usual_steps(Config config, const Domain& given) {
+  if (config.get("train.steps") != 0 || config.get("train.seconds") != 0) return config;
+  if (Fista::is_chosen(config.optimizer())) return config.set("train.steps", kFistaSteps);
+  return voxel_start_of(config, given) ? config.set("train.steps", kStepsAfterVoxels) : config;
+}
+
+}  // namespace limn
