@@ -107,4 +107,19 @@ TEST_CASE("light has an exposure, which the saved picture follows and the export
         doctest::Approx(0.01).epsilon(0.001));
 }
 
+TEST_CASE("the viewer exports the reconstruction of an 8-bit sinogram as floats") {
+  Windowless viewer;
+  const std::unique_ptr<Device> cpu = open_device("cpu").device;
+  Trainer fit(
+      *cpu, {{32, 16, 1}, 8, std::vector<float>(512, 0.2F)},
+      Config().parse("model.otype", "pixels").parse("operator", "radon").set("train.steps", 20));
+  fit.finish();
+  save_checkpoint(viewer.folder / "scan.limn", fit.checkpoint());
+  viewer.application().open({viewer.folder / "scan.limn"});
+  viewer.settle();
+  viewer.choose("Export", "Picture as .tif, or .exr for light");
+  CHECK(relative_gap(load_image(viewer.folder / "scan-fit.tif").values, fit.render().values) <
+        1e-5);
+}
+
 }  // namespace limn::test

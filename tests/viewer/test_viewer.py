@@ -382,6 +382,22 @@ def test_a_measured_scans_views_and_centre_act_live(open_viewer, limn):
     viewer.quit()
 
 
+@pytest.mark.parametrize("is_measured", [True, False])
+def test_the_copied_command_repeats_the_fit_of_a_scan(open_viewer, limn, is_measured):
+    volume = np.random.default_rng(0).integers(0, 256, (4, 12, 12), np.uint8)
+    np.save(limn.folder / "a.npy", volume / 255 if is_measured else volume)
+    changes = ("--set", "optimizer.otype=Adam", "--set", "train.steps=20")
+    viewer = open_viewer("a.npy", "--axes", "zyx", "--operator", "radon:angles=4", *changes)
+    shown = viewer.settle()
+    viewer.key("ctrl+c")
+    environment = limn.environment | {"PATH": f"{limn.path.parent}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.check_output(viewer.clipboard(), shell=True, cwd=limn.folder, env=environment)
+    repeated = limn.json("info", "a-fit.limn")
+    assert repeated["parameters"] == shown["parameters"]
+    assert repeated["config"]["optimizer"] == shown["config"]["optimizer"]
+    viewer.quit()
+
+
 def test_a_mesh_is_orbited_cut_and_exported(open_viewer, limn):
     corners = "v 0 0 0\nv 2 0 0\nv 0 2 0\nv 0 0 2\n"
     (limn.folder / "a.obj").write_text(corners + "f 1 3 2\nf 1 2 4\nf 1 4 3\nf 2 3 4\n")

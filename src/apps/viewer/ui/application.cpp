@@ -218,7 +218,7 @@ void Application::choose_model(const std::string& otype) {
 }
 
 void Application::copy_command() {
-  const std::string command = command_for(state_.status());
+  const std::string command = command_for(state_.status(), setup_.reader);
   const std::string caveat = caveat_of_command(state_.status());
   ImGui::SetClipboardText(command.c_str());
   post_message({concat("copied: ", command, caveat.empty() ? "" : "\n", caveat)});

@@ -5,6 +5,7 @@
 #include <cctype>
 #include <iomanip>
 
+#include "config/input_config.h"
 #include "config/inverse_defaults.h"
 #include "interactive/config_changes.h"
 
@@ -40,34 +41,69 @@ bool simulates_measurement(const RunStatus& status) {
   return !status.staging.is_measured && !links_of(status.config.operator_settings()).empty();
 }
 
+// The run's file, with the flags that it was read with.
+std::vector<std::string> source_words(const RunStatus& status, const ImageReader& reader) {
+  std::vector<std::string> words{status.source};
+  if (status.saved_config) return words;
+  if (!reader.axes.empty()) words.insert(words.end(), {"--axes", reader.axes});
+  if (!reader.layer.empty() && has_layers(status.source))
+    words.insert(words.end(), {"--layer", reader.layer});
+  return words;
+}
+
+// The KEY=VALUE assignments with which `limn fit` arrives at the run's settings.
+std::vector<std::string> assignments_for(const RunStatus& status) {
+  const Config wanted = without_operator(status.asked);
+  std::vector<std::string> assignments =
+      assignments_between(without_operator(status.saved_config.value_or(Config())), wanted);
+  if (status.saved_config || status.slices == 0) return assignments;
+  // A volume has other defaults, so some of a picture's must be named too.
+  Image input = Image::of(status.given_domain(), 32);
+  input.holds_distances = status.is_mesh;
+  const Config reached = config_for_input(input, [&](const Config& defaults) {
+    Config config = ConfigChanges{{}, assignments}.applied_to(defaults);
+    config.replace(status.config.operator_settings());
+    return config;
+  });
+  std::ranges::move(assignments_between(without_operator(reached), wanted),
+                    std::back_inserter(assignments));
+  return assignments;
+}
+
 }  // namespace
 
-std::string command_for(const RunStatus& status) {
+std::string command_for(const RunStatus& status, const ImageReader& reader) {
   // The "./" keeps a name that begins with a dash from being taken for a flag.
   const auto output = [&](const char* suffix) {
     return unused_path("./" + status.source.stem().string() + suffix).string();
   };
   const std::string spec = spec_of(status.config.operator_settings());
   std::string first;
-  std::vector<std::string> words{"limn", "fit", status.source};
+  std::vector<std::string> words = source_words(status, reader);
   if (simulates_measurement(status)) {
-    words.back() = output("-measured.npy");
-    first = shell_line({"limn", "apply", status.source, "--operator", spec, "--noise",
-                        concat(std::setprecision(17), status.added_noise), "-o", words.back()}) +
-            " && ";
+    const std::string measured = output("-measured.npy");
+    words.insert(words.end(), {"--operator", spec, "--noise",
+                               concat(std::setprecision(17), status.added_noise), "-o", measured});
+    first = "limn apply " + shell_line(words) + " && ";
+    words = {measured};
+    // The shape of an array does not say that it is a volume, or that it has many channels.
+    if (const int channels = status.given_shape.channels;
+        status.given_slices > 0 || channels > kMaxChannels)
+      words.insert(words.end(), {"--axes", concat(status.given_slices > 0 ? "z" : "", "yx",
+                                                  channels > 1 ? "c" : "")});
   }
-  const Config start = status.saved_config.value_or(Config());
-  if (spec != spec_of(start.operator_settings()))
+  // A scanner's file has an operator by default.
+  const bool may_be_scan = !status.saved_config && status.slices > 0 && has_layers(status.source);
+  if (may_be_scan || spec != spec_of(status.saved_config.value_or(Config()).operator_settings()))
     words.insert(words.end(), {"--operator", spec.empty() ? "Identity" : spec});
-  for (const std::string& assignment :
-       assignments_between(without_operator(start), without_operator(status.asked))) {
+  for (const std::string& assignment : assignments_for(status)) {
     constexpr std::string_view kModel = "model.otype=";
     const bool is_model = assignment.starts_with(kModel);
     words.insert(words.end(),
                  {is_model ? "--model" : "--set", assignment.substr(is_model ? kModel.size() : 0)});
   }
   words.insert(words.end(), {"-o", output("-fit.limn")});
-  return first + shell_line(words);
+  return first + "limn fit " + shell_line(words);
 }
 
 std::string caveat_of_command(const RunStatus& status) {
@@ -90,6 +126,12 @@ std::vector<std::string> chosen_settings(const RunStatus& status) {
     usual = with_model_settings(usual, settings);
   }
   std::vector<std::string> assignments = assignments_between(usual, without_operator(status.asked));
+  // A scan or a mesh would otherwise start from another optimiser or loss than `usual` has.
+  if (status.slices > 0) {
+    assignments.insert(assignments.begin(),
+                       {concat("optimizer.otype=", usual.optimizer().component().otype),
+                        concat("loss.otype=", usual.loss().component().otype)});
+  }
   assignments.insert(assignments.begin(), concat("model.otype=", otype));
   return assignments;
 }

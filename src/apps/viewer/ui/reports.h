@@ -2,12 +2,13 @@
 #pragma once
 
 #include "apps/viewer/ui/state.h"
+#include "limn/image_files.h"
 
 namespace limn {
 
 // Returns a line for a POSIX shell that repeats the fit. If the viewer simulated the measurement,
-// the line starts with a `limn apply` that does so too.
-std::string command_for(const RunStatus& status);
+// the line starts with a `limn apply` that does so too. `reader` has read the run's file.
+std::string command_for(const RunStatus& status, const ImageReader& reader);
 // Says why that line will not give exactly this fit, or returns an empty string if it will.
 std::string caveat_of_command(const RunStatus& status);
 

@@ -7,6 +7,7 @@
 #include "apps/viewer/ui/view_figure.h"
 #include "limn/exports.h"
 #include "limn/surfaces.h"
+#include "problem/preprocess.h"
 
 namespace limn {
 namespace {
@@ -73,7 +74,8 @@ void Saver::save_picture(const UiState& state, glm::ivec2 size, const Path& path
       path,
       answer_of(runs_.at(state.selected),
                 [=](Trainer& fit) {
-                  if (fit.target().surface && !follows_view) return extract_distances(fit);
+                  if (fit.problem().given().stands_for_mesh() && !follows_view)
+                    return extract_distances(fit);
                   // A PNG of a volume is its slice across z.
                   if (const Domain own = fit.domain(); own.is_volume() && follows_view) {
                     const Shape slice = own.slice();
@@ -88,7 +90,12 @@ void Saver::save_picture(const UiState& state, glm::ivec2 size, const Path& path
                                        0,
                                        1.0 * size.x / fit.shape().width,
                                        1.0 * size.y / fit.shape().height};
-                  return exposed(windowed(fit.render(whole, options), window), stops);
+                  Image picture = exposed(windowed(fit.render(whole, options), window), stops);
+                  // Behind an operator, the measurement's bit depth may not hold the picture's
+                  // values.
+                  if (!follows_view && outgrows_codes(picture, fit.problem().range()))
+                    picture.bit_depth = 32;
+                  return picture;
                 }),
       save_image);
 }
