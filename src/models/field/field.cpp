@@ -158,15 +158,16 @@ void Field::run(std::span<const float> parameters, Matrix<const float> inputs, c
   const std::int64_t half_part_samples = 2 * max_part_samples();
 #if LIMN_WITH_CUDA
   if (pass.grid != nullptr) {
-    const SharedLevels shared = grid()->shared_levels(min(inputs.rows, half_part_samples));
+    const int shared = grid()->shared_levels(min(inputs.rows, half_part_samples));
     // The fused kernel reads all the levels at once, which overruns the cache for many scattered
     // points in a large table. Such a grid's own kernels take a few levels at a time.
-    if (shared.gathers ||
+    if (shared == pass.grid->view.level_count ||
         (pass.grid->parameters() > kCachedParameters && inputs.rows > kAlwaysFusedSamples)) {
       pass.grid = nullptr;
       pass.source = Source::kHalfFeatures;
     }
-    if (pass.grid == nullptr || (shared.scattered > 0 && pass.weight_gradients != nullptr))
+    // The gradients leave the fused kernel if any level sums them in shared memory.
+    if (pass.grid == nullptr || (shared > 0 && pass.weight_gradients != nullptr))
       pass.halves.pairs = fused_grid_.pairs();
   }
 #endif

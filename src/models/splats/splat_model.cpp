@@ -259,6 +259,11 @@ class SplatModel final : public Model {
                    densifier.active_count(),     model_.background_color(), model_.clip_,
                    model_.step_params(progress), model_.use_pyramid_,       sums};
       model_.coarsen(fit, progress);
+      // The last step binned the splats by its own limit. A fit that must repeat bins them again,
+      // as it would after a checkpoint.
+      const bool must_repeat = !model_.device_.is_cuda() || model_.device_.is_deterministic();
+      if (std::exchange(binned_limit_, fit.clip.limit) != fit.clip.limit && must_repeat)
+        prepared_ = false;
       if (!std::exchange(prepared_, true)) kernels_->prepare(fit);
       const RefinePlan refine_plan = densifier.plan(progress);
       const Residual residual = kernels_->render(fit, refine_plan.any());
@@ -274,6 +279,7 @@ class SplatModel final : public Model {
     std::span<float> parameters_;
     std::unique_ptr<FusedSplatKernels> kernels_;
     bool prepared_ = false;
+    float binned_limit_ = 0;
   };
 
   // Carries out the plan. Returns the map of rows, or nothing if no row changes.
@@ -352,9 +358,11 @@ class SplatModel final : public Model {
   // which has most of its pixels and little of its energy, and it uses the pyramid sooner. That
   // would spoil a fit that starts out good, which is one that adds few splats.
   void coarsen(SplatFit& fit, Progress progress) const {
+    constexpr int kStages = 24;
     const float coarseness =
-        densifier_.new_fraction() *
-        clamp((tuning_.coarse.end - progress.fraction) * tuning_.coarse.taper, 0, 1);
+        rint(kStages * densifier_.new_fraction() *
+             clamp((tuning_.coarse.end - progress.fraction) * tuning_.coarse.taper, 0, 1)) /
+        kStages;
     if (!use_pyramid_ || coarseness == 0) return;
     fit.clip.limit = std::lerp(clip_.limit, min(tuning_.coarse.limit, clip_.limit), coarseness);
     fit.clip.floor = exp2(-fit.clip.limit);

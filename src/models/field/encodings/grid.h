@@ -27,12 +27,6 @@ struct GridPlan {
 // The growth from level to level that tiny-cuda-nn assumes when per_level_scale is automatic.
 double default_grid_growth(const Settings& settings);
 
-// How much of a grid a GPU takes through its shared memory, for one batch.
-struct SharedLevels {
-  bool gathers = false;  // whether it looks up every level there
-  int scattered = 0;  // the number of levels, from the coarsest on, whose gradients it sums there
-};
-
 class GridEncoding final : public Encoding {
  public:
   GridEncoding(Device& device, GridPlan plan);
@@ -62,9 +56,11 @@ class GridEncoding final : public Encoding {
                       Matrix<const float> feature_gradients,
                       const SecondGradients& gradients) override;
 
-  // The next three work only on a GPU. The last two are like forward() and backward(), but with
-  // float16 features for the fused network. `grid` must describe this grid.
-  [[nodiscard]] SharedLevels shared_levels(std::int64_t points) const;
+  // The number of levels, from the coarsest on, that a GPU takes through its shared memory for a
+  // batch of this size.
+  [[nodiscard]] int shared_levels(std::int64_t points) const;
+  // Like forward() and backward(), but with float16 features for the fused network. They work only
+  // on a GPU, and `grid` must describe this grid.
   void forward_to_float16(const FusedGrid& grid, Matrix<const float> inputs,
                           const HalfFeatures& features) const;
   void backward_from_float16(const FusedGrid& grid, Matrix<const float> inputs,

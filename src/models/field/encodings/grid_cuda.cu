@@ -235,7 +235,8 @@ void GridEncoding::scatter_on_gpu(Matrix<const float> inputs, Matrix<const float
 
 void GridEncoding::forward_to_float16(const FusedGrid& grid, Matrix<const float> inputs,
                                       const HalfFeatures& features) const {
-  if (shared_levels(inputs.rows).gathers) return gather_in_shared(grid, inputs, features);
+  if (shared_levels(inputs.rows) == view().level_count)
+    return gather_in_shared(grid, inputs, features);
   const Schedule schedule = Schedule::of(view(), 2, inputs.rows, 1);
   launch(
       CudaDevice::of(device_), schedule.blocks(view()),
@@ -245,7 +246,7 @@ void GridEncoding::forward_to_float16(const FusedGrid& grid, Matrix<const float>
 
 void GridEncoding::backward_from_float16(const FusedGrid& grid, Matrix<const float> inputs,
                                          const HalfFeatures& gradients) const {
-  const int in_shared = shared_levels(inputs.rows).scattered;
+  const int in_shared = shared_levels(inputs.rows);
   if (in_shared > 0) scatter_in_shared(grid, in_shared, inputs, gradients);
   with_constant<1, 2>(min(max_added_vector(device_), 2), [&](auto width) {
     Schedule schedule = Schedule::of(view(), width, inputs.rows, levels_in_cache(plan_));

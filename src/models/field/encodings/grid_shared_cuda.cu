@@ -23,7 +23,7 @@ struct SharedGridWork {
   Matrix<const float> inputs;
   HalfFeatures features;
   int runs;
-  int capacity;  // the entries that a block holds
+  int capacity;  // the words that a block holds
 
   // Calls `visit(row, load(row))` for this thread's points in the block's run.
   template <typename Load, typename Visit>
@@ -71,29 +71,48 @@ struct SharedGridWork {
   }
 };
 
-// A block looks up one pair of features, in a float16 copy of its level.
-template <int kDims>
+// Some adjacent features in float16.
+template <int kCount>
+struct alignas(kCount * sizeof(__half)) HeldFeatures {
+  __half values[kCount];
+};
+
+// A block looks up kCount features, in a float16 copy of their level. It takes a pair if its shared
+// memory allows, and otherwise one.
+template <int kDims, int kCount>
 __global__ void __launch_bounds__(kSharedThreads)
     gather_from_shared(const __grid_constant__ SharedGridWork work) {
-  extern __shared__ __half2 held_features[];
-  const int number = blockIdx.x / work.runs;
-  const GridPair pair(work.grid, number);
+  using Held = HeldFeatures<kCount>;
+  extern __shared__ int held_words[];
+  auto* held = reinterpret_cast<Held*>(held_words);
+  const int column = blockIdx.x / work.runs * kCount;
+  const int in_pair = kCount == 2 ? 0 : column % 2;
+  const GridPair pair(work.grid, column / 2);
+  const auto rounded = [](const float* values) {
+    Held result;
+#pragma unroll
+    for (int f = 0; f < kCount; ++f) result.values[f] = values[f];
+    return result;
+  };
   wait_for_previous_kernel();
 #pragma unroll 8
   for (std::uint32_t entry = threadIdx.x; entry < pair.level.entries; entry += kSharedThreads) {
-    held_features[entry] =
-        __float22half2_rn(__ldg(reinterpret_cast<const float2*>(pair.in(work.grid.table, entry))));
+    const float2 both = __ldg(reinterpret_cast<const float2*>(pair.in(work.grid.table, entry)));
+    const float wanted[] = {in_pair == 0 ? both.x : both.y, both.y};
+    held[entry] = rounded(wanted);
   }
   __syncthreads();
   pair.with_indexing([&](auto entry) {
     work.for_own_points(
         [&](int row) { return work.point<kDims>(row); },
         [&](int row, const auto& point) {
-          float2 sum{};
+          float sums[kCount] = {};
           work.for_corners(point, pair.level.scale, entry, 1, [&](std::uint32_t at, float weight) {
-            sum = sum + weight * __half22float2(held_features[at]);
+            const Held corner = held[at];
+#pragma unroll
+            for (int f = 0; f < kCount; ++f) sums[f] += weight * __half2float(corner.values[f]);
           });
-          reinterpret_cast<__half2&>(work.features.at(row, number)) = __float22half2_rn(sum);
+          reinterpret_cast<Held*>(&work.features.at(row, column / 2))[in_pair] = rounded(sums);
         });
   });
 }
@@ -105,7 +124,7 @@ __global__ void __launch_bounds__(kSharedThreads)
 template <int kDims>
 __global__ void __launch_bounds__(kSharedThreads)
     scatter_through_shared(const __grid_constant__ SharedGridWork work, int columns) {
-  extern __shared__ int held_sums[];
+  extern __shared__ int held_words[];
   constexpr float kLargestSum = 0x1.fp30F;
   const int column = blockIdx.x / work.runs % columns;
   const GridPair pair(work.grid, column / 2);
@@ -120,13 +139,13 @@ __global__ void __launch_bounds__(kSharedThreads)
   float magnitudes = 0;
   work.for_own_points(gradient_at, [&](int, __half own) { magnitudes += abs(__half2float(own)); });
   magnitudes = warp_sum(magnitudes);
-  if (lane_index() == 0) held_sums[warp_index()] = __float_as_int(magnitudes);
+  if (lane_index() == 0) held_words[warp_index()] = __float_as_int(magnitudes);
   __syncthreads();
-  magnitudes = warp_sum(__int_as_float(held_sums[lane_index()]));
+  magnitudes = warp_sum(__int_as_float(held_words[lane_index()]));
   // The network has reported any gradient that is not finite.
   if (!(magnitudes > 0 && magnitudes < INFINITY)) return;
   __syncthreads();
-  for (std::uint32_t i = threadIdx.x; i < count; i += kSharedThreads) held_sums[i] = 0;
+  for (std::uint32_t i = threadIdx.x; i < count; i += kSharedThreads) held_words[i] = 0;
   __syncthreads();
 
   const float units = kLargestSum / magnitudes;
@@ -137,7 +156,7 @@ __global__ void __launch_bounds__(kSharedThreads)
           work.for_corners(own.first, pair.level.scale, entry, units * __half2float(own.second),
                            [&](std::uint32_t at, float part) {
                              if (at - first < count)
-                               atomicAdd(&held_sums[at - first], __float2int_rn(part));
+                               atomicAdd(&held_words[at - first], __float2int_rn(part));
                            });
         });
   });
@@ -145,15 +164,15 @@ __global__ void __launch_bounds__(kSharedThreads)
 
   const float factor = work.features.remaining_factor() / units;
   for (std::uint32_t i = threadIdx.x; i < count; i += kSharedThreads) {
-    if (held_sums[i] != 0) {
+    if (held_words[i] != 0) {
       atomicAdd(pair.in(work.grid.gradients, first + i) + column % 2,
-                factor * static_cast<float>(held_sums[i]));
+                factor * static_cast<float>(held_words[i]));
     }
   }
 }
 
-// Both kernels keep one word for each entry.
-int entries_in_block(const CudaDevice& gpu) { return gpu.block_shared_bytes() / sizeof(int); }
+// A word holds one sum, or two features.
+int words_in_block(const CudaDevice& gpu) { return gpu.block_shared_bytes() / sizeof(int); }
 
 // Launches `jobs` blocks for each run of points, with enough runs to fill the GPU once.
 template <typename Kernel, typename... Arguments>
@@ -169,19 +188,15 @@ void launch_in_runs(CudaDevice& gpu, Kernel kernel, int jobs, SharedGridWork wor
 
 }  // namespace
 
-SharedLevels GridEncoding::shared_levels(std::int64_t points) const {
+int GridEncoding::shared_levels(std::int64_t points) const {
   // With fewer points, loading the tables takes longer than the lookups that it saves.
   constexpr int kMinPoints = 1 << 16;
-  // A level that takes more parts than this is faster through the cache.
-  constexpr int kMaxParts = 2;
-  if (points < kMinPoints) return {};
-  const auto levels_within = [&](int parts) {
-    const std::uint32_t limit = parts * entries_in_block(CudaDevice::of(device_));
-    const auto larger = std::ranges::find_if(
-        plan_.levels, [&](const GridLevel& level) { return level.entries > limit; });
-    return static_cast<int>(larger - plan_.levels.begin());
-  };
-  return {levels_within(1) == view().level_count, levels_within(kMaxParts)};
+  if (points < kMinPoints) return 0;
+  // A level may be divided between two blocks. With more, it is faster through the cache.
+  const std::uint32_t max_entries = 2 * words_in_block(CudaDevice::of(device_));
+  const auto larger = std::ranges::find_if(
+      plan_.levels, [&](const GridLevel& level) { return level.entries > max_entries; });
+  return static_cast<int>(larger - plan_.levels.begin());
 }
 
 int GridEncoding::largest_table(int levels) const {
@@ -192,15 +207,19 @@ int GridEncoding::largest_table(int levels) const {
 
 void GridEncoding::gather_in_shared(const FusedGrid& grid, Matrix<const float> inputs,
                                     const HalfFeatures& features) const {
-  launch_in_runs(CudaDevice::of(device_),
-                 view().dims == 2 ? gather_from_shared<2> : gather_from_shared<3>, grid.pairs(),
-                 {grid, inputs, features, 0, largest_table(view().level_count)});
+  CudaDevice& gpu = CudaDevice::of(device_);
+  const int entries = largest_table(view().level_count);
+  with_constant<1, 2>(entries <= words_in_block(gpu) ? 2 : 1, [&](auto count) {
+    launch_in_runs(
+        gpu, view().dims == 2 ? gather_from_shared<2, count()> : gather_from_shared<3, count()>,
+        width() / count(), {grid, inputs, features, 0, divide_up(entries * count(), 2)});
+  });
 }
 
 void GridEncoding::scatter_in_shared(const FusedGrid& grid, int levels, Matrix<const float> inputs,
                                      const HalfFeatures& gradients) const {
   CudaDevice& gpu = CudaDevice::of(device_);
-  const int parts = divide_up(largest_table(levels), entries_in_block(gpu));
+  const int parts = divide_up(largest_table(levels), words_in_block(gpu));
   const int columns = levels * view().features;
   launch_in_runs(gpu, view().dims == 2 ? scatter_through_shared<2> : scatter_through_shared<3>,
                  columns * parts,
