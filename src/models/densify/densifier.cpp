@@ -132,8 +132,10 @@ Cull Densifier::cull_on_cpu(const RefinePlan& refine_plan) const {
   for (std::ptrdiff_t row = 0; row < refine_plan.active_count; ++row) {
     ++histogram[importance_bin(stats_.data() + row * kStatFields, refine_plan)];
   }
+  const int relocations =
+      refine_plan.relocations_among(refine_plan.active_count - histogram.back());
   for (int bin = 0, below = 0; bin < kImportanceBins; below += histogram[bin++]) {
-    cull.consider(bin, below, histogram[bin], refine_plan.relocations);
+    cull.consider(bin, below, histogram[bin], relocations);
   }
   return cull;
 }

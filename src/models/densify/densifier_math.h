@@ -69,6 +69,12 @@ struct RefinePlan {
   bool follows_discount = false;  // whether the kernel just before it changes the statistics
 
   [[nodiscard]] bool any() const { return grown_count > active_count || relocations > 0; }
+  // The number to relocate if this many primitives are old enough. In a short schedule those are
+  // only the first few, which carry most of the picture.
+  [[nodiscard]] LIMN_HOST_DEVICE int relocations_among(int candidates) const {
+    constexpr int kMinCandidatesEach = 8;
+    return min(relocations, divide_up(candidates, kMinCandidatesEach));
+  }
 };
 
 // A histogram of log importance finds the least important primitives, so that no sort is needed.
@@ -90,7 +96,7 @@ struct Cull {
   int bin;
   float chance;
 
-  // Selects every primitive that is old enough. This applies when there are too few to choose from.
+  // Selects every primitive that is old enough. This stands if there are none.
   LIMN_HOST_DEVICE static Cull everything() { return {kImportanceBins, 0}; }
 
   // Makes the bin `candidate` the threshold if the last relocation falls into it. That bin holds

@@ -45,7 +45,7 @@ static_assert(kImportanceBins == 4 * kRefineThreads);
 
 // Finds the threshold by a prefix sum of the histogram, with four bins in each thread. Every block
 // repeats this work, which is faster than another launch.
-__device__ inline Cull find_cull(const int* histogram, int relocations) {
+__device__ inline Cull find_cull(const int* histogram, const RefinePlan& refine_plan) {
   __shared__ Cull cull;
   __shared__ int of_warp[kRefineWarps];
   const int4 four = reinterpret_cast<const int4*>(histogram)[threadIdx.x];
@@ -55,7 +55,13 @@ __device__ inline Cull find_cull(const int* histogram, int relocations) {
   if (lane_index() == kWarpSize - 1) of_warp[warp_index()] = below + own;
   if (threadIdx.x == 0) cull = Cull::everything();
   __syncthreads();
-  for (int warp = 0; warp < warp_index(); ++warp) below += of_warp[warp];
+  int total = 0;
+#pragma unroll
+  for (int warp = 0; warp < kRefineWarps; ++warp) {
+    total += of_warp[warp];
+    if (warp < warp_index()) below += of_warp[warp];
+  }
+  const int relocations = refine_plan.relocations_among(total);
 #pragma unroll
   for (int i = 0; i < 4; below += counts[i++]) {
     cull.consider(4 * threadIdx.x + i, below, counts[i], relocations);
@@ -74,7 +80,7 @@ __global__ void __launch_bounds__(kRefineThreads)
   __shared__ int spawned_count;
   if (threadIdx.x == 0) spawned_count = 0;
   wait_for_previous_kernel();
-  const Cull cull = find_cull(histogram, refine_plan.relocations);
+  const Cull cull = find_cull(histogram, refine_plan);
   const int row = blockIdx.x + threadIdx.x * gridDim.x;
   if (row < refine_plan.grown_count) {
     const bool is_spawned = cull.respawns(row, stats, refine_plan);
