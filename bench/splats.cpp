@@ -49,14 +49,14 @@ Config splat_config(int count, int steps) {
 }
 
 void bench_splats(const Bench& bench) {
-  time_splats(bench, bench.device, 10'000, 550);
+  time_splats(bench, bench.device, 10'000, 520);
   time_splats(bench, bench.device, 10'000, 1000);
   time_splats(bench, bench.device, 50'000, 1000);
 }
 
 void bench_waves(const Bench& bench) {
-  time_splats(bench, bench.device, 10'000, 1000, true);
-  time_splats(bench, bench.device, 50'000, 1000, true);
+  for (const int steps : {450, 1000, 1350}) time_splats(bench, bench.device, 10'000, steps, true);
+  for (const int steps : {700, 1000}) time_splats(bench, bench.device, 50'000, steps, true);
 }
 
 void bench_ssim(const Bench& bench) {

@@ -133,7 +133,7 @@ Component Fista::describe() {
                     "contrast. With 0, the result is that of plain total variation."},
            {.key = "dual_steps",
             .type = SettingType::kInteger,
-            .initial = 2,
+            .initial = 3,
             .least = 1,
             .most = 100,
             .help = "The inner steps that solve for total variation in each step."}}};

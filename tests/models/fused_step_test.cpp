@@ -103,6 +103,23 @@ DEVICE_TEST("with the pyramid, a step still sees the picture that the splats dra
   }
 }
 
+DEVICE_TEST("relocation spares most splats when only a few are old enough for it") {
+  constexpr int kOld = 16;
+  Checkpoint young = halfway(photograph({64, 48, 3}), Config().set("model.count", 1000), 60);
+  std::vector<float>& stats = young.state.at("splats.memory").values;
+  for (int row = 0; row < 1000; ++row) {
+    stats[2 * row] = static_cast<float>(row + 1);
+    stats[2 * row + 1] = row < kOld ? 50 : 1;
+  }
+  Trainer trainer(device, young);
+  trainer.advance(1);
+  const Checkpoint after = trainer.checkpoint();
+  int relocated = 0;
+  for (int row = 0; row < kOld; ++row)
+    relocated += after.state.at("splats.memory").values[2 * row + 1] == 1 ? 1 : 0;
+  CHECK(relocated == kOld / 8);
+}
+
 DEVICE_TEST("the fused step equals the general step with L1, weights or a dmax box") {
   const Image target = photograph({70, 41, 3});
   Config config = Config().set("model.count", 300);

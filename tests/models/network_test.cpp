@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "compute/cpu_device.h"
+#include "models/field/picture_start.h"
 #include "support/field_runs.h"
 #include "support/support.h"
 
@@ -297,6 +298,24 @@ DEVICE_TEST("the loss inside a field is the loss applied to its outputs") {
     CHECK(norm_gap(inside.download(), outside.download()) < 1e-3);
     CHECK(sums.download()[0].loss == doctest::Approx(sums.download()[1].loss).epsilon(1e-4));
   }
+}
+
+TEST_CASE("a picture's field starts out nearly grey, unless its channels are not colours") {
+  const NetworkShape shape{16, 32, 1, 3, Activation::kRelu, Activation::kNone};
+  const auto chroma_fraction = [&](ChannelKind kind) {
+    std::vector<float> weights = shape.random_weights(Random(1));
+    suit_weights_to_picture(weights, shape, 16, {{8, 8}, 3, kind});
+    const auto last = Matrix<float>::of(&weights[shape.first_weight(1)], 3, shape.width);
+    double all = 0;
+    double luma = 0;
+    for (int neuron = 0; neuron < shape.width; ++neuron) {
+      for (int c = 0; c < 3; ++c) all += std::pow(last(c, neuron), 2);
+      luma += std::pow(last(0, neuron) + last(1, neuron) + last(2, neuron), 2) / 3;
+    }
+    return 1 - luma / all;
+  };
+  CHECK(chroma_fraction(ChannelKind::kColor) < 0.25);
+  CHECK(chroma_fraction(ChannelKind::kData) > 0.5);
 }
 
 TEST_CASE("an impossible network is refused by name") {

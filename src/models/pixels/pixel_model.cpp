@@ -128,7 +128,7 @@ InverseDefaults pixel_defaults_for(OperatorFamily family) {
 
 InverseDefaults voxel_defaults_for(OperatorFamily family) {
   if (family != OperatorFamily::kTomography) return pixel_defaults_for(family);
-  return {.tv = 0.0001, .tv_of_noise = 0.0105, .tv_smoothing = 0.0001, .tv_exponent = 1.15};
+  return {.tv = 0.0001, .tv_of_noise = 0.0098, .tv_smoothing = 0.0001, .tv_exponent = 1.15};
 }
 
 Footprint pixel_footprint(const ModelSettings& /*settings*/, const Domain& domain) {
