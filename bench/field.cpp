@@ -91,7 +91,7 @@ void bench_field(const Bench& bench) {
         concat("config_hash, L2, 300 steps, seed ", seed), bench.device,
         hash_config().parse("loss.otype", "L2").set("train.steps", 300).set("train.seed", seed));
   }
-  for (const int steps : {380, 1000}) {
+  for (const int steps : {300, 380, 1000}) {
     bench.time_fits(concat("default field, ", with_commas(steps), " steps"), bench.device,
                     default_field().set("train.steps", steps));
   }

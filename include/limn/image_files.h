@@ -77,7 +77,7 @@ bool has_layers(const Path& path);
 
 // The files under a folder, at any depth. Hidden files and folders are in neither list.
 struct FolderListing {
-  std::vector<Path> images;       // those named as images or meshes, sorted
+  std::vector<Path> images;       // those named as images, or else as meshes, sorted
   std::vector<Path> passed_over;  // all others, with pipes, devices and links to folders, sorted
 
   // Lists `folder`, without the folder `skipped`. Throws Error if it cannot be listed or holds no
@@ -87,9 +87,9 @@ struct FolderListing {
   [[nodiscard]] std::vector<std::string> remarks() const;
 };
 
-// The sorted paths of all files under `folder`, at any depth, that are named as images or meshes.
-// Hidden files and folders are left out, and so is the folder `skipped`. Throws Error if the folder
-// cannot be listed or holds no images.
+// The sorted paths of all files under `folder`, at any depth, that are named as images. If there
+// are none, they are those of the meshes. Hidden files and folders are left out, and so is the
+// folder `skipped`. Throws Error if the folder cannot be listed or holds no images.
 std::vector<Path> images_in(const Path& folder, const Path& skipped = {});
 // Makes `paths` absolute, and replaces each folder among them by images_in() that folder.
 std::vector<Path> files_among(const std::vector<Path>& paths);

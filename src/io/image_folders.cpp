@@ -18,6 +18,11 @@ std::string reason_to_pass_over(const Path& path) {
   return "it is not named as an image";
 }
 
+bool is_mesh_file(const Path& path) {
+  std::error_code ignored;
+  return is_mesh_path(path) && std::filesystem::is_regular_file(path, ignored);
+}
+
 }  // namespace
 
 bool is_named_as_an_image(const Path& path) {
@@ -45,8 +50,7 @@ FolderListing FolderListing::of(const Path& folder, const Path& skipped) {
     if (path.filename().string().starts_with('.') ||
         (is_folder && fs::equivalent(path, skipped, ignored))) {
       entry.disable_recursion_pending();
-    } else if (!is_folder && !entry->is_other(ignored) &&
-               (is_named_as_an_image(path) || is_mesh_path(path))) {
+    } else if (!is_folder && !entry->is_other(ignored) && is_named_as_an_image(path)) {
       listing.images.push_back(path);
     } else if (!is_folder || entry->is_symlink(ignored)) {
       listing.passed_over.push_back(path);
@@ -55,6 +59,11 @@ FolderListing FolderListing::of(const Path& folder, const Path& skipped) {
   if (failure) throw Error("cannot list ", folder.string(), ": ", failure.message());
   std::sort(listing.images.begin(), listing.images.end());
   std::sort(listing.passed_over.begin(), listing.passed_over.end());
+  // Beside images, a .ply or .obj file is more likely an export or a model that they texture.
+  if (listing.images.empty()) {
+    std::ranges::copy_if(listing.passed_over, std::back_inserter(listing.images), is_mesh_file);
+    std::erase_if(listing.passed_over, is_mesh_file);
+  }
   if (listing.images.empty()) {
     const std::vector<Path>& others = listing.passed_over;
     throw Error("there are no images in ", folder.string(),

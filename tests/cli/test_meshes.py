@@ -165,6 +165,9 @@ def test_a_folder_stands_for_its_meshes_but_they_are_no_slices(limn):
     for z in range(3):
         np.save(limn.folder / f"in/{z}.npy", np.eye(8))
     assert limn.json("info", "in", "--axes", "zyx")["slices"] == 3
+    beside = limn.run("fit", "in", "--steps", 1, "-o", "pictures")
+    assert "passing over in/quads.obj" in beside.stderr
+    assert len(list(limn.folder.glob("pictures/*"))) == 3
 
 
 def test_a_saved_mesh_still_opens(limn):

@@ -116,8 +116,12 @@ class Parser {
         ->expected(1);
     CLI::App& bench =
         add(Command::kBench, "bench", "Run the benchmarks behind docs/performance.md");
-    bench.add_option("NAME", options_.benchmarks,
-                     "Those to run, as docs/performance.md names them; by default all that apply");
+    bench.add_option(
+        "NAME", options_.benchmarks,
+        "memory, estimates, splats, waves, ssim, curves, renderer, field, points, networks, grid, "
+        "triangles, blend, silhouette, rays, recovery, cone, scans, volume-fields, large-scan, "
+        "meshes, packed, drawing, large, deterministic, folder, launch, viewer, viewer-volumes, "
+        "response, cpu, field-cpu, triangles-cpu; by default all that apply");
     bench.add_option(
         "--data", options_.data,
         "A folder of images; by default $LIMN_TEST_DATA/data/kodak, or else the sample");
