@@ -7,8 +7,8 @@ namespace limn::test {
 TEST_CASE("a scan's noise is found alike with its air clipped, and with stripes on its object") {
   constexpr float kSigma = 0.02F;
   for (const auto& [is_clipped, stripes] : {std::pair{false, 0.0F}, {true, 0.0F}, {false, 0.5F}}) {
-    CAPTURE(is_clipped);
-    CAPTURE(stripes);
+    const std::string name = concat("clipped ", is_clipped, ", stripes ", stripes);
+    INFO(name);
     Image scan = Image::of({{6, 20, 200}, 1}, 32);
     Dice dice(1);
     const std::vector<float> texture = dice.uniforms(200, 0, stripes);
