@@ -242,8 +242,8 @@ DEVICE_TEST("every model gains SSIM from that loss, and takes the others through
   const Image target = photograph({64, 48, 3});
   for (const char* model : {"splats", "field", "triangles", "pixels"}) {
     INFO(std::string(model));
-    const Config config =
-        sized_to_parameters(Config().parse("model.otype", model), target.shape, 800);
+    const Config config = sized_to_parameters(
+        Config().parse("model.otype", model).set("train.deterministic", 1), target.shape, 800);
     // The metric leaves out the border, which is a third of so small a picture.
     Trainer judge(device, target, Config().parse("loss.otype", "SSIM"));
     const auto dissimilarity = [&](const char* loss) {

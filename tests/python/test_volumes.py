@@ -64,7 +64,8 @@ FLOOR = CORNERS[0] + np.random.default_rng(0).uniform([0.3, 0.3, 0], [0.7, 0.7, 
 
 @pytest.fixture(scope="module")
 def tetrahedron():
-    return limn.fit((CORNERS, FACES), steps=200, settings={"model.batch_size": 4096})
+    # A fit on the CPU repeats exactly, and the slope of so short a fit varies from one to the next.
+    return limn.fit((CORNERS, FACES), steps=200, device="cpu", settings={"model.batch_size": 4096})
 
 
 def test_vertices_and_faces_are_fitted_in_their_own_coordinates(tetrahedron):
