@@ -128,7 +128,7 @@ void bench_grid(const Bench& bench) {
 
 void bench_field_on_cpu(const Bench& bench) {
   for_each_cpu([&](Device& cpu) {
-    bench.time_fits("default field, 550 steps", cpu, default_field().set("train.steps", 550));
+    bench.time_fits("default field, 520 steps", cpu, default_field().set("train.steps", 520));
   });
 }
 

@@ -10,6 +10,19 @@
 
 namespace limn {
 
+// Both moments start at zero, and this factor undoes their bias towards it. It holds logarithms, so
+// that a loop need take them only once.
+struct BiasCorrection {
+  float log2_beta1;
+  float log2_beta2;
+
+  // `age` is the step's number, counted from 1.
+  template <typename Real>
+  LIMN_HOST_DEVICE Real operator()(Real age) const {
+    return sqrt(1.0F - exp2(age * log2_beta2)) / (1.0F - exp2(age * log2_beta1));
+  }
+};
+
 // Plain Adam, with a limit on the size of a step.
 struct AdamRule {
   float learning_rate;
@@ -18,11 +31,12 @@ struct AdamRule {
   float epsilon;
   float max_update;  // the largest step, in units of the learning rate
 
-  // The bias correction for step number `age`, counted from 1. Both moments start at zero, and this
-  // factor undoes their bias towards it.
+  [[nodiscard]] LIMN_HOST_DEVICE BiasCorrection bias_correction() const {
+    return {log2(beta1), log2(beta2)};
+  }
   template <typename Real>
   [[nodiscard]] LIMN_HOST_DEVICE Real correction(Real age) const {
-    return sqrt(1.0F - exp2(age * log2(beta2))) / (1.0F - exp2(age * log2(beta1)));
+    return bias_correction()(age);
   }
 
   // Folds one gradient into both moments.
@@ -58,11 +72,16 @@ struct FullAdamRule : AdamRule {
   template <typename Real>
   LIMN_HOST_DEVICE void update(Real gradient, Real& weight, Real& mean, Real& square,
                                Real& age) const {
+    update(gradient, weight, mean, square, age, bias_correction());
+  }
+  template <typename Real>
+  LIMN_HOST_DEVICE void update(Real gradient, Real& weight, Real& mean, Real& square, Real& age,
+                               BiasCorrection corrected) const {
     update_moments(clamp(gradient + l2_reg * weight, -max_gradient, max_gradient), mean, square);
     // An age is stored in 16 bits, so it saturates and the correction then ends. The bias is gone
     // by that time, unless beta2 is over 0.9999.
     age = min(age + 1.0F, kMaxAge);
-    const Real rate = learning_rate * select(age < kMaxAge, correction(age), 1.0F);
+    const Real rate = learning_rate * select(age < kMaxAge, corrected(age), 1.0F);
     const Real step = clamp(rate / (sqrt(square) + epsilon), min_rate, max_rate) * mean;
     const float limit = learning_rate * max_update;
     weight = clamp(decay(weight, rate) - clamp(step, -limit, limit), -max_weight, max_weight);

@@ -9,6 +9,7 @@ template <>
 LIMN_SIMD_ENTRY void AdamSimd<kThisVectorSet>::update(const AdamGroup& group, std::int64_t begin,
                                                       std::int64_t end) {
   const FullAdamRule rule = group.rule;
+  const BiasCorrection correction = rule.bias_correction();
   const std::array arrays{group.update.parameters, group.means, group.squares};
   in_vectors(begin, end, [&](std::int64_t i, auto count) {
     const Lanes gradient = Lanes::load(group.update.gradients + i, count);
@@ -22,7 +23,7 @@ LIMN_SIMD_ENTRY void AdamSimd<kThisVectorSet>::update(const AdamGroup& group, st
     for (int lane = 0; lane < count; ++lane) ages[lane] = group.ages[i + lane];
     auto after = before;
     Lanes age = Lanes::load(ages);
-    rule.update(gradient, after[0], after[1], after[2], age);
+    rule.update(gradient, after[0], after[1], after[2], age, correction);
     select(moves, age, Lanes::load(ages)).store(ages);
     for (int lane = 0; lane < count; ++lane)
       group.ages[i + lane] = static_cast<std::uint16_t>(ages[lane]);

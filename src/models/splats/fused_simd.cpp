@@ -8,12 +8,8 @@
 namespace limn {
 namespace {
 
-constexpr float kUsualMaxCode = 255;
-
 // Replaces the picture on the canvas with the loss's gradient, and returns the tile's errors.
-// kIsUsual says that the target has 8 bits, and that every pixel of the tile has a weight of 1.
-// That lets the compiler remove much of the formula.
-template <bool kIsUsual, int kChannels, typename Formula>
+template <int kChannels, typename Formula>
 ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Box tile,
                               Canvas<kChannels>& canvas) {
   const BlockLayout& layout = work.gradient[0].layout;
@@ -29,13 +25,11 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Bo
         const LaneMask inside =
             lane_columns(part) < static_cast<float>(layout.shape.width - left) &&
             lane_rows(part) < static_cast<float>(layout.shape.height - top);
-        const Lanes weight = kIsUsual ? 1.0F
-                             : work.weights != nullptr
+        const Lanes weight = work.weights != nullptr
                                  ? Lanes::load(work.weights + start / kChannels + first)
                                  : select(inside, Lanes(1.0F), 0.0F);
         const auto drawn = [&](int c) {
-          const Lanes value = Lanes::load(block[c] + first);
-          return kIsUsual ? value : select(inside, value, 0.0F);
+          return select(inside, Lanes::load(block[c] + first), 0.0F);
         };
         const Lanes luminance = luminance_of(kChannels, drawn);
         LIMN_UNROLL
@@ -44,7 +38,7 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Bo
           __builtin_prefetch(work.target + at + next_row);
           const Mismatch<Lanes> mismatch =
               compare(formula, LossInput<Lanes>{drawn(c), Lanes::load(work.target + at), luminance},
-                      weight, kIsUsual ? kUsualMaxCode : work.max_code);
+                      weight, work.max_code);
           mismatch.gradient.store(block[c] + first);
           if (work.residual != nullptr) {
             mismatch.residual.store(work.residual + at);
@@ -57,6 +51,40 @@ ErrorSums<float> compare_tile(Formula formula, const CpuWorkspace work, const Bo
   }
   return {sums.loss.sum(), sums.squared_residual.sum(), sums.squared_gradient.sum(),
           sums.squared_saved_error.sum()};
+}
+
+// The same in a third of the instructions, for the usual tile. That lies wholly within a target of
+// whole codes, and has L2 as its loss and no weights.
+template <int kChannels>
+ErrorSums<float> compare_usual_tile(const CpuWorkspace work, const Box tile,
+                                    Canvas<kChannels>& canvas) {
+  constexpr int kRowValues = Canvas<kChannels>::kAcross * kChannels * kBlockPixels;
+  const BlockLayout& layout = work.gradient[0].layout;
+  Lanes squares;
+  Lanes squared_codes;
+  for (int top = tile.top; top < tile.bottom; top += kBlockSide) {
+    auto* drawn = reinterpret_cast<float*>(canvas.blocks[(top - tile.top) / kBlockSide]);
+    const std::int64_t start = layout.index(tile.left, top);
+    const std::int64_t next_row =
+        top + kBlockSide < tile.bottom ? layout.row_offset(kBlockSide) : 0;
+    for (int i = 0; i < kRowValues; i += kLanes) {
+      __builtin_prefetch(work.target + start + i + next_row);
+      const Lanes value = Lanes::load(drawn + i);
+      const Lanes target = Lanes::load(work.target + start + i);
+      const Lanes saved = clamp(value, 0.0F, 1.0F);
+      // A value that clips to its target is either exact or a free overshoot.
+      const Lanes residual = select(abs(saved - target) > 0.0F, value - target, 0.0F);
+      const Lanes codes = rint(saved * work.max_code) - rint(target * work.max_code);
+      squares += residual * residual;
+      squared_codes += codes * codes;
+      (residual + residual).store(drawn + i);
+      if (work.residual == nullptr) continue;
+      residual.store(work.residual + start + i);
+      (residual + residual).store(work.gradient[0].values + start + i);
+    }
+  }
+  const float sum = squares.sum();
+  return {sum, sum, 4 * sum, squared_codes.sum() / (work.max_code * work.max_code)};
 }
 
 template <typename Kind>
@@ -185,12 +213,11 @@ LIMN_SIMD_ENTRY void Kernels::render(const SplatFit& fit, const CpuWorkspace& wo
     const Picture picture = Picture::of(canvas, tile);
     upsample(Picture::of(work.drawn[1]), tile, picture);
     work.waves ? cache.draw<Waves>(canvas) : cache.draw<Gaussians>(canvas);
-    if (work.loss.is<L2>() && work.weights == nullptr && work.max_code == kUsualMaxCode &&
+    if (work.loss.is<L2>() && work.weights == nullptr && work.max_code > 0 &&
         tile.right < fit.clip.width && tile.bottom < fit.clip.height) {
-      *sums = compare_tile<true>(L2(), work, tile, canvas);
+      *sums = compare_usual_tile(work, tile, canvas);
     } else {
-      work.loss.visit(
-          [&](auto formula) { *sums = compare_tile<false>(formula, work, tile, canvas); });
+      work.loss.visit([&](auto formula) { *sums = compare_tile(formula, work, tile, canvas); });
     }
     work.waves ? cache.gather<Waves>(canvas) : cache.gather<Gaussians>(canvas);
     downsample(picture, tile, Picture::of(work.gradient[1]));

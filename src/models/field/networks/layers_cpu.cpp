@@ -94,8 +94,10 @@ class CpuNetwork final : public Network {
   void prefetch_targets(const NetworkPass& tile) const {
     if (tile.head.targets == nullptr || tile.rows == nullptr) return;
     for (std::int64_t sample = 0; sample < tile.samples; ++sample) {
-      __builtin_prefetch(tile.head.targets +
-                         std::max<std::int64_t>(tile.rows[sample], 0) * shape_.outputs);
+      const float* first =
+          tile.head.targets + std::max<std::int64_t>(tile.rows[sample], 0) * shape_.outputs;
+      __builtin_prefetch(first);
+      __builtin_prefetch(first + shape_.outputs - 1);
     }
   }
 
