@@ -103,6 +103,19 @@ DEVICE_TEST("with the pyramid, a step still sees the picture that the splats dra
   }
 }
 
+TEST_CASE("early steps are coarse, unless the fit has a splat for every few pixels") {
+  CpuDevice cpu;
+  const auto gap_with = [&](int count) {
+    Trainer trainer(cpu, photograph({96, 64, 3}),
+                    Config().set("model.count", count).set("train.steps", 200));
+    while (trainer.steps() < 40) trainer.advance(40 - trainer.steps());
+    const double drawn = trainer.measure().loss;
+    return std::abs(trainer.advance(1).front().loss / drawn - 1);
+  };
+  CHECK(gap_with(150) > 0.003);
+  CHECK(gap_with(1500) < 0.003);
+}
+
 DEVICE_TEST("relocation spares most splats when only a few are old enough for it") {
   constexpr int kOld = 16;
   Checkpoint young = halfway(photograph({64, 48, 3}), Config().set("model.count", 1000), 60);

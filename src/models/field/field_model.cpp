@@ -28,7 +28,9 @@ constexpr int kGpuBatchPixels = 1 << 18;
 constexpr int kCpuBatchPixels = 1 << 14;
 
 // The CPU draws in tiles of 4 by 2 pixels. Its batches are small, so it trains on single pixels,
-// which reach far more of the grid's entries in each step.
+// which reach far more of the grid's entries in each step. In a large picture they miss the cache
+// too often for that to pay.
+constexpr int kMaxScatteredPixels = 1 << 21;
 constexpr int kLog2CpuTileWidth = 2;
 constexpr int kLog2CpuTileHeight = 1;
 
@@ -426,12 +428,14 @@ class FieldModel final : public Model {
   [[nodiscard]] PixelTiles batch(Progress progress) const {
     const std::int64_t size = batch_size();
     PixelTiles tiles = tiles_of(Viewport::whole(picture_));
-    if (!device_.is_cuda() && size < picture_.pixels()) tiles.x.log2_tile = tiles.y.log2_tile = 0;
+    if (!device_.is_cuda() && size < picture_.pixels() && picture_.pixels() <= kMaxScatteredPixels)
+      tiles.x.log2_tile = tiles.y.log2_tile = 0;
     const int total = tiles.total();
     tiles.count =
         static_cast<int>(std::clamp<std::int64_t>(size >> tiles.log2_tile_pixels(), 1, total));
     if (tiles.count == total) return tiles;
-    const int epoch_steps = total / tiles.count;
+    // At a constant learning rate, epochs make a close fit swing widely.
+    const int epoch_steps = settings_.model.as<bool>("decay") ? total / tiles.count : 1;
     const Random random =
         Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step / epoch_steps));
     tiles.first =

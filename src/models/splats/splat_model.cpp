@@ -30,8 +30,9 @@ int splat_count(const Settings& settings, CapacityScale capacity_scale, Shape pi
 // splats than pixels, each takes only a fraction of a step, and a new one starts fainter.
 SplatTuning tuning_for(const SplatFormat& format, int count, Shape picture) {
   SplatTuning tuning = splat_tuning(format.waves);
-  const float fraction =
-      std::min(1.0F, static_cast<float>(picture.pixels()) / static_cast<float>(count));
+  const float pixels_each = static_cast<float>(picture.pixels()) / static_cast<float>(count);
+  tuning.coarse.end *= std::min(1.0F, pixels_each / tuning.coarse.pixels_per_splat);
+  const float fraction = std::min(1.0F, pixels_each);
   SplatStepTuning& step = tuning.step;
   for (float* size :
        {&step.shift, &step.scale, &step.shear, &step.frequency, &step.wave_shift, &step.wave_scale})

@@ -83,6 +83,9 @@ struct SplatCoarseTuning {
   float samples_per_detail;  // likewise, for pyramid_level(); it must be over 0.5
   float end;
   float taper;
+  // With fewer pixels for each splat than this, the error is soon small. `end` then shrinks in
+  // proportion.
+  float pixels_per_splat;
 };
 
 // All the constants of one kernel. Times are fractions of the training schedule.
