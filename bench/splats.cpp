@@ -49,7 +49,7 @@ Config splat_config(int count, int steps) {
 }
 
 void bench_splats(const Bench& bench) {
-  for (const int steps : {550, 500, 1000}) time_splats(bench, bench.device, 10'000, steps);
+  for (const int steps : {550, 1000}) time_splats(bench, bench.device, 10'000, steps);
   time_splats(bench, bench.device, 50'000, 1000);
 }
 
