@@ -9,6 +9,7 @@
 #include "models/field/encodings/grid.h"
 #include "models/field/field_trainer.h"
 #include "models/field/picture_start.h"
+#include "models/field/tile_batches.h"
 #include "models/field/voxel_points.h"
 #include "models/sizing.h"
 #include "models/tunable.h"
@@ -69,38 +70,6 @@ LIMN_HOST_DEVICE void average_samples(std::int64_t index, const float* samples, 
 
 LIMN_HOST_DEVICE void copy_rows(std::int64_t row, const int* rows, const float* from, float* to) {
   if (rows[row] != kNewRow) to[row] = from[rows[row]];
-}
-
-// Scores a stride for stepping through `total` tiles, modulo `total`. Lower is better.
-//
-// The steps visit every tile once if the two numbers are coprime, which is when Euclid's algorithm
-// ends in 1. Otherwise the score is INT32_MAX. The quotients of that algorithm are the continued
-// fraction of stride / total. The smaller the largest of them is, the more evenly any run of steps
-// is spread over the tiles, so that quotient is the score.
-int unevenness(int total, int stride) {
-  int largest = 0;
-  while (stride > 1) {
-    largest = std::max(largest, total / stride);
-    total = std::exchange(stride, total % stride);
-  }
-  return stride == 1 ? largest : INT32_MAX;
-}
-
-// Tries random strides until one is even enough, and returns the best. Each epoch draws a new one,
-// because a fixed stride would make the same batches recur, and Adam resonates with that.
-int random_even_stride(int total, Random random) {
-  constexpr int kEvenEnough = 4;
-  constexpr int kMaxAttempts = 256;
-  int best = 1;
-  int best_unevenness = INT32_MAX;
-  for (int attempt = 1; attempt <= kMaxAttempts && best_unevenness > kEvenEnough; ++attempt) {
-    const int stride = 1 + random.fork(attempt).below(total - 1);
-    if (const int own = unevenness(total, stride); own < best_unevenness && stride > 1) {
-      best = stride;
-      best_unevenness = own;
-    }
-  }
-  return best;
 }
 
 class FieldModel final : public Model {
@@ -422,26 +391,14 @@ class FieldModel final : public Model {
     return size > 0 ? size : device_.is_cuda() ? kGpuBatchPixels : kCpuBatchPixels;
   }
 
-  // Selects the tiles of one step. A random start and an even stride spread them over the picture
-  // with no repeats, and need no list or shuffle. The steps of an epoch go on where the last one
-  // ended, so that they repeat none either. This way of sampling is limn's own.
+  // Selects the tiles of one step.
   [[nodiscard]] PixelTiles batch(Progress progress) const {
     const std::int64_t size = batch_size();
     PixelTiles tiles = tiles_of(Viewport::whole(picture_));
     if (!device_.is_cuda() && size < picture_.pixels() && picture_.pixels() <= kMaxScatteredPixels)
       tiles.x.log2_tile = tiles.y.log2_tile = 0;
-    const int total = tiles.total();
-    tiles.count =
-        static_cast<int>(std::clamp<std::int64_t>(size >> tiles.log2_tile_pixels(), 1, total));
-    if (tiles.count == total) return tiles;
     // At a constant learning rate, epochs make a close fit swing widely.
-    const int epoch_steps = settings_.model.as<bool>("decay") ? total / tiles.count : 1;
-    const Random random =
-        Random(progress.seed).fork(static_cast<std::uint32_t>(progress.step / epoch_steps));
-    tiles.first =
-        static_cast<int>((random.below(total) + progress.step % epoch_steps * tiles.count) % total);
-    tiles.stride = random_even_stride(total, random);
-    return tiles;
+    return batch_of_tiles(tiles, size, progress, /*in_epochs=*/settings_.model.as<bool>("decay"));
   }
 
   // The map of rows from `old`, in which each row is a single parameter. It is empty unless the two
