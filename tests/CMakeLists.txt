@@ -38,6 +38,7 @@ limn_unity(sources "" 18
   operators/operator_test.cpp
   operators/volume_test.cpp
   optimizers/adam_test.cpp
+  optimizers/fista_test.cpp
   optimizers/optimizer_test.cpp
   interactive/config_changes_test.cpp
   config/config_test.cpp

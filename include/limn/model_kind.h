@@ -121,6 +121,7 @@ struct ModelKind {
   bool fits_volumes = false;        // if so, the model has evaluate()
   bool fits_many_channels = false;  // whether it fits up to kMaxDataChannels
   // Whether its parameters are the picture's values themselves, so that FISTA can solve for them.
+  // For a volume, the trainer then writes the first guess to them, in place of Model::initialize().
   bool is_grid = false;
   // The weights of total variation for a volume, where they differ from those of `defaults_for`.
   InverseDefaults (*volume_defaults_for)(OperatorFamily) = nullptr;

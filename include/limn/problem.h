@@ -89,6 +89,10 @@ class Problem {
   const Image& estimate();
   // A first guess at the normalised picture, from which a model is initialised.
   const Image& guess();
+  // Writes that guess to the device's memory, which for a large volume is quicker than a copy.
+  void write_guess(std::span<float> picture);
+  // The mean of each of its channels. That of a large volume comes from a sample.
+  std::vector<float> mean_of_guess();
   // Estimates the standard deviation of the measurement's noise, converted to the units of the
   // normalised picture.
   double noise();
@@ -116,6 +120,9 @@ class Problem {
   Prepared prepare_measurement(const Settings& operator_settings, const Preprocess& preprocess,
                                std::optional<Scale> scale);
   Scale linear_scale(const Settings& operator_settings);
+  void write_estimate(std::span<float> picture);
+  // The estimate, or for a large volume a row of voxels that were drawn from it at random.
+  const Image& estimate_sample();
   const float* precondition(const float* gradient);
   double gain(bool preconditioned);
   double peak_gain(bool preconditioned);
@@ -145,8 +152,9 @@ class Problem {
   // These two are null unless the operator ends in a curve that can be inverted.
   OperatorPtr curve_;
   std::unique_ptr<Problem> linearized_;
-  // These four are computed on first use.
+  // These five are computed on first use.
   Image estimate_;
+  Image estimate_sample_;
   Image guess_;
   double gains_[2] = {};  // without and with the preconditioner
   double peak_gains_[2] = {};

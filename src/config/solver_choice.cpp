@@ -1,6 +1,7 @@
 #include "config/solver_choice.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "config/inverse_defaults.h"
 #include "limn/model_kind.h"
@@ -11,8 +12,18 @@
 namespace limn {
 namespace {
 
-constexpr int kFistaSteps = 50;
 constexpr int kStepsAfterVoxels = 16;
+
+// Total variation must fill in what lies between a scan's views. The time that FISTA takes for that
+// grows as the square root of the gap. A sparse scan's steps cost little.
+double fista_steps(const Config& config, const Domain& given) {
+  if (!prefers_fista(config, given)) return 50;
+  double views = given.depth();
+  for (const Settings* link : links_of(config.operator_settings())) {
+    if (link->has("views") && link->get("views") > 0) views = std::min(views, link->get("views"));
+  }
+  return std::round(std::clamp(10 * std::sqrt(given.slice().width / views), 32.0, 100.0));
+}
 
 }  // namespace
 
@@ -50,7 +61,7 @@ std::optional<Config> voxel_start_of(const Config& config, const Domain& given) 
   for (const Settings& section : {config.operator_settings(), config.loss(), config.train()})
     voxels.replace(section);
   if (!prefers_fista(voxels, given)) return {};
-  return voxels.set("train.steps", kFistaSteps).parse("train.seconds", "auto");
+  return voxels.set("train.steps", fista_steps(voxels, given)).parse("train.seconds", "auto");
 }
 
 Config with_usual_solver(Config config, const Domain& given) {
@@ -64,7 +75,8 @@ Config with_usual_solver(Config config, const Domain& given) {
 
 Config with_usual_steps(Config config, const Domain& given) {
   if (config.get("train.steps") != 0 || config.get("train.seconds") != 0) return config;
-  if (Fista::is_chosen(config.optimizer())) return config.set("train.steps", kFistaSteps);
+  if (Fista::is_chosen(config.optimizer()))
+    return config.set("train.steps", fista_steps(config, given));
   return voxel_start_of(config, given) ? config.set("train.steps", kStepsAfterVoxels) : config;
 }
 

@@ -2,7 +2,7 @@
 // Algorithms for Constrained Total Variation Image Denoising and Deblurring Problems", 2009.
 //
 // Each step goes down the gradient of the data's loss, and then denoises by total variation, which
-// is called the proximal step. That is solved by a few projected gradient steps on its dual, which
+// is called the proximal step. That is solved by a few steps on its dual, which
 // start from the last step's. Nesterov's momentum then gives the point of the next gradient.
 #pragma once
 
@@ -49,6 +49,7 @@ class Fista final : public Optimizer {
   void adopt(const float* parameters) override;
 
  private:
+  [[nodiscard]] int dual_steps(float weight) const;
   void move(const Update& update) override;
   void save_more(Arrays& state, const std::string& own) const override;
   void load_more(const Arrays& state, const std::string& own) override;

@@ -1,18 +1,17 @@
 // Sets up what a fit is compared with. With an operator, that includes estimates of the
-// measurement's noise, of the picture's range and of the operator's gain, which let one set of
-// defaults suit data in any units.
+// measurement's noise, of the picture's range (first_guess.cpp) and of the operator's gain
+// (gain.cpp), which let one set of defaults suit data in any units.
 #include "limn/problem.h"
 
 #include <algorithm>
 #include <numeric>
 
-#include "core/memory.h"
-#include "core/random.h"
 #include "limn/files.h"
 #include "limn/metrics.h"
 #include "mesh/surface.h"
 #include "problem/measurement.h"
 #include "problem/noise_level.h"
+#include "problem/scale.h"
 
 namespace limn {
 namespace {
@@ -52,40 +51,6 @@ std::vector<float> checked(std::vector<float> weights, Shape shape) {
 // them.
 Domain picture_domain_of(Settings operator_settings, const Domain& measured) {
   return resolve_for_measurement(operator_settings, measured);
-}
-
-// The values from which an image's statistics are taken. A sample of a volume's is enough.
-std::vector<float> telling_values(const Image& image) {
-  constexpr std::size_t kSamples = 1 << 18;
-  if (image.slices == 0 || image.values.size() <= kSamples) return image.values;
-  std::vector<float> values(kSamples);
-  for (std::size_t i = 0; i < kSamples; ++i)
-    values[i] = image.values[Random(i).below(static_cast<int>(image.values.size()))];
-  return values;
-}
-
-// Whether more values lie well below zero than noise, or the ringing of a filter, would put there.
-bool is_signed(std::vector<float> values, double noise) {
-  constexpr double kTailFraction = 0.02;
-  constexpr int kNoiseSigmas = 4;
-  constexpr double kRingingOverPeak = 0.1;
-  const float max_value = *std::max_element(values.begin(), values.end());
-  return quantile(values, kTailFraction) <
-         -std::max(kNoiseSigmas * noise, kRingingOverPeak * max_value);
-}
-
-// Guesses the picture's range from the values of a first estimate. That has streaks and noise, so
-// this takes quantiles, but keeps at least a quarter of the way to an extreme. The range starts at
-// zero, unless the values are signed or all lie far above zero.
-ValueRange likely_range(std::vector<float> values, bool has_both_signs) {
-  constexpr double kLowQuantile = 0.002;
-  constexpr double kHighQuantile = 0.998;
-  const auto [min_value, max_value] = std::ranges::minmax(values);
-  const float low = quantile(values, kLowQuantile);
-  const float high = std::max(quantile(values, kHighQuantile), low + (max_value - low) / 4);
-  if (has_both_signs)
-    return ValueRange::between(std::min(low, high + (min_value - high) / 4), high);
-  return ValueRange::between(low > high / 2 ? low : 0, high);
 }
 
 }  // namespace
@@ -146,18 +111,22 @@ Problem::Problem(Device& device, Image given, const Settings& operator_settings,
   }
   if (!scale && !has_operator_) scale = logarithmic_scale(image, preprocess.tone);
   const bool is_logarithmic = scale && scale->knee > 0;
-  if (has_operator_ || (image.bit_depth > 8 && !is_logarithmic))
+  if (has_operator_) {
+    if (is_logarithmic) throw Error("a logarithmic scale does not go with an operator");
+    // The first guess, which gives the scale, reads this copy.
+    target_copy_ = {device, image.values};
+    measured_range_ = range_of(device, target_copy_.span());
+  } else if (image.bit_depth > 8 && !is_logarithmic) {
     measured_range_ = ValueRange::of(image);
+  }
   scale_ = scale ? *scale : linear_scale(operator_settings);
-  if (has_operator_ && is_logarithmic)
-    throw Error("a logarithmic scale does not go with an operator");
   may_normalize_ = !domain_.has_alpha() && (!preprocess.needs_zero || range().low == 0);
 
   if (is_direct() && !device.is_cuda()) {
     target_ = guess().values.data();
     return;
   }
-  target_copy_ = {device, is_direct() ? guess().values : image.values};
+  if (!has_operator_) target_copy_ = {device, is_direct() ? guess().values : image.values};
   target_ = target_copy_.data();
   if (is_direct()) return;
   unit_ = measured_range_.span();
@@ -204,20 +173,6 @@ Prepared Problem::prepare_measurement(const Settings& operator_settings,
   return prepared;
 }
 
-Scale Problem::linear_scale(const Settings& operator_settings) {
-  if (linearized_) return linearized_->scale();
-  if (!has_operator_) return {drawn_range(measured_range_, given_.bit_depth, domain_)};
-  // A spectrum has both signs whatever the picture, so its reconstruction is tested instead.
-  const bool has_both_signs = measures_spectrum(operator_settings)
-                                  ? is_signed(telling_values(estimate()), 0)
-                                  : is_signed(telling_values(measured()), measured_noise_);
-  const ValueRange range = likely_range(telling_values(estimate()), has_both_signs);
-  // Only an offset needs a range of its own, because a dim picture already gets one.
-  return {has_both_signs  ? range
-          : range.low > 0 ? drawn_range(range, given_.bit_depth, domain_)
-                          : range.or_usual()};
-}
-
 bool Problem::continues(const Problem& other) {
   const ValueRange other_range = other.range();
   // The two ranges may differ at either end by up to half of the larger span.
@@ -257,37 +212,6 @@ double Problem::psnr(double squared_error) const {
                           : is_direct()                    ? range().span()
                                                            : unit_;
   return psnr_from_error(squared_error * own_unit * own_unit, weighted_values_);
-}
-
-const Image& Problem::estimate() {
-  if (linearized_) return linearized_->estimate();
-  if (estimate_.values.empty()) {
-    const Buffer<float> values(device_, measured().values);
-    Buffer<float> picture(device_, picture_.values());
-    operator_->estimate(values.data(), picture.data());
-    estimate_ = Image::of(domain_, 32);
-    reserve_in_huge_pages(estimate_.values, picture.size());
-    estimate_.values.resize(picture.size());
-    device_.copy(estimate_.values.data(), picture.data(), picture.span().size_bytes());
-    require_finite(estimate_, "with this operator, the first guess at the picture");
-  }
-  return estimate_;
-}
-
-const Image& Problem::guess() {
-  if (is_direct() && scale_ == Scale()) return measured();
-  if (!guess_.values.empty()) return guess_;
-  if (is_direct()) return guess_ = normalized(measured(), scale_);
-  estimate();
-  // A volume is quicker to estimate again than to keep twice.
-  if (domain_.is_volume() && !linearized_) {
-    guess_ = std::exchange(estimate_, {});
-  } else {
-    guess_ = estimate();
-  }
-  const ValueRange own = range();
-  for (float& value : guess_.values) value = clamp(own.fraction_of(value), 0, 1);
-  return guess_;
 }
 
 double Problem::noise() {

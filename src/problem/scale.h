@@ -1,6 +1,8 @@
 // The map between a picture's own values and the normalised ones that a model draws.
 #pragma once
 
+#include <span>
+
 #include "limn/device.h"
 #include "limn/image.h"
 
@@ -37,6 +39,9 @@ struct Scale {
     return asinhf(max(range.high, -range.low) / knee);
   }
 };
+
+// The same as ValueRange::of(), for finite values in the device's memory.
+ValueRange range_of(Device& device, std::span<const float> values);
 
 // Converts an image's values to fractions. A logarithmic scale leaves alpha alone.
 Image normalized(Image image, Scale scale);

@@ -48,6 +48,12 @@ TrainState::TrainState(Device& device, const Config& config, std::shared_ptr<Pro
   premultiply(device, problem->picture(), premultiplied_target.data());
 }
 
+void TrainState::initialize(const Config& config) {
+  if (model_kind_of(config.model()).is_grid && problem->domain().is_volume())
+    return problem->write_guess(parameters.span());
+  model->initialize(problem->guess(), config.train().as<std::uint32_t>("seed"), parameters.span());
+}
+
 PictureLoss& TrainState::loss(Device& device, const Config& config) {
   if (made_loss) return *made_loss;
   if (const Domain target = problem->measured().domain();

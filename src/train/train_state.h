@@ -17,6 +17,9 @@ struct TrainState {
   // loads or inherits them.
   TrainState(Device& device, const Config& config, std::shared_ptr<Problem> to_solve);
 
+  // Starts the parameters from the problem's first guess.
+  void initialize(const Config& config);
+
   // The config's loss against the problem's target, which is premultiplied if the model needs that.
   // It is made on first use.
   PictureLoss& loss(Device& device, const Config& config);

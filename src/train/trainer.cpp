@@ -76,8 +76,7 @@ std::unique_ptr<Trainer> Trainer::clone_untrained(const Config& config) const {
 
 void Trainer::start(const Config& config, const std::shared_ptr<Problem>& problem) {
   std::unique_ptr<TrainState> fresh = std::make_unique<TrainState>(device_, config, problem);
-  fresh->model->initialize(problem->guess(), config.train().as<std::uint32_t>("seed"),
-                           fresh->parameters.span());
+  fresh->initialize(config);
   start(config, std::move(fresh));
 }
 

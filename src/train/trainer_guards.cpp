@@ -58,7 +58,7 @@ std::string in_decibels(double psnr) { return fixed(psnr, 1) + " dB"; }
 }  // namespace
 
 Image Trainer::flat_picture() const {
-  const std::vector<float> mean = channel_means(state_->problem->guess());
+  const std::vector<float> mean = state_->problem->mean_of_guess();
   Image flat = problem().blank_picture();
   flat.values.resize(shape().values());
   for (auto pixel = flat.values.begin(); pixel != flat.values.end(); pixel += shape().channels)
@@ -69,7 +69,7 @@ Image Trainer::flat_picture() const {
 StepStats Trainer::measure_flat() {
   picture_.resize(shape().values());
   const auto picture = Matrix<float>::of(picture_.data(), shape().pixels(), shape().channels);
-  for (int c = 0; const float mean : channel_means(state_->problem->guess()))
+  for (int c = 0; const float mean : state_->problem->mean_of_guess())
     fill(device_, picture.some_columns(c++, 1), mean);
   return measure_drawing();
 }

@@ -24,7 +24,7 @@ double start_from_voxels(Device& device, const Config& config, TrainState& state
       state.model->fuse({Loss::of<L2>(), problem.picture(), 0, voxels.parameters.data()},
                         *state.optimizer, state.parameters.span());
   if (!imitation) return 0;
-  voxels.model->initialize(problem.guess(), 0, voxels.parameters.span());
+  voxels.initialize(*of_voxels);
   voxels.make_step(device, *of_voxels);
   run_schedule(device, *voxels.step, Schedule::of(of_voxels->train()), config);
   const std::span<const float> result = voxels.shown_parameters();

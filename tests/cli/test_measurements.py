@@ -200,6 +200,14 @@ def test_a_mask_may_be_an_array_of_complex_numbers_or_of_labels(limn, operator, 
     np.testing.assert_array_equal(found, expected)
 
 
+def test_a_mask_with_channels_of_data_is_refused(limn):
+    np.save(limn.folder / "in.npy", PHANTOM)
+    np.save(limn.folder / "a.npy", np.dstack([PHANTOM > 0] * 5).astype(np.float32))
+    limn.run("apply", "a.npy", "--axes", "yxc", "--operator", "identity", "-o", "a.nrrd")
+    failed = limn.run("apply", "in.npy", "--operator", "mask:file=a.nrrd", "-o", "b.npy", status=1)
+    assert "save the one to use alone" in failed.stderr
+
+
 @pytest.mark.parametrize("array", [1j * PHANTOM, np.dstack([PHANTOM] * 5)], ids=["complex", "data"])
 def test_channels_that_are_no_colours_are_not_made_grey(limn, array):
     np.save(limn.folder / "a.npy", array)

@@ -222,6 +222,11 @@ def save_scan(path, sums, degrees=None):
             file["exchange/theta"] = degrees
 
 
+def test_an_angle_that_is_not_finite_is_refused(limn):
+    save_scan(limn.folder / "a.h5", np.ones((3, 2, 8)), [0, np.nan, 120])
+    assert "mend exchange/theta" in limn.run("fit", "a.h5", "-o", "a.limn", status=1).stderr
+
+
 def test_a_checkpoint_gives_a_scanners_angles_to_another_operator(limn):
     truth = phantom()
     sums = project(limn, truth, "radon:angles=41,arc=360,detectors=32")
@@ -242,7 +247,7 @@ def test_a_scanners_file_without_angles_takes_the_operators_arc(limn, spec):
 def test_automatic_steps_follow_the_solver(limn):
     project(limn, phantom(2, 16), "radon:angles=8,detectors=16")
     flags = ("scan.npy", *ZYX, "--operator", "radon")
-    assert limn.json("fit", *flags, "-o", "voxels.limn")["steps"] == 50
+    assert limn.json("fit", *flags, "-o", "voxels.limn")["steps"] == 32
     small = ("--set", "network.n_neurons=16", "--set", "model.batch_size=256")
     assert limn.json("fit", *flags, "--model", "field", *small, "-o", "field.limn")["steps"] == 16
     assert limn.json("fit", "field.limn", "--model", "pixels", "-o", "a.limn")["steps"] == 1000

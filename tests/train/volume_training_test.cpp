@@ -2,7 +2,9 @@
 
 #include "compute/cpu_device.h"
 #include "config/input_config.h"
+#include "config/solver_choice.h"
 #include "limn/metrics.h"
+#include "limn/problem.h"
 #include "limn/trainer.h"
 #include "optimizers/fista.h"
 #include "problem/simulation.h"
@@ -50,35 +52,6 @@ std::pair<Config, Image> scanned(Device& device, const Image& volume, const std:
 
 }  // namespace
 
-DEVICE_TEST("FISTA denoises a step as total variation must, along each axis") {
-  // The two flat parts approach each other by the weight over their length.
-  for (int axis = 0; axis < 3; ++axis) {
-    INFO(axis);
-    Domain grid{{2, 2, 2}, 1};
-    grid.size[axis] = 8;
-    const int stride = 1 << (2 - axis);
-    std::vector<float> noisy(32);
-    std::vector<float> expected(32);
-    for (int i = 0; i < 32; ++i) {
-      const bool is_high = i / stride % 8 >= 3;
-      noisy[i] = is_high ? 1 : 0;
-      expected[i] = is_high ? 1 - 0.3F / 5 : 0.3F / 3;
-    }
-    Fista fista(device, Config().parse("optimizer.otype", "FISTA").optimizer(), {32, 1});
-    fista.set_prior({grid, 0.3F, true}, 1);
-    Buffer<float> point(device, noisy);
-    fista.adopt(point.data());
-    for (int step = 0; step < 200; ++step) {
-      std::vector<float> slopes = point.download();
-      std::ranges::transform(slopes, noisy, slopes.begin(), std::minus());
-      Buffer<float> gradients(device, slopes);
-      fista.step({point.data(), gradients.data(), 32, 1});
-    }
-    // Duals of ten bits ignore a difference between neighbours of under 1.2% of the weight.
-    CHECK(relative_gap(download(device, fista.inference_parameters()), expected) < 2 * 0.012 * 0.3);
-  }
-}
-
 TEST_CASE("a fit that turns to another scanner's file takes that file's angles") {
   const std::unique_ptr<Device> cpu = open_device("cpu").device;
   Image scan = scanned(*cpu, phantom({2, 12, 12}), "radon:angles=3").second;
@@ -102,6 +75,39 @@ DEVICE_TEST("voxels beat back-projection by far, whatever the scan's geometry") 
     trainer.finish();
     CHECK(psnr_against(truth, trainer.render()) > std::max(at_first + 6, 24.0));
   }
+}
+
+TEST_CASE("FISTA takes more steps for a sparser scan") {
+  const auto steps = [](const Domain& given, const char* spec) {
+    const Config voxels = defaults_for_domain(given, true).parse("operator", spec);
+    return with_usual_steps(with_usual_solver(voxels, given), given).get("train.steps");
+  };
+  CHECK(steps({{360, 8, 512}, 1}, "radon") == 32);
+  CHECK(steps({{8, 8, 512}, 1}, "radon") == 80);
+  CHECK(steps({{360, 8, 512}, 1}, "radon:views=8") == 80);
+  CHECK(steps({{2, 8, 512}, 1}, "radon") == 100);
+}
+
+DEVICE_TEST("a volume that is large enough to be sampled starts from its back-projection") {
+  Image truth = phantom({66, 64, 64});
+  for (float& value : truth.values) value *= 30;
+  const auto [config, measured] = scanned(device, truth, "radon:angles=12");
+  const Config resolved = resolve(config, measured.domain()).first;
+  Problem problem(device, measured, resolved, {});
+  CHECK(problem.measured_range() == ValueRange::of(measured));
+  CHECK(problem.range().high == doctest::Approx(30).epsilon(0.2));
+
+  const Buffer<float> views(device, measured.values);
+  Buffer<float> volume(device, truth.values.size());
+  make_operator(device, resolved.operator_settings(), truth.domain())
+      ->estimate(views.data(), volume.data());
+  std::vector<float> expected = volume.download();
+  CHECK(relative_gap(problem.estimate().values, expected) < 1e-5);
+  for (float& value : expected) value = std::clamp(value, 0.0F, problem.range().high);
+  CHECK(relative_gap(Trainer(device, measured, config).render().values, expected) < 1e-5);
+  for (float& value : expected) value /= problem.range().high;
+  CHECK(relative_gap(problem.guess().values, expected) < 1e-5);
+  CHECK(relative_gap(problem.mean_of_guess(), channel_means(problem.guess())) < 0.01);
 }
 
 DEVICE_TEST("a field starts from the voxels' reconstruction of a scan, unless told not to") {

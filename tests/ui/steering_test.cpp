@@ -234,19 +234,21 @@ TEST_CASE("a value being typed stays with its run when another is clicked") {
   CHECK(viewer.run('A').config.get("optimizer.beta1") == Config().get("optimizer.beta1"));
 }
 
-TEST_CASE("the next file keeps the operator's settings") {
+TEST_CASE("the next file keeps the settings of the operator and the optimiser") {
   Windowless viewer;
   for (const char* name : {"a.png", "b.png"})
     save_image(viewer.folder / name, photograph({20, 20, 3}));
   viewer.application().open({viewer.folder / "a.png", viewer.folder / "b.png"});
   viewer.settle();
-  viewer.application().state().edit(
-      [](Config& config) { config.parse("operator", "blur:sigma=1.25"); });
+  viewer.application().state().edit([](Config& config) {
+    config.parse("operator", "blur:sigma=1.25").set("optimizer.beta1", 0.75);
+  });
   viewer.settle();
   viewer.press(KeyPress::kRight);
   viewer.settle();
   CHECK(viewer.status().name == "b.png");
   CHECK(viewer.status().config.get("operator.sigma") == 1.25);
+  CHECK(viewer.status().config.get("optimizer.beta1") == 0.75);
 }
 
 TEST_CASE("a comparison outlasts a bad file, and ends with a good one") {

@@ -74,10 +74,12 @@ struct GridView {
   [[nodiscard]] LIMN_HOST_DEVICE bool contains(float input) const {
     return bound == 0 || abs(input) <= bound;
   }
-  // Maps the span of the inputs to [0, 1]. The clamp keeps every position finite.
+  // Maps the span of the inputs to [0, 1].
   [[nodiscard]] LIMN_HOST_DEVICE float to_unit(float input) const {
-    return clamp(bound == 0 ? input : exact_quotient(input + bound, 2 * bound), -1e20F, 1e20F);
+    return limited(bound == 0 ? input : exact_quotient(input + bound, 2 * bound));
   }
+  // Keeps every position finite. With no bound, that is all that to_unit() does.
+  static LIMN_HOST_DEVICE float limited(float unit) { return clamp(unit, -1e20F, 1e20F); }
 
   // Places a result of to_unit() in a level with this scale.
   [[nodiscard]] LIMN_HOST_DEVICE GridPlace locate(float unit, float scale) const {

@@ -80,6 +80,15 @@ __device__ std::uint32_t entry_at_corner(Entry entry, const GridPlace (&places)[
                places[2].cell + (corner >> 2));
 }
 
+// Multiplies a float or a float2 by that corner's weight in the interpolation.
+template <int kDims, typename Value>
+__device__ Value weighted_at_corner(Value value, const GridPlace (&places)[3], int corner) {
+#pragma unroll
+  for (int axis = 0; axis < kDims; ++axis)
+    value = ((corner >> axis & 1) != 0 ? places[axis].weight : 1 - places[axis].weight) * value;
+  return value;
+}
+
 // One lane's point in a grid.
 template <int kDims>
 class GridPoint {
@@ -169,13 +178,7 @@ class GridPoint {
 #pragma unroll
           for (int even = 0; even < kCorners; even += 2) {
             const int corner = even | (lane_index() & 1);
-            float2 contribution = own;
-#pragma unroll
-            for (int axis = 0; axis < kDims; ++axis) {
-              contribution =
-                  ((corner >> axis & 1) != 0 ? places[axis].weight : 1 - places[axis].weight) *
-                  contribution;
-            }
+            const float2 contribution = weighted_at_corner<kDims>(own, places, corner);
             gradients.add(entry_at_corner(entry, places, corner), contribution,
                           contribution.x != 0 || contribution.y != 0);
           }

@@ -59,15 +59,11 @@ struct SharedGridWork {
     GridPlace places[3] = {};
 #pragma unroll
     for (int axis = 0; axis < kDims; ++axis)
-      places[axis] = grid.view.locate(clamp(coordinates[axis], -1e20F, 1e20F), scale);
+      places[axis] = grid.view.locate(GridView::limited(coordinates[axis]), scale);
 #pragma unroll
-    for (int corner = 0; corner < 1 << kDims; ++corner) {
-      float weight = total;
-#pragma unroll
-      for (int axis = 0; axis < kDims; ++axis)
-        weight *= (corner >> axis & 1) != 0 ? places[axis].weight : 1 - places[axis].weight;
-      visit(entry_at_corner(entry, places, corner), weight);
-    }
+    for (int corner = 0; corner < 1 << kDims; ++corner)
+      visit(entry_at_corner(entry, places, corner),
+            weighted_at_corner<kDims>(total, places, corner));
   }
 };
 
