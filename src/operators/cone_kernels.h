@@ -118,6 +118,37 @@ constexpr LIMN_HOST_DEVICE int threads_on_line(int length, int per_thread) {
 
 // The rays of a column share their way across the slices, so a thread follows several of them.
 inline constexpr int kRaysPerThread = 16;
+// Counting from the middle ray halves the rounding errors.
+inline constexpr int kMiddleRay = kRaysPerThread / 2;
+
+// Adds one line's voxels to a thread's rays, apart from kSkipped of them at each end. The rays are
+// `stride` rows apart, and `across` leads from the left column of voxels to the right one.
+template <int kSkipped>
+LIMN_HOST_DEVICE void add_crossing(const ConePass& pass, const ConeCrossing& at,
+                                   std::ptrdiff_t across, float middle_row, int stride,
+                                   float (&sums)[kRaysPerThread]) {
+  // Heights are fractions of the way from the border below the volume to the one above it.
+  const auto span = static_cast<float>(pass.voxels.length + 1);
+  const float middle = (pass.height_of(middle_row, at.pitch) + 1) / span;
+  const float rise = static_cast<float>(stride) * at.pitch / span;
+  // All the loads come before any use.
+  float corners[kRaysPerThread][4];
+  float ups[kRaysPerThread];
+  LIMN_UNROLL
+  for (int k = kSkipped; k < kRaysPerThread - kSkipped; ++k) {
+    const float height = saturated_multiply_add(static_cast<float>(k - kMiddleRay), rise, middle);
+    const FloorIndex below(height, span);
+    ups[k] = multiply_add(height, span, -below.value());
+    LIMN_UNROLL
+    for (int i = 0; i < 4; ++i) corners[k][i] = (below.in(at.left - 1) + i / 2 * across)[i % 2];
+  }
+  LIMN_UNROLL
+  for (int k = kSkipped; k < kRaysPerThread - kSkipped; ++k) {
+    const float* own = corners[k];
+    sums[k] += (1 - at.fraction) * (own[0] + ups[k] * (own[1] - own[0]));
+    sums[k] += at.fraction * (own[2] + ups[k] * (own[3] - own[2]));
+  }
+}
 
 LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   const int stride = threads_on_line(pass.lines.length, kRaysPerThread);
@@ -134,33 +165,20 @@ LIMN_HOST_DEVICE void project_cone_rays(std::int64_t thread, ConePass pass) {
   const std::ptrdiff_t ahead = (rays.is_steep ? offset_to(0, 1) : offset_to(1, 0)) +
                                (static_cast<int>(rint(rays.slope)) + place % 2) * across +
                                place / 2 * 2 * pass.voxels.length / stride;
-  // Counting from the middle ray halves the rounding errors.
-  constexpr int kMiddleRay = kRaysPerThread / 2;
   const auto middle_row = static_cast<float>(first_row + kMiddleRay * stride);
+  // A tall detector's outer rays pass above and below the far part of the volume. Beyond this pitch
+  // they do so for all the threads on the line, which therefore branch alike.
+  constexpr int kOuterRays = 2;
+  const int first_inner_row = first_row - place + kOuterRays * stride;
+  const int last_inner_row = first_inner_row + (kRaysPerThread - 2 * kOuterRays) * stride - 1;
+  const float inner_rows = min(pass.middle_row - static_cast<float>(first_inner_row),
+                               static_cast<float>(last_inner_row) - pass.middle_row);
+  const float missing_pitch = inner_rows > 0 ? (pass.middle_z + 1) / inner_rows : INFINITY;
   float sums[kRaysPerThread] = {};
   pass.walk(rays, [&](const ConeCrossing& at) {
-    // Heights are fractions of the way from the border below the volume to the one above it.
-    const auto span = static_cast<float>(pass.voxels.length + 1);
-    const float middle = (pass.height_of(middle_row, at.pitch) + 1) / span;
-    const float rise = static_cast<float>(stride) * at.pitch / span;
     prefetch(at.left, ahead);
-    // All the loads come before any use.
-    float corners[kRaysPerThread][4];
-    float ups[kRaysPerThread];
-    LIMN_UNROLL
-    for (int k = 0; k < kRaysPerThread; ++k) {
-      const float height = saturated_multiply_add(static_cast<float>(k - kMiddleRay), rise, middle);
-      const FloorIndex below(height, span);
-      ups[k] = multiply_add(height, span, -below.value());
-      LIMN_UNROLL
-      for (int i = 0; i < 4; ++i) corners[k][i] = (below.in(at.left - 1) + i / 2 * across)[i % 2];
-    }
-    LIMN_UNROLL
-    for (int k = 0; k < kRaysPerThread; ++k) {
-      const float* own = corners[k];
-      sums[k] += (1 - at.fraction) * (own[0] + ups[k] * (own[1] - own[0]));
-      sums[k] += at.fraction * (own[2] + ups[k] * (own[3] - own[2]));
-    }
+    at.pitch > missing_pitch ? add_crossing<kOuterRays>(pass, at, across, middle_row, stride, sums)
+                             : add_crossing<0>(pass, at, across, middle_row, stride, sums);
   });
   float* out = pass.detector_line(line / pass.columns, line % pass.columns);
   LIMN_UNROLL
