@@ -1,6 +1,7 @@
 // Triangle meshes, and the volumes that stand for them in a fit.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "limn/files.h"
@@ -13,7 +14,9 @@ struct Mesh {
   std::vector<int> faces;       // three vertex indices for each triangle, counted from 0
 };
 
-// Whether the path ends in .obj, .ply or .stl, in any letter case.
+inline constexpr std::array kMeshExtensions{".obj", ".ply", ".stl"};
+
+// Whether the path has one of those extensions, in any letter case.
 bool is_mesh_path(const Path& path);
 // Reads all the faces of such a file, as triangles. An Error names the file.
 Mesh load_mesh(const Path& path);

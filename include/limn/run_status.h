@@ -60,6 +60,7 @@ struct RunStatus {
   int given_slices = 0;
   Placement placement = {};
   bool is_mesh = false;  // whether the volume holds the distances to one
+  int edits = 0;         // grows whenever a command changes the fit or restarts it
 
   // The picture's size, with the meaning of its channels.
   [[nodiscard]] Domain domain() const {

@@ -79,7 +79,8 @@ void FitSession::score(bool wants_ssim, bool keeps_known,
   scorer_.update(trainer(), source_, wants_ssim, keeps_known, status_, before_work);
 }
 
-void FitSession::open(FitId id, const Path& path, Input input, const ConfigChanges& changes) {
+void FitSession::open(FitId id, const Path& path, Input input, const ConfigChanges& changes,
+                      bool is_measured) {
   RunStatus fresh;
   fresh.id = id;
   fresh.source = path;
@@ -90,7 +91,7 @@ void FitSession::open(FitId id, const Path& path, Input input, const ConfigChang
     if (auto* image = std::get_if<Image>(&input)) {
       const Config config = config_for_input(*image, changes);
       source.staging.is_measured =
-          image->bit_depth == 32 && !links_of(config.operator_settings()).empty();
+          (is_measured || image->bit_depth == 32) && !links_of(config.operator_settings()).empty();
       source.image = std::move(*image);
       source.asked = config.operator_settings();
       opened = start_clean_or_measured(device_, source, config);
@@ -114,6 +115,7 @@ void FitSession::open_copy(const FitCopy& fit, const std::optional<ComparisonSpe
   RunStatus status = fit.status;
   status.id = new_id();
   status.has_trained = false;
+  status.edits = 0;
   auto trainer = std::make_unique<Trainer>(device_, fit.checkpoint, fit.subject.asked.instance());
   if (comparison) {
     Config config = with_budget(trainer->config(), comparison->otype,
@@ -307,6 +309,7 @@ void FitSession::apply(Choices next) {
 // Starts a new schedule. If the fit has restarted, this also clears what described the old one.
 void FitSession::begin_schedule() {
   trainer().begin_schedule();
+  ++status_.edits;
   scorer_.invalidate();
   if (trainer().steps() > 0) return;
   if (std::exchange(status_.latest.seconds, 0) > kKeepRecoverySeconds) status_.id = new_id();

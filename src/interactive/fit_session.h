@@ -30,7 +30,8 @@ class FitSession {
 
   // Opening and closing.
 
-  void open(FitId id, const Path& path, Input input, const ConfigChanges& changes);
+  void open(FitId id, const Path& path, Input input, const ConfigChanges& changes,
+            bool is_measured);
   void open_copy(const FitCopy& fit, const std::optional<ComparisonSpec>& comparison);
   void close();
   void undo_open();

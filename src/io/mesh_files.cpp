@@ -116,8 +116,7 @@ std::string mesh_as_stl(const Mesh& mesh) {
 }  // namespace
 
 bool is_mesh_path(const Path& path) {
-  const std::string extension = extension_of(path);
-  return extension == ".obj" || extension == ".ply" || extension == ".stl";
+  return std::ranges::count(kMeshExtensions, extension_of(path)) > 0;
 }
 
 Mesh load_mesh(const Path& path) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "compute/cpu_device.h"
 #include "ui/windowless.h"
 
 namespace limn::test {
@@ -120,6 +121,40 @@ TEST_CASE("the viewer exports the reconstruction of an 8-bit sinogram as floats"
   viewer.choose("Export", "Picture as .tif, or .exr for light");
   CHECK(relative_gap(load_image(viewer.folder / "scan-fit.tif").values, fit.render().values) <
         1e-5);
+}
+
+TEST_CASE("saving other fits leaves an unsaved one its recovery checkpoint") {
+  const TemporaryFolder state;
+  {
+    Windowless viewer({.home = state.path()});
+    save_image(viewer.folder / "other.png", photograph({8, 8, 3}));
+    for (int i = 0; i < 22; ++i) {
+      viewer.application().open({viewer.folder / "other.png"});
+      viewer.settle();
+      viewer.press('s');
+      viewer.settle();
+    }
+  }
+  const std::vector<Path> left = Recovery::left_behind(state.path());
+  REQUIRE(left.size() == 1);
+  CHECK(left[0].stem() == "photo");
+}
+
+TEST_CASE("what is painted on a saved fit while it is paused can be recovered") {
+  const TemporaryFolder state;
+  {
+    Windowless viewer({.home = state.path()});
+    viewer.press('s');
+    viewer.settle();
+    viewer.press(' ');
+    viewer.click("Paint detail");
+    viewer.drag(viewer.point_on("picture", 0.4F), viewer.point_on("picture", 0.6F));
+    viewer.settle();
+  }
+  const std::vector<Path> left = Recovery::left_behind(state.path());
+  REQUIRE(left.size() == 1);
+  CpuDevice cpu;
+  CHECK(Trainer(cpu, std::get<Checkpoint>(load_input(left[0]))).problem().has_weights());
 }
 
 }  // namespace limn::test

@@ -43,7 +43,8 @@ TEST_CASE("the Save dialog takes a format, a name, a folder and a size") {
   CHECK((bytes <= 300 && bytes > 250));
 
   viewer.press('a');
-  fill_in(viewer, "file name", "v1.2");
+  viewer.frames(2);
+  viewer.type("v1.2");
   save();
   CHECK(load_image(viewer.folder / "out/v1.2.png").shape == viewer.status().shape);
 
@@ -135,6 +136,23 @@ DEVICE_TEST("the wipe's baseline is Lanczos, or filtered back-projection") {
   Trainer pixels(device, half, Config());
   CHECK(relative_gap(baseline_of(half, "downsample:factor=2"),
                      widened(download(device, pixels.draw_baseline({32, 32, 0, 0, 2, 2})))) < 1e-4);
+}
+
+TEST_CASE("what is typed while a dialog is open goes into its name, and is never a shortcut") {
+  Windowless viewer;
+  const std::int64_t steps = viewer.status().latest.step;
+  viewer.press(' ');
+  viewer.press('a');
+  viewer.frames(2);
+  viewer.type("result");
+  CHECK(std::string(viewer.state().save.name.data()) == "result");
+  // This takes the focus from the name.
+  viewer.drag(viewer.point_on("picture", 0.02F), viewer.point_on("picture", 0.02F));
+  viewer.frames(2);
+  REQUIRE(!ImGui::GetIO().WantTextInput);
+  viewer.press('r');
+  viewer.settle();
+  CHECK(viewer.status().latest.step == steps);
 }
 
 }  // namespace limn::test

@@ -296,4 +296,28 @@ TEST_CASE("damaged preferences give the defaults, and odd ones are brought withi
   CHECK(viewer.state().preferences.layout.text_scale == Layout::kMinTextScale);
 }
 
+TEST_CASE("the next file keeps Measured, and every operator of a chain") {
+  for (const bool is_measured : {false, true}) {
+    Windowless viewer;
+    const char* next = is_measured ? "b.png" : "b.npy";
+    Image picture = photograph({20, 20, 3});
+    save_image(viewer.folder / "a.png", picture);
+    picture.bit_depth = is_measured ? 8 : 32;
+    save_image(viewer.folder / next, picture);
+    viewer.application().open({viewer.folder / "a.png", viewer.folder / next});
+    viewer.settle();
+    viewer.application().state().edit(
+        [](Config& config) { config.parse("operator", "blur:sigma=1+downsample:factor=2"); });
+    viewer.click("Operator");
+    viewer.settle();
+    if (is_measured) viewer.click("Measured");
+    viewer.settle();
+    viewer.press(KeyPress::kRight);
+    viewer.settle();
+    CHECK(viewer.status().name == next);
+    CHECK(viewer.status().staging.is_measured);
+    CHECK(links_of(viewer.status().config.operator_settings()).size() == 2);
+  }
+}
+
 }  // namespace limn::test

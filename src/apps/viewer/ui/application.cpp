@@ -55,7 +55,11 @@ void Application::press(KeyPress key) {
   if (key.key == KeyPress::kEscape && close_menu()) return;
   const std::optional<Action> action = action_for(key);
   const bool is_typing = ImGui::GetIO().WantTextInput || chooser_.is_browsing();
-  if (action && (!is_typing || action == Action::kQuit)) state_.actions.push_back(*action);
+  // A letter that misses a dialog's field must not restart the fit.
+  const bool is_asking = state_.dialog != Dialog::kNone && state_.dialog != Dialog::kKeys;
+  if (action == Action::kQuit ||
+      (action && !is_typing && (!is_asking || action == Action::kDismiss)))
+    state_.actions.push_back(*action);
 }
 
 void Application::post_message(Message message) {
@@ -262,7 +266,7 @@ void Application::perform(Action action) {
     case kCopyCommand: return copy_command();
     case kSavePreset: return save_as_preset();
     case kStep: state_.controls.paused = true; return each_run(&Run::step_once);
-    case kRestart: return each_run(&Run::restart);
+    case kRestart: keep_unsaved_work(true); return each_run(&Run::restart);
     case kCompareModels: keep_unsaved_work(true); return runs_.compare_models(state_);
     case kClone: return runs_.clone(state_);
     case kCloseRun:

@@ -24,7 +24,7 @@ Autosave::Autosave(Path root, FileWorker& files) : root_(std::move(root)), files
 }
 
 Autosave::Version Autosave::version_of(const RunStatus& status) {
-  return {status.latest.step, status.latest.seconds};
+  return {status.latest.step, status.latest.seconds, status.edits};
 }
 
 // Finds or makes a fit's slot. At the limit, the least recently used checkpoint is deleted.
@@ -42,7 +42,7 @@ Autosave::Slot& Autosave::slot_of(FitId id) {
 }
 
 void Autosave::update(Run& run, const RunStatus& status, bool is_closing) {
-  if (root_.empty() || !status.has_trained) return;
+  if (root_.empty() || (!status.has_trained && status.edits == 0)) return;
   // Nothing reports that a fit is gone, so the tracker that changed longest ago is dropped.
   if (trackers_.size() > 2 * kMaxCheckpoints)
     trackers_.erase(std::ranges::min_element(
@@ -57,8 +57,9 @@ void Autosave::update(Run& run, const RunStatus& status, bool is_closing) {
   tracker.kept = tracker.seen;
   files_.add([this, version = tracker.kept, answer = run.ask_for_checkpoint().share()] {
     const NamedCheckpoint& fit = answer.get();
-    if (Slot& slot = slot_of(fit.id); version != slot.saved_by_user)
-      slot.recovery.save(fit.name, fit.checkpoint);
+    if (const auto saved = saved_by_user_.find(fit.id);
+        saved == saved_by_user_.end() || saved->second != version)
+      slot_of(fit.id).recovery.save(fit.name, fit.checkpoint);
     return "";
   });
 }
@@ -80,9 +81,11 @@ double Autosave::idle_seconds() const {
 }
 
 void Autosave::mark_saved(const RunStatus& status) {
-  Slot& slot = slot_of(status.id);
-  slot.saved_by_user = version_of(status);
-  slot.recovery.clear();
+  saved_by_user_[status.id] = version_of(status);
+  const auto slot = std::ranges::find(slots_, status.id, &Slot::id);
+  if (slot == slots_.end()) return;
+  slot->recovery.clear();
+  slots_.erase(slot);
 }
 
 std::vector<std::string> Autosave::offers() const {

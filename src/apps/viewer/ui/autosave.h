@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <list>
+#include <tuple>
 
 #include "apps/viewer/ui/file_worker.h"
 #include "io/recovery.h"
@@ -34,8 +35,8 @@ class Autosave {
 
  private:
   using Clock = std::chrono::steady_clock;
-  // A fit's step count and training time, which change whenever the fit does.
-  using Version = std::pair<std::int64_t, double>;
+  // A fit's steps, training time and edits, one of which changes whenever the fit does.
+  using Version = std::tuple<std::int64_t, double, int>;
 
   // What the window's thread knows about one fit.
   struct Tracker {
@@ -53,7 +54,6 @@ class Autosave {
 
     FitId id;
     Recovery recovery;
-    Version saved_by_user;
   };
 
   static Version version_of(const RunStatus& status);
@@ -63,7 +63,9 @@ class Autosave {
   FileWorker& files_;
   std::vector<Path> left_behind_;
   std::map<FitId, Tracker> trackers_;
-  std::list<Slot> slots_;  // most recently used first; only the jobs of `files` touch them
+  // Only the jobs of `files` touch these two.
+  std::list<Slot> slots_;  // most recently used first
+  std::map<FitId, Version> saved_by_user_;
 };
 
 }  // namespace limn

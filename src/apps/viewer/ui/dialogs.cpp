@@ -102,6 +102,7 @@ void draw_save_request(UiState& state) {
       request.name.at(std::string_view(request.name.data()).rfind('.')) = 0;
   }
   begin_row("name");
+  if (ImGui::IsWindowAppearing()) ImGui::SetKeyboardFocusHere();
   bool was_entered = ImGui::InputText("##name", request.name.data(), request.name.size(), kFlags);
   mark(state, "file name");
   ImGui::SameLine();

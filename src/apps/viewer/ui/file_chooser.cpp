@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "apps/viewer/ui/widgets.h"
+#include "limn/mesh.h"
 
 namespace limn {
 namespace {
@@ -17,7 +18,9 @@ const char* chooser_title(bool wants_folder) {
 
 std::vector<std::string> known_extensions() {
   std::vector<std::string> extensions(kImageExtensions.begin(), kImageExtensions.end());
-  extensions.insert(extensions.end(), {".limn", ".lmz"});
+  extensions.insert(extensions.end(), kVolumeExtensions.begin(), kVolumeExtensions.end());
+  extensions.insert(extensions.end(), kMeshExtensions.begin(), kMeshExtensions.end());
+  extensions.insert(extensions.end(), {".nii.gz", ".limn", ".lmz"});
   return extensions;
 }
 
@@ -93,7 +96,10 @@ void FileChooser::browse(const Path& folder) {
        entry.increment(failure)) {
     const std::string name = entry->path().filename().string();
     const bool is_folder = entry->is_directory(failure);
-    const bool opens = !wants_folder_ && std::ranges::count(extensions, extension_of(name)) > 0;
+    const bool opens =
+        !wants_folder_ && std::ranges::any_of(extensions, [&](const std::string& extension) {
+          return lowercase(name).ends_with(extension);
+        });
     if (!name.starts_with('.') && (is_folder || opens)) entries_.push_back({name, is_folder});
   }
   std::sort(entries_.begin() + 1, entries_.end(), [](const Entry& a, const Entry& b) {

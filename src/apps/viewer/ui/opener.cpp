@@ -48,6 +48,14 @@ std::string passed_over_in(const std::vector<Path>& paths) {
                              count > kMaxNamed ? concat(", and ", count - kMaxNamed, " more") : "");
 }
 
+// The spec of the same operators with their default settings.
+std::string names_in(const std::string& spec) {
+  const Settings chain = Config().parse("operator", spec).operator_settings();
+  std::vector<std::string> names;
+  for (const Settings* link : links_of(chain)) names.emplace_back(link->component().otype);
+  return names.empty() ? spec : join(names, "+");
+}
+
 void begin_loading(UiState& state, const Path& path) {
   std::erase_if(state.messages, [](const Message& message) { return message.is_error; });
   state.loading = path.has_filename() ? path.filename().string() : path.string();
@@ -67,14 +75,15 @@ Opener::Opener(ConfigChanges changes, ImageReader image_reader, std::function<vo
   }
 }
 
-FitId Opener::open_in(Run& run, const Path& source, Input input, const ConfigChanges& changes) {
+FitId Opener::open_in(Run& run, const Path& source, Input input, const ConfigChanges& changes,
+                      bool is_measured) {
   std::vector<std::string> remarks;
   if (const auto* image = std::get_if<Image>(&input)) remarks = remarks_on(*image);
   if (std::holds_alternative<Packed>(input))
     remarks = {"a packed file has no target, so its own picture stands in"};
   for (const std::string& remark : remarks)
     worker_.post({concat(source.filename().string(), ": ", remark)});
-  return run.open(source, std::move(input), changes);
+  return run.open(source, std::move(input), changes, is_measured);
 }
 
 // The command line's settings are for the model that it named, so choosing another model drops
@@ -86,9 +95,9 @@ ConfigChanges Opener::changes_for_image() const {
 }
 
 std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_image, std::string spec,
-                                                bool suits_measurement) {
+                                                bool suits_measurement, bool is_measured) {
   return [this, &run, for_image = std::move(for_image), spec = std::move(spec), suits_measurement,
-          request = ++latest_request_](const Path& path) {
+          is_measured, request = ++latest_request_](const Path& path) {
     if (request != latest_request_) return;
     refuse_pipe(path);
     // Each value takes 8 bytes, because the run keeps the image as floats and its fit keeps a copy.
@@ -103,13 +112,12 @@ std::function<void(const Path&)> Opener::reader(Run& run, ConfigChanges for_imag
     if (const auto* image = std::get_if<Image>(&input)) {
       changes = for_image;
       // An image of floats is taken for a measurement. Operator settings that were chosen for a
-      // clean picture need not suit it, so only the operator's name is kept.
+      // clean picture need not suit it, so only the operators' names are kept.
       const bool drops_settings = image->bit_depth == 32 && !suits_measurement;
       if (!spec.empty())
-        changes.assignments.push_back(
-            "operator=" + spec.substr(0, drops_settings ? spec.find(':') : spec.size()));
+        changes.assignments.push_back("operator=" + (drops_settings ? names_in(spec) : spec));
     }
-    if (request == latest_request_) open_in(run, path, std::move(input), changes);
+    if (request == latest_request_) open_in(run, path, std::move(input), changes, is_measured);
   };
 }
 
@@ -148,10 +156,16 @@ void Opener::step(UiState& state, Run& run, int direction) {
   // A painted mask belongs to the picture that it was painted on.
   if (operator_settings.file().name == kPaintedMask) operator_settings.file() = {};
   const bool keeps_settings = status.has_fit() && !status.saved_config;
-  worker_.add([path, read = keeps_settings
-                                ? reader(run, {{}, chosen_settings(status)},
-                                         spec_of(operator_settings), status.staging.is_measured)
-                                : reader(run)] {
+  const std::string spec = spec_of(operator_settings);
+  const bool is_from_command_line =
+      !command_line_operator_.empty() &&
+      spec == spec_of(Config().parse("operator", command_line_operator_).operator_settings());
+  // Floats are a measurement without being called one, which says nothing of the next file.
+  const bool is_measured = status.staging.is_measured;
+  worker_.add([path, read = keeps_settings ? reader(run, {{}, chosen_settings(status)}, spec,
+                                                    is_measured || is_from_command_line,
+                                                    is_measured && !status.has_floats)
+                                           : reader(run)] {
     read(path);
     return "";
   });

@@ -19,7 +19,8 @@ class Opener {
 
   // Opens an input that has been read in `run`, with a message for each remark on it. Any thread
   // may call this.
-  FitId open_in(Run& run, const Path& source, Input input, const ConfigChanges& changes);
+  FitId open_in(Run& run, const Path& source, Input input, const ConfigChanges& changes,
+                bool is_measured = false);
   // Opens images, saved fits or folders, and applies JSON configs. Of several files it opens the
   // first, and lists all of them for stepping through.
   void open(UiState& state, Run& run, const std::vector<Path>& paths);
@@ -37,9 +38,10 @@ class Opener {
  private:
   // Returns a job that reads a file and opens it in `run`, unless a later request has replaced it
   // by then. An image gets the changes `for_image` and the operator `spec`. `suits_measurement`
-  // says that the spec's settings also hold for a file that is a measurement.
+  // says that the spec's settings also hold for a file that is a measurement, and `is_measured`
+  // that the file is one, whatever its depth.
   std::function<void(const Path&)> reader(Run& run, ConfigChanges for_image, std::string spec,
-                                          bool suits_measurement);
+                                          bool suits_measurement, bool is_measured = false);
   // The same, with the settings for a newly opened image.
   std::function<void(const Path&)> reader(Run& run);
   [[nodiscard]] ConfigChanges changes_for_image() const;

@@ -67,6 +67,9 @@ void draw_pixel_values(const UiState& state, const RunStatus& run, ViewMode mode
       const ViewMode own = mode != ViewMode::kWipe ? mode
                            : x + 0.5 < wipe        ? ViewMode::kTarget
                                                    : ViewMode::kFit;
+      // The patch holds no values of a baseline.
+      if (mode == ViewMode::kWipe && own == ViewMode::kTarget && state.view.wipes_baseline)
+        continue;
       const std::vector<std::string> texts = texts_at(run.values, own, {x, y});
       const auto count = static_cast<int>(texts.size());
       for (int c = 0; c < count; ++c) {
