@@ -1,7 +1,7 @@
 # What `limn bench` runs.
 limn_module(bench COLD
-  SOURCES bench.cpp estimates.cpp field.cpp launch.cpp memory.cpp meshes.cpp operators.cpp sizes.cpp
-    splats.cpp triangles.cpp viewer.cpp volumes.cpp
+  SOURCES bench.cpp deterministic.cpp estimates.cpp field.cpp large.cpp launch.cpp memory.cpp
+    meshes.cpp operators.cpp packed.cpp splats.cpp triangles.cpp viewer.cpp volumes.cpp
   USES limn_cli_output
   PRIVATE $<$<BOOL:${LIMN_WITH_CUDA}>:CUDA::cudart_static>)
 target_include_directories(limn_bench PRIVATE ${PROJECT_SOURCE_DIR})

@@ -60,17 +60,13 @@ void time_grid(const Bench& bench, int dims, int features) {
   Buffer<float> gradients(bench.device, table.size());
   const auto inputs = Matrix<const float>::of(points.data(), kPoints, dims);
   const auto outputs = Matrix<float>::of(values.data(), kPoints, grid->width());
-  const auto forward = [&] { grid->forward(table.data(), inputs, outputs); };
-  const double one_way = bench.median_seconds(forward);
-  const double both_ways = bench.median_seconds([&] {
-    forward();
-    gradients.zero();
-    grid->backward(table.data(), inputs, outputs, gradients.data(), {});
-  });
-  bench.report(concat("grid, ", dims, "D, ", features, " features, 2^20 points"), bench.device,
-               {{"forward_seconds", one_way}, {"seconds", both_ways}},
-               concat("forward ", fixed(one_way * 1e3, 3), " ms, with backward ",
-                      fixed(both_ways * 1e3, 3), " ms"));
+  bench.time_both_ways(
+      concat("grid, ", dims, "D, ", features, " features, 2^20 points"),
+      [&] { grid->forward(table.data(), inputs, outputs); },
+      [&] {
+        gradients.zero();
+        grid->backward(table.data(), inputs, outputs, gradients.data(), {});
+      });
 }
 
 }  // namespace

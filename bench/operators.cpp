@@ -39,6 +39,9 @@ void time_recovery(const Bench& bench, const std::string& spec, double noise,
     Settings operator_settings = config.operator_settings();
     Image measured = simulate(bench.device, image, operator_settings);
     add_noise(measured, operator_settings, noise, 1);
+    // A first fit loads the kernels.
+    if (bench.device.is_cuda() && &image == bench.images.data())
+      Trainer(bench.device, measured, config).finish();
     Trainer trainer(bench.device, std::move(measured), config);
     trainer.finish();
     seconds += trainer.seconds() / count;

@@ -211,6 +211,7 @@ void bench_volume_fields(const Bench& bench) {
 void bench_large_scan(const Bench& bench) {
   constexpr int kViews = 360;
   constexpr int kSteps = 3;
+  load_scan_kernels(bench);
   for (const int side : {256, 552, 1024}) {
     Image measured = Image::of({{kViews, side, side}, 1}, 32);
     std::vector<float> view;

@@ -8,6 +8,7 @@
 #include "compute/cpu_device.h"
 #include "config/angle_list.h"
 #include "io/binary.h"
+#include "io/obj.h"
 #include "limn/trainer.h"
 #include "limn/unpacking.h"
 
@@ -46,11 +47,12 @@ void parse_settings(std::string_view text) {
   Config().apply_json(changes.applied_to({}).to_json());
 }
 
-void parse_angles(std::string_view text) {
-  static const int file = memfd_create("angles", 0);
-  const Path path = concat("/proc/self/fd/", file);
+// For the parsers that take only a path.
+Path as_file(std::string_view text) {
+  static const int file = memfd_create("input", 0);
+  Path path = concat("/proc/self/fd/", file);
   std::ofstream(path, std::ios::binary) << text;
-  AngleList::read(path);
+  return path;
 }
 
 const std::map<std::string, void (*)(std::string_view)> kParsers{
@@ -82,7 +84,8 @@ const std::map<std::string, void (*)(std::string_view)> kParsers{
        if (bytes.size() > 348 && bytes.substr(344, 3) == "n+1" && bytes[0] == '\x5c')
          decode_image(bytes);
      }},
-    {"angles", parse_angles},
+    {"angles", [](std::string_view text) { AngleList::read(as_file(text)); }},
+    {"obj", [](std::string_view text) { load_obj(as_file(text)); }},
     {"operator", [](std::string_view spec) { Config().parse("operator", spec); }},
     {"set", parse_settings},
     {"config", [](std::string_view json) { Config().apply_json(json); }}};
