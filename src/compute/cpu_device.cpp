@@ -2,6 +2,7 @@
 #include "compute/cpu_device.h"
 
 #include <pthread.h>
+#include <tbb/global_control.h>
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
@@ -55,6 +56,12 @@ CpuDevice::CpuDevice(int threads, VectorSet vectors)
 }
 
 CpuDevice::~CpuDevice() = default;
+
+std::shared_ptr<void> limit_cpu_threads(int threads) {
+  if (threads <= 0 || threads >= tbb::info::default_concurrency()) return nullptr;
+  return std::make_shared<tbb::global_control>(tbb::global_control::max_allowed_parallelism,
+                                               threads);
+}
 
 int CpuDevice::threads() const { return is_forked_from_pool ? 1 : pool_->max_concurrency(); }
 

@@ -47,4 +47,8 @@ class CpuDevice : public Device {
   VectorSet vectors_;
 };
 
+// While the result exists, all of the process's CPU devices share this many threads. That includes
+// those that codecs and metrics make for themselves. With 0 there is no limit.
+std::shared_ptr<void> limit_cpu_threads(int threads);
+
 }  // namespace limn

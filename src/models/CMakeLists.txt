@@ -4,7 +4,7 @@ set(models splats field triangles pixels)
 
 # What several models use.
 set(sources binning/box_grid.cpp densify/densifier.cpp entropy/scalar_codec.cpp host_model.cpp
-    model.cpp registry.cpp tunable.cpp)
+    model.cpp own_frame.cpp registry.cpp tunable.cpp)
 set(portable "")
 set(cuda binning/box_grid_cuda.cu densify/densifier_cuda.cu)
 set(simd "")

@@ -210,4 +210,15 @@ DEVICE_TEST("a step of triangles is that of the plain CPU path, with soft and wi
   }
 }
 
+DEVICE_TEST("triangles do not spoil a translucent background that is already exact") {
+  Image flat{{16, 16, 4}, 8, {}};
+  for (int i = 0; i < 256; ++i) {
+    for (const float code : {128.0F, 212.0F, 218.0F, 142.0F}) flat.values.push_back(code / 255);
+  }
+  Trainer trainer(device, flat, triangles(100, 200));
+  trainer.finish();
+  CHECK(!trainer.returned_to_best());
+  CHECK(trainer.measure().psnr > 50);
+}
+
 }  // namespace limn::test

@@ -1,10 +1,12 @@
 // The entry point of the limn program.
 #include "apps/cli/commands.h"
+#include "compute/cpu_device.h"
 
 namespace limn {
 namespace {
 
 int run_command(const Options& options) {
+  const std::shared_ptr<void> thread_limit = limit_cpu_threads(options.threads);
   switch (options.command) {
     case Command::kFit: return fit(options);
     case Command::kRender: return render(options);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "io/binary.h"
+#include "models/splats/gsasr_math.h"
 
 namespace limn {
 namespace {
@@ -35,20 +36,20 @@ struct PlyDisc {
 std::vector<PlyDisc> discs_of(const Arrays& splats, Shape shape) {
   const std::vector<float>& coords = splats.at("coords").values;
   const std::vector<float>& sigmas = splats.at("sigmas").values;
-  const double across = std::max(shape.width - 1, 2) / 2.0;
-  const double down = std::max(shape.height - 1, 2) / 2.0;
+  const GsasrAxis across = GsasrAxis::of(shape.width);
+  const GsasrAxis down = GsasrAxis::of(shape.height);
   std::vector<PlyDisc> discs(coords.size() / 2);
   for (std::size_t i = 0; i < discs.size(); ++i) {
-    const double sx = sigmas[3 * i] * across;
-    const double sy = sigmas[3 * i + 1] * down;
+    const double sx = sigmas[3 * i] * across.pixels_per_unit;
+    const double sy = sigmas[3 * i + 1] * down.pixels_per_unit;
     const double xy = sigmas[3 * i + 2] * sx * sy;
     const double mean = (sx * sx + sy * sy) / 2;
     const double spread = std::hypot((sx * sx - sy * sy) / 2, xy);
     const double a = std::sqrt(mean + spread);
     const double b = std::sqrt(std::max(mean - spread, 0.01));
     const float* color = &splats.at("colors").values[i * shape.channels];
-    discs[i] = {coords[2 * i] * across + (shape.width - 1) / 2.0,
-                coords[2 * i + 1] * down + (shape.height - 1) / 2.0,
+    discs[i] = {across.to_pixels(coords[2 * i]),
+                down.to_pixels(coords[2 * i + 1]),
                 a,
                 b,
                 std::atan2(2 * xy, sx * sx - sy * sy) / 2,

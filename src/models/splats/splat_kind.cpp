@@ -169,9 +169,8 @@ std::vector<ParameterColumn> splat_columns(const ModelSettings& settings, const 
 
 // The automatic limit. A higher one changes nothing that can be seen.
 float max_useful_sigma(const ModelSettings& settings, const Domain& domain) {
-  const double spacing =
-      std::sqrt(static_cast<double>(domain.shape().pixels()) / settings.model.get("count"));
-  return std::max(splat_tuning(has_waves(settings)).max_sigma * static_cast<float>(spacing), 1.0F);
+  const float spacing = mean_spacing(domain.shape(), settings.model.as<int>("count"));
+  return std::max(splat_tuning(has_waves(settings)).max_sigma * spacing, 1.0F);
 }
 
 // The dmax whose box holds three standard deviations of the widest splat, or the whole picture.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/densify/spawner.h"
+#include "models/own_frame.h"
 #include "models/splats/enlargement.h"
 #include "models/splats/fused.h"
 #include "models/splats/general_math.h"
@@ -79,7 +80,7 @@ class SplatModel final : public Model {
 
   void configure(const Settings& settings) override {
     settings_ = settings;
-    const double spacing = std::sqrt(static_cast<double>(picture_.pixels()) / densifier_.count());
+    const double spacing = mean_spacing(picture_, densifier_.count());
     const double sigma = settings.get("sigma") > 0
                              ? settings.get("sigma")
                              : std::max(tuning_.max_sigma * spacing, max_adopted_sigma_);

@@ -68,7 +68,9 @@ struct TriangleSpawner {
   LIMN_HOST_DEVICE void spawn(const Site& site, int row) const {
     float* triangle = parameters + row * (kFillColor + kColors);
     set_corners(triangle, site.corners);
-    triangle[kOpacity] = tuning.opacity;
+    // Where nothing is to be gained, a triangle could only spoil a translucent picture.
+    constexpr float kNegligibleScore = 1e-9F;
+    triangle[kOpacity] = site.score > kNegligibleScore ? tuning.opacity : kMinTriangleOpacity;
     LIMN_UNROLL
     for (int c = 0; c < kColors; ++c) triangle[kFillColor + c] = site.color[c];
     depths[row] = depth;

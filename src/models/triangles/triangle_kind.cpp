@@ -14,7 +14,7 @@ constexpr double kBitsPerTriangle = 74;
 
 Component describe_triangles() {
   return {"triangles",
-          "Translucent triangles over the picture's mean colour, which export as SVG.",
+          "Translucent triangles over a plain background, which export as SVG.",
           {{.key = "count",
             .type = SettingType::kInteger,
             .least = 1,

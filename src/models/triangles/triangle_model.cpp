@@ -13,6 +13,7 @@
 #include <numeric>
 
 #include "models/densify/spawner.h"
+#include "models/own_frame.h"
 #include "models/triangles/background.h"
 #include "models/triangles/compositor.h"
 #include "models/triangles/spawn_math.h"
