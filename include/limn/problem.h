@@ -36,6 +36,7 @@ class Problem {
   }
   // Downloads the loss's weight for each pixel. The result is empty if there are no weights.
   [[nodiscard]] std::vector<float> weights() const { return weights_.download(); }
+  [[nodiscard]] bool has_weights() const { return !weights_.empty(); }
   // The value among weights() of a given weight of 1. Weights are scaled to a mean of at most 1.
   [[nodiscard]] float weight_unit() const { return weight_unit_; }
   // The range of the measurement's values. With no operator, it is [0, 1] for 8-bit samples and
@@ -109,9 +110,9 @@ class Problem {
   // divides out the operator's gain, so the best-measured part of a picture gets as large a
   // gradient as it would with no operator. `preconditioned` applies Operator::precondition() first.
   float pull_back(const float* gradient, float* drawing_gradient, bool preconditioned);
-  // The greatest curvature of half the squared error, as pull_back() scales its gradient. It is
-  // about 1, or more where a few pictures have far more gain than most. The operator is linear.
-  double curvature(bool preconditioned) { return peak_gain(preconditioned) / gain(preconditioned); }
+  // The greatest curvature of half the weighted squared error, as pull_back() preconditions and
+  // scales its gradient. Without weights it is about 1. The operator must be linear.
+  double curvature();
 
  private:
   Problem(Device& device, Image given, const Settings& operator_settings,
@@ -125,7 +126,7 @@ class Problem {
   const Image& estimate_sample();
   const float* precondition(const float* gradient);
   double gain(bool preconditioned);
-  double peak_gain(bool preconditioned);
+  double peak_gain(bool preconditioned, bool weighted);
 
   Device& device_;
   Image given_;
@@ -157,7 +158,7 @@ class Problem {
   Image estimate_sample_;
   Image guess_;
   double gains_[2] = {};  // without and with the preconditioner
-  double peak_gains_[2] = {};
+  double curvature_ = 0;
   // Whether the loss may see the target with its range mapped linearly onto [0, 1].
   bool may_normalize_ = false;
   Settings operator_settings_;

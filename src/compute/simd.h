@@ -146,6 +146,11 @@ void in_vectors(std::int64_t begin, std::int64_t end, Body body) {
   if (begin < end) body(begin, static_cast<int>(end - begin));
 }
 
+// The numbers from `first` up, one in each lane.
+inline Lanes counting_from(std::int64_t first) {
+  return hn::Iota(LaneTag(), static_cast<float>(first));
+}
+
 // Loads `count` records of kFields floats each, and transposes them so that each lane holds one
 // record. Spare lanes repeat the last record.
 template <int kFields>

@@ -8,26 +8,45 @@
 #include "operators/catalog.h"
 
 namespace limn {
+namespace {
+
+// Applies changes to several defaults in turn, since they may name a setting that only some have.
+struct Attempts {
+  std::function<Config(Config)> apply;
+  std::exception_ptr bad_value = {};
+
+  std::optional<Config> operator()(const Config& start) {
+    try {
+      return apply(start);
+    } catch (const UsageError& failure) {
+      if (!std::string_view(failure.what()).starts_with("unknown setting"))
+        bad_value = std::current_exception();
+      return {};
+    }
+  }
+  // If this fails too, the error is that of defaults which had the setting.
+  Config last(const Config& start) {
+    if (std::optional<Config> config = (*this)(start)) return *config;
+    if (bad_value) std::rethrow_exception(bad_value);
+    return apply(start);
+  }
+};
+
+}  // namespace
 
 Config config_for_input(const Image& input, const std::function<Config(Config)>& apply) {
   const auto defaults = [&](bool wants_grid) {
     Config config = defaults_for_domain(input.domain(), wants_grid);
     return input.is_scan() ? config.parse("operator", kScannerOperator) : config;
   };
-  // A change may name a setting that only some of the defaults have.
-  const auto attempt = [&](const Config& start) -> std::optional<Config> {
-    try {
-      return apply(start);
-    } catch (const UsageError&) {
-      return {};
-    }
-  };
+  Attempts attempt{apply};
   Config config = [&] {
     if (!input.domain().is_volume()) return apply(defaults(false));
     const std::optional<Config> fista = attempt(defaults(true).parse("optimizer.otype", "FISTA"));
     if (fista && prefers_fista(*fista, input.domain())) return *fista;
     const std::optional<Config> grid = attempt(defaults(true));
-    return grid && !links_of(grid->operator_settings()).empty() ? *grid : apply(defaults(false));
+    if (grid && !links_of(grid->operator_settings()).empty()) return *grid;
+    return attempt.last(defaults(false));
   }();
   if (const ModelKind& kind = model_kind_of(config.model());
       input.domain().is_volume() && !kind.volume_settings.empty()) {
@@ -56,15 +75,13 @@ Config config_for_input(const Image& input, const ConfigChanges& changes) {
 
 Config config_for_any_input(const ConfigChanges& changes) {
   const Domain volume{{1, 1, 1}, 1};
+  Attempts attempt{[&](const Config& defaults) { return changes.applied_to(defaults); }};
   for (const Config& defaults :
        {Config(), defaults_for_domain(volume, false),
         defaults_for_domain(volume, true).parse("optimizer.otype", "FISTA")}) {
-    try {
-      return changes.applied_to(defaults);
-    } catch (const UsageError&) {
-    }
+    if (std::optional<Config> config = attempt(defaults)) return *config;
   }
-  return changes.applied_to({});
+  return attempt.last({});
 }
 
 Config with_scan_angles(Config config, const Image& input) {

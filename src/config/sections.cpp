@@ -23,7 +23,7 @@ const std::vector<Component>& train_components() {
          .most = 1e12,
          .zero_is_automatic = true,
          .help =
-             "The schedule's length in steps. Automatic is 1,000, but 32 to 100 with FISTA and 16 "
+             "The schedule's length in steps. Automatic is 1,000, but 32 to 300 with FISTA and 16 "
              "for "
              "a field that starts from a scan's voxels. It is no limit when train.seconds is set."},
         {.key = "seconds",

@@ -20,6 +20,6 @@ std::optional<Config> voxel_start_of(const Config& config, const Domain& given);
 Config with_usual_solver(Config config, const Domain& given);
 // Gives a number to an automatic length, for the two kinds of fit that need few steps. Use the
 // result only to make a schedule, because a saved number would outlive a change of solver.
-Config with_usual_steps(Config config, const Domain& given);
+Config with_usual_steps(Config config, const Domain& given, bool has_weights);
 
 }  // namespace limn

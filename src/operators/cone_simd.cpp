@@ -3,11 +3,6 @@
 #include "operators/cone_math.h"
 
 namespace limn {
-namespace {
-
-Lanes positions_from(std::int64_t first) { return hn::Iota(LaneTag(), static_cast<float>(first)); }
-
-}  // namespace
 
 // The two columns of voxels are blended first, which halves the number of gathers.
 template <>
@@ -28,7 +23,7 @@ LIMN_SIMD_ENTRY void ConeSimd<kThisVectorSet>::project(const ConePass& pass, int
     const int end = min((last / kLanes + 1) * kLanes, pass.lines.length);
     in_vectors(first, end, [&](std::int64_t row, auto count) {
       const Lanes value =
-          pass.voxels.interpolate(blended, pass.height_of(positions_from(row), at.pitch));
+          pass.voxels.interpolate(blended, pass.height_of(counting_from(row), at.pitch));
       (Lanes::load(sums + row, count) + value).store(sums + row, count);
     });
   });
@@ -40,7 +35,7 @@ LIMN_SIMD_ENTRY void ConeSimd<kThisVectorSet>::back_project(const ConePass& pass
   float* sums = pass.voxel_line(x, y - pass.top);
   const auto add = [&](float weight, auto value_at) {
     in_vectors(0, pass.voxels.length, [&](std::int64_t z, auto count) {
-      (Lanes::load(sums + z, count) + weight * value_at(positions_from(z))).store(sums + z, count);
+      (Lanes::load(sums + z, count) + weight * value_at(counting_from(z))).store(sums + z, count);
     });
   };
   if (is_fdk) return add(1, [&](Lanes z) { return pass.fdk(x, y, z); });

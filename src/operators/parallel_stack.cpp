@@ -21,8 +21,8 @@ struct RowPart {
   float* sinograms = nullptr;  // likewise
 
   // The weight of a row in a slice, for a triangle that reaches this far to each side.
-  [[nodiscard]] LIMN_HOST_DEVICE float weight(int row, int z, float reach) const {
-    return max(1 - abs(height(row) - static_cast<float>(z)) / reach, 0.0F);
+  [[nodiscard]] LIMN_HOST_DEVICE float weight(int row, float z, float reach) const {
+    return max(1 - abs(height(row) - z) / reach, 0.0F);
   }
   [[nodiscard]] LIMN_HOST_DEVICE float height(int row) const {
     return multiply_add(static_cast<float>(row), spacing, first_height);
@@ -40,18 +40,29 @@ LIMN_HOST_DEVICE void sample_plane(std::int64_t index, RowPart part, const float
   const int below = split_at_floor(clamp(part.height(row), -2, kMaxVolumeSide)).whole;
   float sum = 0;
   for (int z = max(below, 0); z <= min(below + 1, part.depth - 1); ++z) {
-    if (const float weight = part.weight(row, z, 1); weight > 0)
+    if (const float weight = part.weight(row, static_cast<float>(z), 1); weight > 0)
       sum += weight * volume[z * part.plane_values + index % part.plane_values];
   }
   part.planes[index] = sum;
 }
 
+// How far a row reaches to each side in z. A slice that lies up to `margin` past the first or the
+// last row counts as level with it.
+struct RowSpread {
+  float reach;
+  float margin;
+};
+
 // `index` counts from the start of slice `first_slice`.
-LIMN_HOST_DEVICE void add_planes(std::int64_t index, RowPart part, int first_slice, float reach,
-                                 float* volume) {
-  const int z = first_slice + static_cast<int>(index / part.plane_values);
+LIMN_HOST_DEVICE void add_planes(std::int64_t index, RowPart part, int first_slice,
+                                 RowSpread spread, float* volume) {
+  const int slice = first_slice + static_cast<int>(index / part.plane_values);
+  const auto own = static_cast<float>(slice);
+  const float nearest = clamp(own, part.height(0), part.height(part.view.height - 1));
+  const float z = abs(nearest - own) <= spread.margin ? nearest : own;
+  const float reach = spread.reach;
   const auto row_at = [&](float offset) {
-    const float row = (static_cast<float>(z) + offset - part.first_height) / part.spacing;
+    const float row = (z + offset - part.first_height) / part.spacing;
     return split_at_floor(clamp(row, -2, kMaxVolumeSide)).whole;
   };
   float sum = 0;
@@ -95,7 +106,7 @@ class ParallelStack final : public LinearOperator {
 
   void transpose(const Batch& batch) override {
     for (std::int64_t i = 0; i < batch.count; ++i) {
-      back(batch.in + i * range().size(), batch.out + i * domain().size(), 1,
+      back(batch.in + i * range().size(), batch.out + i * domain().size(), {1, 0},
            [&](const RowPart& part) {
              of_plane_->transpose({part.sinograms, part.planes, part.count});
            });
@@ -104,7 +115,8 @@ class ParallelStack final : public LinearOperator {
 
   // Each slice is interpolated between the planes on either side of it.
   void estimate(const float* y, float* x) override {
-    back(y, x, static_cast<float>(scan_.rows.spacing), [&](const RowPart& part) {
+    const auto spacing = static_cast<float>(scan_.rows.spacing);
+    back(y, x, {spacing, spacing / 2}, [&](const RowPart& part) {
       for (int row = 0; row < part.count; ++row) {
         of_plane_->estimate(part.sinograms + row * of_plane_->range().size(),
                             part.planes + row * part.plane_values);
@@ -138,7 +150,7 @@ class ParallelStack final : public LinearOperator {
   }
 
   template <typename ToPlanes>
-  void back(const float* projections, float* volume, float reach, ToPlanes to_planes) {
+  void back(const float* projections, float* volume, RowSpread spread, ToPlanes to_planes) {
     device().zero(volume, domain().size() * sizeof(float));
     in_parts([&](const RowPart& part) {
       for_each<take_sinograms>(device(), std::ssize(sinograms_), part, projections);
@@ -146,9 +158,10 @@ class ParallelStack final : public LinearOperator {
       const auto slice_at = [&](float z) {
         return static_cast<int>(clamp(z, 0, static_cast<float>(part.depth)));
       };
-      const int first = slice_at(part.height(part.first) - reach);
-      const int end = slice_at(part.height(part.first + part.count - 1) + reach + 1);
-      for_each<add_planes>(device(), (end - first) * part.plane_values, part, first, reach, volume);
+      const int first = slice_at(part.height(part.first) - spread.reach);
+      const int end = slice_at(part.height(part.first + part.count - 1) + spread.reach + 1);
+      for_each<add_planes>(device(), (end - first) * part.plane_values, part, first, spread,
+                           volume);
     });
   }
 
@@ -163,18 +176,6 @@ class ParallelStack final : public LinearOperator {
 
 OperatorPtr make_parallel_stack(Device& device, const VolumeScan& scan) {
   return std::make_shared<ParallelStack>(device, scan);
-}
-
-OperatorPtr make_volume_ray_transform(Device& device, const Domain& volume,
-                                      const RayGeometry& geometry, const DetectorRows& rows) {
-  if (!volume.is_volume()) throw Error(to_string(volume), " is not a volume");
-  const VolumeScan scan{volume, geometry, rows};
-  check_size(volume);
-  geometry.check(volume.slice());
-  check_size(scan.projections());
-  if (!(rows.spacing >= 1e-2 && rows.spacing <= 1e3 && std::abs(rows.middle()) <= 1e6))
-    throw Error("row_spacing must be from 0.01 to 1000, and row_center within a million");
-  return geometry.is_fan() ? make_cone_beam(device, scan) : make_parallel_stack(device, scan);
 }
 
 }  // namespace limn

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "limn/error.h"
+#include "operators/view_gaps.h"
 
 namespace limn {
 namespace {
@@ -52,23 +53,17 @@ double RayGeometry::footprint(const Shape& picture) const {
 std::vector<double> RayGeometry::view_weights() const {
   // Parallel rays repeat after half a turn, and a fan after a whole one.
   const double period = is_fan() ? 360 : 180;
-  const auto angle = [&](std::size_t view) {
-    return degrees[view] - period * std::floor(degrees[view] / period);
-  };
-  std::vector<std::size_t> order(degrees.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return angle(a) < angle(b); });
+  if (degrees.empty()) return {};
+  const ViewGaps views(degrees, period);
   // Each view gets half of the gap to either neighbour, as in the trapezoidal rule. A gap is
   // capped, so that the views beside a missing wedge do not stand for all of it.
-  constexpr int kMaxGapOverMean = 4;
-  const double max_gap = kMaxGapOverMean * period / static_cast<double>(order.size());
-  std::vector<double> weights(order.size());
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    const std::size_t next = (i + 1) % order.size();
-    const double gap = angle(order[next]) - angle(order[i]) + (next == 0 ? period : 0);
-    for (const std::size_t view : {order[i], order[next]}) {
-      weights[view] += std::min(gap, max_gap) / 2 * (180 / period) * kRadiansPerDegree;
-    }
+  const double max_gap =
+      ViewGaps::kMinMissingSteps *
+      std::max(period / static_cast<double>(degrees.size()), views.coarse_step());
+  std::vector<double> weights(degrees.size());
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    for (const std::size_t view : {views.order[i], views.order[(i + 1) % weights.size()]})
+      weights[view] += std::min(views.gaps[i], max_gap) / 2 * (180 / period) * kRadiansPerDegree;
   }
   return weights;
 }

@@ -32,9 +32,13 @@ double diagonal_of(const Domain& picture) {
   return std::hypot(picture.slice().width, picture.slice().height);
 }
 
+double automatic_source_distance(const Domain& picture) {
+  return std::ceil(2 * diagonal_of(picture));
+}
+
 // Gives numbers to the settings that follow from the picture's size and from a file of angles.
 void resolve_scan(Settings& link, const Domain& picture) {
-  if (is_fan(link)) resolve_setting(link, "source_distance", std::ceil(2 * diagonal_of(picture)));
+  if (is_fan(link)) resolve_setting(link, "source_distance", automatic_source_distance(picture));
   if (!link.file().content) return;
   const auto listed = static_cast<double>(link.file().content->values.size());
   resolve_setting(link, "angles", listed);
@@ -182,6 +186,12 @@ std::vector<SliderHint> ray_sliders(const Settings& link, const Domain& picture,
 
 bool seeks_center(const Settings& link) { return link.get("center") == Setting::kKeyword; }
 
+bool guesses_source(const Settings& link) {
+  const auto bins = link.as<std::int64_t>("detectors");
+  return is_fan(link) &&
+         link.get("source_distance") == automatic_source_distance({{bins, bins}, 1});
+}
+
 RayGeometry geometry_of(const Settings& link) {
   RayGeometry geometry{{}, link.as<int>("detectors"), link.get("spacing")};
   const double unit =
@@ -217,7 +227,7 @@ std::vector<Setting> ray_settings(double arc) {
   return {
       size_setting("angles",
                    "The number of views; view k lies at k * arc / angles. Automatic is the "
-                   "measurement's height, or else 180."),
+                   "measurement's, or else 180."),
       number_setting("arc", arc, 1e-3, 3600, "The angle that the views span."),
       file_setting("angles_file",
                    "A text, CSV or .npy file of angles, which replaces angles and arc."),
@@ -227,7 +237,8 @@ std::vector<Setting> ray_settings(double arc) {
       number_setting("spacing", 1, 1e-2, 1e3, "The distance between bins, in pixels."),
       center,
       size_setting("size",
-                   "The picture's side. Automatic is the image's, or else the number of bins."),
+                   "The picture's side. Automatic is the image's, or else the number of bins. A "
+                   "volume is as wide as the detector sees at the axis."),
       size_setting("width", "The picture's width, if it differs from size."),
       size_setting("height", "The picture's height, if it differs from size."),
       optional_choice("angle_unit", {"auto", "degrees", "radians"},

@@ -15,6 +15,8 @@ std::vector<Setting> row_settings();
 
 // Whether the link has center=find.
 bool seeks_center(const Settings& link);
+// Whether a resolved fan has the source that follows from nothing but its number of bins.
+bool guesses_source(const Settings& link);
 // The geometry that a link's resolved settings describe.
 RayGeometry geometry_of(const Settings& link);
 

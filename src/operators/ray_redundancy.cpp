@@ -7,12 +7,11 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
+
+#include "operators/view_gaps.h"
 
 namespace limn {
 namespace {
-
-double within_turn(double degrees) { return degrees - 360 * std::floor(degrees / 360); }
 
 // Rises smoothly from 0 to 1 as `fraction` does.
 double smooth_rise(double fraction) {
@@ -27,18 +26,13 @@ struct ScanArc {
 
   explicit ScanArc(const std::vector<double>& degrees) : steps(degrees.size()) {
     const std::size_t count = degrees.size();
-    const auto angle = [&](std::size_t view) { return within_turn(degrees[view]); };
-    std::vector<std::size_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](auto a, auto b) { return angle(a) < angle(b); });
-    std::vector<double> gaps(count);  // each follows the view at that place in the order
-    for (std::size_t i = 0; i < count; ++i)
-      gaps[i] = angle(order[(i + 1) % count]) - angle(order[i]) + (i + 1 == count ? 360 : 0);
-    const auto widest = std::max_element(gaps.begin(), gaps.end());
-    const double usual = (360 - *widest) / static_cast<double>(count - 1);
-    constexpr int kMinMissingSteps = 4;
-    if (*widest > kMinMissingSteps * usual) {
-      start = angle(order[(widest - gaps.begin() + 1) % count]) - usual / 2;
+    ViewGaps views(degrees, 360);
+    auto& [order, gaps] = views;
+    const auto widest = std::ranges::max_element(gaps);
+    const double usual =
+        std::max((360 - *widest) / static_cast<double>(count - 1), views.coarse_step());
+    if (*widest > ViewGaps::kMinMissingSteps * usual) {
+      start = within_period(degrees[order[(widest - gaps.begin() + 1) % count]], 360) - usual / 2;
       length = 360 - std::exchange(*widest, usual) + usual;
     }
     for (std::size_t i = 0; i < count; ++i)
@@ -47,7 +41,7 @@ struct ScanArc {
 
   [[nodiscard]] double coverage(double degrees) const {
     constexpr double kTaperDegrees = 20;
-    const double from_start = within_turn(degrees - start);
+    const double from_start = within_period(degrees - start, 360);
     return length == 360 ? 1
                          : smooth_rise(std::min(from_start, length - from_start) / kTaperDegrees);
   }

@@ -5,8 +5,6 @@
 namespace limn {
 namespace {
 
-Lanes counting_from(int first) { return hn::Iota(LaneTag(), static_cast<float>(first)); }
-
 // Writes a vector of results from column `left` on, and leaves out the lanes past the row's end.
 template <typename View>
 void store(const RayPass<View>& pass, const Shape& shape, std::int64_t plane, int left, int y,

@@ -151,6 +151,11 @@ void examine_center(Examination& examination) {
 
 void examine_scan(Examination& examination) {
   Image& measured = examination.measured;
+  if (measured.slices == 0 && guesses_source(examination.link)) {
+    examination.notes.push_back(
+        concat("warning: a sinogram does not say where the source was, so limn assumes ",
+               examination.link.get("source_distance"), " pixels; give source_distance"));
+  }
   if (const int width = examination.link.as<int>("rings"); width > 0)
     suppress_rings(measured, width);
   examination.link.set("rings", 0);

@@ -70,10 +70,10 @@ double largest_eigenvalue(const std::vector<double>& diagonal, const std::vector
 
 // Power iteration (von Mises and Pollaczek-Geiringer, 1929). A few rounds are enough for a scale.
 double Problem::gain(bool preconditioned) {
-  // A pass over a volume is costly, so one search serves both purposes.
-  if (domain_.is_volume() && operator_->is_linear()) return peak_gain(preconditioned);
   double& gain = gains_[preconditioned ? 1 : 0];
   if (gain > 0) return gain;
+  // A pass over a volume is costly, so one search serves curvature() too.
+  if (domain_.is_volume() && operator_->is_linear()) return gain = peak_gain(preconditioned, false);
   Buffer<float> projected(device_, measured().values.size());
   Buffer<float> vector(device_, picture_.values());
   Buffer<float> flat(device_, operator_->is_linear() ? 0 : picture_.values());
@@ -105,9 +105,7 @@ double Problem::gain(bool preconditioned) {
 // Lanczos's method (1950). In a scan of few views, a few streaks have twice the gain of the smooth
 // pictures, and power iteration takes dozens of rounds to notice them. The method runs on
 // J transpose(J) P, which has the same eigenvalues, and whose vectors are smaller than a volume.
-double Problem::peak_gain(bool preconditioned) {
-  double& gain = peak_gains_[preconditioned ? 1 : 0];
-  if (gain > 0) return gain;
+double Problem::peak_gain(bool preconditioned, bool weighted) {
   const std::int64_t size = std::ssize(measured().values);
   Buffer<float> picture(device_, picture_.values());
   Buffer<float> last(device_, size);
@@ -123,7 +121,13 @@ double Problem::peak_gain(bool preconditioned) {
   double length_before = INFINITY;
   constexpr std::size_t kRounds = 6;
   while (true) {
-    const float* filtered = preconditioned ? operator_->precondition(last.data()) : last.data();
+    const float* filtered = last.data();
+    if (weighted) {
+      scale_by_weights(device_, measured().shape, weights_.data(), 1, filtered, prediction_.data());
+      filtered = prediction_.data();
+    }
+    if (preconditioned)
+      filtered = weighted ? precondition(filtered) : operator_->precondition(filtered);
     const double length = std::sqrt(dot(device_, last, filtered));
     // A vector of rounding errors means that the eigenvalues are all found.
     if (!is_usable(length) || (!diagonal.empty() && length < 1e-4 * diagonal.back())) break;
@@ -138,7 +142,17 @@ double Problem::peak_gain(bool preconditioned) {
     std::swap(last, before);
     length_before = length;
   }
-  return gain = checked_gain(largest_eigenvalue(diagonal, beside));
+  return checked_gain(largest_eigenvalue(diagonal, beside));
+}
+
+// A ramp filter sees a hole in the weights as a sharp edge, so a few holes can double the
+// curvature.
+double Problem::curvature() {
+  if (curvature_ > 0) return curvature_;
+  // This must not wait for the first pull_back(), because the search overwrites the prediction.
+  const double scale = gain(true);
+  if (domain_.is_volume() && weights_.empty()) return curvature_ = 1;
+  return curvature_ = peak_gain(true, !weights_.empty()) / scale;
 }
 
 }  // namespace limn

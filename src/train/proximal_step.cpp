@@ -1,7 +1,5 @@
 #include "train/proximal_step.h"
 
-#include <algorithm>
-
 #include "models/tunable.h"
 
 namespace limn {
@@ -18,10 +16,7 @@ ProximalStep::ProximalStep(Device& device, Problem& problem, Prior prior, Fista&
       inverted_sums_(device, 1),
       // The curvature of L2 is twice the problem's. FISTA is stable up to 4/3 of this step, which
       // allows for an estimate that is somewhat too low.
-      rate_(static_cast<float>(tunable("fista.step_margin", 1.0) / 2 /
-                               problem_.curvature(!problem_.has_users_weights()))) {
-  if (problem_.has_users_weights()) rate_ /= max(std::ranges::max(problem_.weights()), 1.0F);
-}
+      rate_(static_cast<float>(tunable("fista.step_margin", 1.0) / 2 / problem_.curvature())) {}
 
 void ProximalStep::run(Progress progress, ErrorSums<float>* sums) {
   const Loss loss = Loss::of<L2>();
@@ -34,8 +29,7 @@ void ProximalStep::run(Progress progress, ErrorSums<float>* sums) {
   }
   evaluate_loss(device_, problem_.objective(loss), residual, residual, nullptr, sums);
   optimizer_.debias({residual, problem_.measured().values.size()}, progress.fraction);
-  const float factor =
-      problem_.pull_back(residual, gradients_.data(), !problem_.has_users_weights());
+  const float factor = problem_.pull_back(residual, gradients_.data(), true);
   optimizer_.set_prior({problem_.domain(), prior_.tv_at(progress.fraction), prior_.is_positive},
                        factor);
   optimizer_.step({parameters_.data(), gradients_.data(), std::ssize(parameters_), rate_});

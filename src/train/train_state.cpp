@@ -1,7 +1,9 @@
 // Builds a fit's model and optimiser, and chooses its training step.
 #include "train/train_state.h"
 
+#include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "config/inverse_defaults.h"
 #include "config/solver_choice.h"
@@ -10,6 +12,18 @@
 #include "train/proximal_step.h"
 
 namespace limn {
+namespace {
+
+// The mean of the caller's weights that are not zero, as the loss applies them.
+double usual_given_weight(Problem& problem) {
+  const std::vector<float>& weights = problem.given_weights();
+  const std::int64_t count = std::ssize(weights) - std::ranges::count(weights, 0.0F);
+  if (count == 0) return 1;
+  return problem.trained().weight_unit() * std::accumulate(weights.begin(), weights.end(), 0.0) /
+         static_cast<double>(count);
+}
+
+}  // namespace
 
 Prior prior_of(const Config& config, Problem& problem) {
   const InverseDefaults defaults = inverse_defaults_of(config, problem.domain().is_volume());
@@ -17,6 +31,8 @@ Prior prior_of(const Config& config, Problem& problem) {
   double tv = config.get("train.tv");
   if (config.describe("train.tv").is_automatic(tv)) {
     tv = tv_term > 0 ? 0 : defaults.tv_at(defaults.tv_of_noise > 0 ? problem.noise() : 0);
+    // Weights say which values matter more, and not how much the prior does.
+    if (Fista::is_chosen(config.optimizer())) tv *= usual_given_weight(problem);
   }
   return {static_cast<float>(tv),
           static_cast<float>(defaults.tv_smoothing),
@@ -24,6 +40,12 @@ Prior prior_of(const Config& config, Problem& problem) {
           problem.has_operator() && problem.is_positive() && config.train().as<bool>("nonnegative"),
           static_cast<float>(tv_term),
           problem.domain().is_color() ? static_cast<float>(defaults.tv_chroma) : 1};
+}
+
+Schedule usual_schedule(const Config& config, Problem& problem, double start) {
+  return Schedule::of(
+      with_usual_steps(config, problem.given().domain(), problem.trained().has_weights()).train(),
+      start);
 }
 
 TrainState::TrainState(Device& device, const Config& config, std::shared_ptr<Problem> to_solve)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "limn/config.h"
+#include "limn/schedule.h"
 #include "train/best_state.h"
 #include "train/general_step.h"
 #include "train/measured_pictures.h"
@@ -10,6 +11,9 @@ namespace limn {
 
 // The prior that a config asks for. An automatic train.tv follows from the measurement's noise.
 Prior prior_of(const Config& config, Problem& problem);
+
+// The schedule that a config asks for, from the fraction `start` on.
+Schedule usual_schedule(const Config& config, Problem& problem, double start = 0);
 
 // The parts of a Trainer that a change of Effect::kRebuild replaces.
 struct TrainState {

@@ -11,6 +11,7 @@
 #include "core/stopwatch.h"
 #include "limn/metrics.h"
 #include "operators/catalog.h"
+#include "optimizers/fista.h"
 #include "problem/alpha.h"
 #include "train/held_rows.h"
 #include "train/voxel_start.h"
@@ -102,7 +103,7 @@ void Trainer::adopt_notes(const Problem& next) {
 }
 
 Schedule Trainer::schedule_of(const Config& config, double start) const {
-  return Schedule::of(with_usual_steps(config, problem().given().domain()).train(), start);
+  return usual_schedule(config, *state_->problem, start);
 }
 
 void Trainer::begin_schedule() {
@@ -200,7 +201,8 @@ void Trainer::resume(const Config& config) {
   // Continue as if one long schedule had been planned. A new one would start at a high learning
   // rate, and first undo the fine detail. The finished fit is saved in case the result is worse.
   const Schedule more = schedule_of(config);
-  previous_ = {state_->save(), merit()};
+  // FISTA lowers a sum that includes total variation, so its PSNR is no guide.
+  if (!Fista::is_chosen(config_.optimizer())) previous_ = {state_->save(), merit()};
   if (more.steps > 0) config_.set("train.steps", static_cast<double>(steps_ + more.steps));
   if (more.seconds > 0) config_.set("train.seconds", seconds_ + more.seconds);
   schedule_ = schedule_of(config_);

@@ -3,6 +3,7 @@
 #include "limn/encoding.h"
 #include "limn/operators.h"
 #include "limn/trainer.h"
+#include "optimizers/fista.h"
 #include "train/train_state.h"
 
 namespace limn {
@@ -106,9 +107,10 @@ void Trainer::keep_better_fit() {
 
 // Returns to the best state if that really is better than `last` by `margin` decibels, and gives
 // its figures. Total variation is meant to cost PSNR, so under that prior it must be smoother too.
+// That does not hold with no margin, which is for a fit that is worse than a flat picture.
 std::optional<StepStats> Trainer::return_to_best(const StepStats& last, double margin) {
   const auto roughness = [&]() -> float {
-    if (!prior_of(config_, *state_->problem).has_tv()) return 0;
+    if (margin == 0 || !prior_of(config_, *state_->problem).has_tv()) return 0;
     Buffer<float> total(device_, 1);
     make_volume_variation(device_, domain(), 1e-3F)
         ->forward({draw(Viewport::whole(shape()), {.stretched = true}).data(), total.data()});
@@ -175,9 +177,10 @@ void Trainer::require_convergence() {
   }
   if (restored) {
     returned_to_best_ = true;
-    notes_.push_back(concat("warning: the fit diverged to ", in_decibels(last.psnr),
-                            ", so it returns to its best state, from step ",
-                            with_commas(best.step()), "; ", is_long ? cure : "train for longer"));
+    notes_.push_back(
+        concat("warning: the fit diverged to ", in_decibels(last.psnr),
+               ", so it returns to its best state, from step ", with_commas(best.step()), "; ",
+               is_long || Fista::is_chosen(config_.optimizer()) ? cure : "train for longer"));
   }
   if (is_below_flat(result, kMinDecibelsOverFlat) || (is_long && !has_learnt)) {
     notes_.push_back(concat(

@@ -26,7 +26,7 @@ double start_from_voxels(Device& device, const Config& config, TrainState& state
   if (!imitation) return 0;
   voxels.initialize(*of_voxels);
   voxels.make_step(device, *of_voxels);
-  run_schedule(device, *voxels.step, Schedule::of(of_voxels->train()), config);
+  run_schedule(device, *voxels.step, usual_schedule(*of_voxels, problem), config);
   const std::span<const float> result = voxels.shown_parameters();
   device.copy(voxels.parameters.data(), result.data(), result.size_bytes());
   run_schedule(device, *imitation, {.steps = tunable_count("voxel_start.steps", 1500)}, config);

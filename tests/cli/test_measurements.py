@@ -213,3 +213,12 @@ def test_channels_that_are_no_colours_are_not_made_grey(limn, array):
     np.save(limn.folder / "a.npy", array)
     flags = ("--axes", "yxc"[: array.ndim], "--operator", "fourier", "-o", "b.npy")
     assert "save one of them" in limn.run("apply", "a.npy", *flags, status=1).stderr
+
+
+@pytest.mark.parametrize(("more", "warns"), [("", True), (":source_distance=90", False)])
+def test_a_sinogram_does_not_say_where_a_fans_source_was(limn, more, warns):
+    np.save(limn.folder / "a.npy", applied(limn, PHANTOM, "fanbeam" + more))
+    notes = limn.run(
+        "apply", "a.npy", "--operator", "fanbeam" + more, "--fbp", "-o", "b.npy"
+    ).stderr
+    assert ("give source_distance" in notes) == warns

@@ -346,6 +346,7 @@ def test_slabs_give_the_whole_volume(limn):
         (f"--operator {CONE},rows=12", 1, ["12", "6"]),
         (f"--operator {CONE} --slab 2 --render b.npy", 2, ["parallel beam"]),
         ("--operator conebeam", 2, ["source_distance"]),
+        ("--operator radon --set optimizer.symmetry=2", 2, ["symmetry", "from 0 to 1"]),
         ("--model splats", 2, ["field or pixels"]),
         ("--operator fanbeam", 2, ["conebeam"]),
         ("--render b.png", 1, [".nrrd"]),

@@ -1,4 +1,5 @@
 #include <numbers>
+#include <numeric>
 
 #include "compute/cpu_device.h"
 #include "limn/operators.h"
@@ -204,6 +205,31 @@ DEVICE_TEST("blur and downsampling treat a volume's three axes alike") {
     CHECK(relative_gap(forward_of(*op, std::vector<float>(x.size(), 2)),
                        std::vector<float>(op->range().size(), 2)) < 1e-5);
   }
+}
+
+TEST_CASE(
+    "a complete scan's views weigh pi, however they repeat or crowd, and a wedge is left out") {
+  const auto total = [](int views, const auto& degrees_of) {
+    RayGeometry geometry;
+    for (int k = 0; k < views; ++k) geometry.degrees.push_back(degrees_of(k));
+    const std::vector<double> weights = geometry.view_weights();
+    return std::accumulate(weights.begin(), weights.end(), 0.0) / std::numbers::pi;
+  };
+  CHECK(total(720, [](int k) { return 1.5 * k; }) == doctest::Approx(1));
+  CHECK(total(1200, [](int k) { return 1.5 * (k % 120); }) == doctest::Approx(1));
+  CHECK(total(660, [](int k) { return k < 600 ? 0.1 * k : 60 + 2.0 * (k - 600); }) ==
+        doctest::Approx(1));
+  CHECK(total(360, [](int k) { return 0.25 * k; }) == doctest::Approx(0.5).epsilon(0.01));
+}
+
+DEVICE_TEST("back-projection keeps the slices that a coarse detector's outer rows cover") {
+  VolumeScan scan{{{8, 6, 6}, 1}, {{0, 45, 90, 135}, 9}, {2, 4}};
+  const OperatorPtr stack = make_parallel_stack(device, scan);
+  const std::vector<float> volume = estimate_of(*stack, forward_of(*stack, std::vector(288, 1.0F)));
+  const auto slice = [&](std::ptrdiff_t z) {
+    return std::vector(volume.begin() + 36 * z, volume.begin() + 36 * (z + 1));
+  };
+  for (const int z : {0, 1, 6, 7}) CHECK(relative_gap(slice(z), slice(3)) < 1e-5);
 }
 
 }  // namespace limn::test

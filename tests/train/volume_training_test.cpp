@@ -78,14 +78,58 @@ DEVICE_TEST("voxels beat back-projection by far, whatever the scan's geometry") 
 }
 
 TEST_CASE("FISTA takes more steps for a sparser scan") {
-  const auto steps = [](const Domain& given, const char* spec) {
+  const auto steps = [](const Domain& given, const char* spec, bool has_weights = false) {
     const Config voxels = defaults_for_domain(given, true).parse("operator", spec);
-    return with_usual_steps(with_usual_solver(voxels, given), given).get("train.steps");
+    return with_usual_steps(with_usual_solver(voxels, given), given, has_weights)
+        .get("train.steps");
   };
   CHECK(steps({{360, 8, 512}, 1}, "radon") == 32);
   CHECK(steps({{8, 8, 512}, 1}, "radon") == 80);
   CHECK(steps({{360, 8, 512}, 1}, "radon:views=8") == 80);
   CHECK(steps({{2, 8, 512}, 1}, "radon") == 100);
+  const Domain dense{{360, 8, 512}, 1};
+  CHECK(steps(dense, "conebeam:arc=200") == 32);
+  CHECK(steps(dense, "radon:arc=90") == 100);
+  CHECK(steps(dense, "radon", true) == 100);
+  CHECK(steps(dense, "blur+radon") == 100);
+  CHECK(steps(dense, "radon+mask") == 300);
+}
+
+DEVICE_TEST("FISTA is stable with dead pixels, and ignores the scale of its weights") {
+  const Image truth = phantom({2, 96, 96});
+  const auto [config, measured] = scanned(device, truth, "radon:angles=200");
+  const auto fit = [&, &usual = config](const Image& given, float weight) {
+    Trainer trainer(device, given, Config(usual).set("train.steps", 40),
+                    std::vector(weight > 0 ? given.shape.pixels() : 0, weight));
+    trainer.finish();
+    CHECK(!trainer.returned_to_best());
+    return trainer.render();
+  };
+  const Image plain = fit(measured, 0);
+  for (const float weight : {1.0F, 0.01F, 50.0F})
+    CHECK(relative_gap(fit(measured, weight).values, plain.values) < 5e-3);
+  Image holed = measured;
+  for (std::size_t i = 0; i < holed.values.size(); i += 11) holed.values[i] = NAN;
+  CHECK(psnr_against(truth, fit(holed, 0)) > 30);
+}
+
+TEST_CASE("FISTA gives the same volume when it is told the weight that it would choose") {
+  CpuDevice cpu;
+  const auto [config, measured] = scanned(cpu, phantom({2, 12, 12}), "radon:angles=7");
+  Trainer automatic(cpu, measured, config);
+  Trainer told(cpu, measured, automatic.resolved_config());
+  automatic.finish();
+  told.finish();
+  CHECK(told.render().values == automatic.render().values);
+}
+
+TEST_CASE("FISTA at too high a rate returns to its best state, and names the rate") {
+  CpuDevice cpu;
+  const auto [config, measured] = scanned(cpu, phantom({2, 24, 24}), "radon:angles=30");
+  Trainer trainer(cpu, measured, Config(config).set("optimizer.learning_rate", 4));
+  trainer.finish();
+  CHECK(trainer.returned_to_best());
+  CHECK(join(trainer.take_notes(), " ").find("lower optimizer.learning_rate") != std::string::npos);
 }
 
 DEVICE_TEST("a volume that is large enough to be sampled starts from its back-projection") {
