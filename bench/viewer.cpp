@@ -41,8 +41,15 @@ void time_viewer(const Bench& bench, const Path& image, int count) {
 }
 
 void bench_viewer_in_3d(const Bench& bench) {
-  for (const Path& path : {bonsai_path(), mesh_path(bench.options)})
-    report_pace(bench, path.filename().string(), ask_viewer(bench, {"--measure-pace"}, {path}));
+  const auto time = [&](const Path& path, const char* what, std::vector<std::string> arguments) {
+    arguments.emplace_back("--measure-pace");
+    report_pace(bench, path.filename().string() + what, ask_viewer(bench, arguments, {path}));
+  };
+  time(bonsai_path(), "", {});
+  time(bonsai_path(), " through 50 views",
+       {"--operator",
+        "conebeam:angles=50,source_distance=640,detector_distance=256,detectors=512,rows=512"});
+  time(mesh_path(bench.options), "", {});
 }
 
 void bench_response(const Bench& bench) {
