@@ -41,15 +41,23 @@ void time_viewer(const Bench& bench, const Path& image, int count) {
 }
 
 void bench_viewer_in_3d(const Bench& bench) {
-  const auto time = [&](const Path& path, const char* what, std::vector<std::string> arguments) {
+  const auto time = [&](const Path& path, std::vector<std::string> arguments) {
     arguments.emplace_back("--measure-pace");
-    report_pace(bench, path.filename().string() + what, ask_viewer(bench, arguments, {path}));
+    report_pace(bench, path.filename().string(), ask_viewer(bench, arguments, {path}));
   };
-  time(bonsai_path(), "", {});
-  time(bonsai_path(), " through 50 views",
-       {"--operator",
-        "conebeam:angles=50,source_distance=640,detector_distance=256,detectors=512,rows=512"});
-  time(mesh_path(bench.options), "", {});
+  time(bonsai_path(), {});
+  const ScratchFolder scratch;
+  const Path scan = scratch.path / "bonsai-50-views.nrrd";
+  const std::string cone =
+      "conebeam:angles=50,source_distance=640,detector_distance=256,detectors=512,rows=512,"
+      "size=256,slices=256";
+  if (ChildProcess({executable_folder() / "limn", "apply", bonsai_path(), "--operator", cone,
+                    "--noise", "0.5", "-o", scan, "--quiet", "--device", bench.device.id()})
+          .wait()
+          .status != 0)
+    throw Error("limn apply failed on ", bonsai_path().string());
+  time(scan, {"--operator", cone});
+  time(mesh_path(bench.options), {});
 }
 
 void bench_response(const Bench& bench) {
