@@ -61,8 +61,8 @@ class Run {
   // have. The previous fit is kept for undo_open(). With an operator, an image of floats is taken
   // to be a measurement, and any other to be a clean picture whose measurement is simulated.
   FitId open(Path source, Input input, ConfigChanges changes);
-  // With `is_measured`, an image of any depth is taken to be a measurement.
-  FitId open(Path source, Input input, ConfigChanges changes, bool is_measured);
+  // The same, but with `is_measured` an image of any depth is taken to be a measurement.
+  FitId open_as(Path source, Input input, ConfigChanges changes, bool is_measured);
   // Opens a fit from another run's ask_for_copy(). With `comparison`, it starts that fit instead.
   void open_copy(std::shared_future<FitCopy> copy,
                  const std::optional<ComparisonSpec>& comparison = {});

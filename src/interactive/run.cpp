@@ -37,10 +37,10 @@ Run::Run(std::unique_ptr<Device> device, std::function<void()> on_news,
 Run::~Run() { thread_->stop(); }
 
 FitId Run::open(Path source, Input input, ConfigChanges changes) {
-  return open(std::move(source), std::move(input), std::move(changes), false);
+  return open_as(std::move(source), std::move(input), std::move(changes), false);
 }
 
-FitId Run::open(Path source, Input input, ConfigChanges changes, bool is_measured) {
+FitId Run::open_as(Path source, Input input, ConfigChanges changes, bool is_measured) {
   const FitId id = FitSession::new_id();
   send(*thread_, [id, is_measured, source = std::move(source), input = std::move(input),
                   changes = std::move(changes)](FitSession& session) mutable {

@@ -83,7 +83,7 @@ FitId Opener::open_in(Run& run, const Path& source, Input input, const ConfigCha
     remarks = {"a packed file has no target, so its own picture stands in"};
   for (const std::string& remark : remarks)
     worker_.post({concat(source.filename().string(), ": ", remark)});
-  return run.open(source, std::move(input), changes, is_measured);
+  return run.open_as(source, std::move(input), changes, is_measured);
 }
 
 // The command line's settings are for the model that it named, so choosing another model drops
