@@ -34,6 +34,18 @@ struct Benchmark {
 
 }  // namespace
 
+std::string with_overrides(const std::string& work, const Config& own, const Config& changed) {
+  const std::string overrides = join(assignments_between(own, changed), " ");
+  return overrides.empty() ? work : concat(work, ", but ", overrides);
+}
+
+std::string output_of(const std::vector<std::string>& command) {
+  auto [status, output] = ChildProcess(command).wait();
+  if (status != 0)
+    throw Error(Path(command.front()).filename().string(), " failed with status ", status);
+  return output;
+}
+
 void Bench::report(const std::string& work, const Device& on, Json figures,
                    const std::string& text) const {
   figures["work"] = work;
@@ -66,7 +78,6 @@ void Bench::time_fits(const std::string& work, Device& on, const Config& config,
       parameters = std::max(parameters, trainer.parameter_count());
     }
   }
-  const std::string overrides = join(assignments_between(config, changed), " ");
   Json figures{{"images", images.size()},
                {"psnr", decibels},
                {"seconds", seconds},
@@ -77,7 +88,7 @@ void Bench::time_fits(const std::string& work, Device& on, const Config& config,
     figures["ssim"] = similarity;
     text += concat(", SSIM ", fixed(similarity, 4));
   }
-  report(overrides.empty() ? work : concat(work, ", but ", overrides), on, figures, text);
+  report(with_overrides(work, config, changed), on, figures, text);
 }
 
 double Bench::median_seconds(const std::function<void()>& work, int repeats) const {

@@ -67,6 +67,12 @@ struct ScratchFolder {
 // Tiles a picture of this size with those of the images that have the first one's shape.
 Image mosaic(std::span<const Image> images, int width, int height);
 
+// The name of some work, followed by the settings in which the command line has changed it.
+std::string with_overrides(const std::string& work, const Config& own, const Config& changed);
+
+// Runs a program to its end, and returns what it printed. Throws Error if it fails.
+std::string output_of(const std::vector<std::string>& command);
+
 double median_of(std::vector<double> values);
 
 // Calls `body` with a CPU device of all cores, then of one core, and then of two cores for each

@@ -9,8 +9,7 @@ namespace {
 
 double process_seconds(const std::vector<std::string>& command) {
   const Stopwatch clock;
-  const int status = ChildProcess(command).wait().status;
-  if (status != 0) throw Error(command.front(), " failed with status ", status);
+  output_of(command);
   return clock.seconds();
 }
 
@@ -81,11 +80,10 @@ void bench_folder(const Bench& bench) {
                                    "--device",
                                    bench.device.id()};
   const Stopwatch clock;
-  const ChildProcess::Result result = ChildProcess(command).wait();
+  const std::string output = output_of(command);
   const double rate = count / clock.seconds();
-  if (result.status != 0) throw Error("limn fit failed on the folder");
   double decibels = 0;
-  std::istringstream lines(result.output);
+  std::istringstream lines(output);
   for (std::string line; std::getline(lines, line);) {
     const Json psnr = Json::parse(line)["psnr"];
     decibels += psnr.is_null() ? INFINITY : psnr.get<double>() / count;

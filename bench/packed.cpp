@@ -1,7 +1,6 @@
 // The benchmark of packed files.
 #include "bench/benchmarks.h"
 #include "core/stopwatch.h"
-#include "interactive/config_changes.h"
 #include "limn/metrics.h"
 #include "limn/packing.h"
 #include "limn/unpacking.h"
@@ -38,9 +37,7 @@ void time_packing(const Bench& bench, double bits_per_pixel) {
     decibels += psnr(as_saved(decoded), image) / count;
     bits += size_figures(std::ssize(file), image.shape)["bpp"].get<double>() / count;
   }
-  const std::string overrides = join(assignments_between({}, config), " ");
-  bench.report(concat("packed to ", bits_per_pixel, " bits a pixel",
-                      overrides.empty() ? "" : ", but " + overrides),
+  bench.report(with_overrides(concat("packed to ", bits_per_pixel, " bits a pixel"), {}, config),
                device,
                {{"images", bench.images.size()},
                 {"psnr", decibels},

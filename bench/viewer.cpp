@@ -13,9 +13,7 @@ Json ask_viewer(const Bench& bench, std::vector<std::string> arguments,
   for (const Path& image : images) {
     if (!image.empty()) arguments.push_back(std::filesystem::absolute(image));
   }
-  const auto [status, output] = ChildProcess(viewer_command(arguments)).wait();
-  if (status != 0) throw Error("limn-viewer failed with status ", status);
-  return Json::parse(output);
+  return Json::parse(output_of(viewer_command(arguments)));
 }
 
 void report_pace(const Bench& bench, const std::string& subject, const Json& pace) {
@@ -51,11 +49,8 @@ void bench_viewer_in_3d(const Bench& bench) {
   const std::string cone =
       "conebeam:angles=50,source_distance=640,detector_distance=256,detectors=512,rows=512,"
       "size=256,slices=256";
-  if (ChildProcess({executable_folder() / "limn", "apply", bonsai_path(), "--operator", cone,
-                    "--noise", "0.5", "-o", scan, "--quiet", "--device", bench.device.id()})
-          .wait()
-          .status != 0)
-    throw Error("limn apply failed on ", bonsai_path().string());
+  output_of({executable_folder() / "limn", "apply", bonsai_path(), "--operator", cone, "--noise",
+             "0.5", "-o", scan, "--quiet", "--device", bench.device.id()});
   time(scan, {"--operator", cone});
   time(mesh_path(bench.options), {});
 }

@@ -102,7 +102,8 @@ void Fista::move(const Update& update) {
   // stable up to twice the step that this gives.
   constexpr float kOverRelaxation = 1.5F;
   const auto dual_rate = kOverRelaxation / static_cast<float>(4 * grid.size.size());
-  for (int i = 0; i < dual_steps(pass.weight); ++i) {
+  const int inner_steps = dual_steps(pass.weight);
+  for (int i = 0; i < inner_steps; ++i) {
     const float dither = 0.05F + 0.9F * Random(steps_).fork(i).uniform();
     for_each<denoise_run>(device_, runs, pass);
     for_each<raise_duals>(device_, runs, pass, dual_rate / pass.weight, dual_unit, dither);

@@ -7,6 +7,7 @@
 #include "compute/for_each.h"
 #include "core/random.h"
 #include "limn/problem.h"
+#include "problem/chunks.h"
 
 namespace limn {
 namespace {
@@ -15,25 +16,19 @@ LIMN_HOST_DEVICE void put_random_value(std::int64_t i, float lowest, float* valu
   values[i] = lowest + Random(i).uniform();
 }
 
-// Each thread sums its own chunk in doubles, so the result is the same on every run.
-LIMN_HOST_DEVICE void sum_chunk_of_products(std::int64_t number, const float* a, const float* b,
-                                            std::int64_t size, std::int64_t chunk, bool is_strided,
-                                            double* sums) {
-  const std::int64_t stride = is_strided ? divide_up(size, chunk) : 1;
-  std::int64_t i = is_strided ? number : number * chunk;
+LIMN_HOST_DEVICE void sum_chunk_of_products(std::int64_t number, Chunks chunks, const float* a,
+                                            const float* b, double* sums) {
   double sum = 0;
-  for (std::int64_t k = 0; k < chunk && i < size; ++k, i += stride)
-    sum += static_cast<double>(a[i]) * b[i];
+  chunks.visit(number, [&](std::int64_t i) { sum += static_cast<double>(a[i]) * b[i]; });
   sums[number] = sum;
 }
 
 double dot(Device& device, const Buffer<float>& a, const float* b) {
-  constexpr std::int64_t kChunk = 1024;
-  Buffer<double> sums(device, divide_up(std::ssize(a), kChunk));
-  for_each<sum_chunk_of_products>(device, std::ssize(sums), a.data(), b, std::ssize(a), kChunk,
-                                  device.is_cuda(), sums.data());
-  const std::vector<double> chunks = sums.download();
-  return std::accumulate(chunks.begin(), chunks.end(), 0.0);
+  const Chunks chunks = Chunks::on(device, std::ssize(a), 1024);
+  Buffer<double> sums(device, chunks.count());
+  for_each<sum_chunk_of_products>(device, chunks.count(), chunks, a.data(), b, sums.data());
+  const std::vector<double> parts = sums.download();
+  return std::accumulate(parts.begin(), parts.end(), 0.0);
 }
 
 bool is_usable(double length) { return length > 1e-30 && length < 1e30; }

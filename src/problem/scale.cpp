@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compute/for_each.h"
+#include "problem/chunks.h"
 
 namespace limn {
 namespace {
@@ -24,29 +25,24 @@ LIMN_HOST_DEVICE void weigh_pixel(std::int64_t pixel, int channels, const float*
   for (std::int64_t i = pixel * channels; i < (pixel + 1) * channels; ++i) out[i] = factor * in[i];
 }
 
-// Writes the least and the greatest of every `stride`-th value, among `count` of them.
-LIMN_HOST_DEVICE void find_extremes(std::int64_t chunk, std::span<const float> values,
-                                    std::int64_t count, std::int64_t stride, float* extremes) {
-  std::int64_t i = stride == 1 ? chunk * count : chunk;
-  float low = values[i];
-  float high = low;
-  for (std::int64_t k = 0; k < count && i < std::ssize(values); ++k, i += stride) {
+LIMN_HOST_DEVICE void find_extremes(std::int64_t number, Chunks chunks, const float* values,
+                                    float* extremes) {
+  float low = INFINITY;
+  float high = -INFINITY;
+  chunks.visit(number, [&](std::int64_t i) {
     low = min(low, values[i]);
     high = max(high, values[i]);
-  }
-  extremes[2 * chunk] = low;
-  extremes[2 * chunk + 1] = high;
+  });
+  extremes[2 * number] = low;
+  extremes[2 * number + 1] = high;
 }
 
 }  // namespace
 
 ValueRange range_of(Device& device, std::span<const float> values) {
-  constexpr std::int64_t kInChunk = 256;
-  const std::int64_t chunks = divide_up(std::ssize(values), kInChunk);
-  Buffer<float> extremes(device, 2 * chunks);
-  // A GPU's neighbouring threads read neighbouring values.
-  for_each<find_extremes>(device, chunks, values, kInChunk, device.is_cuda() ? chunks : 1,
-                          extremes.data());
+  const Chunks chunks = Chunks::on(device, std::ssize(values), 256);
+  Buffer<float> extremes(device, 2 * chunks.count());
+  for_each<find_extremes>(device, chunks.count(), chunks, values.data(), extremes.data());
   const auto [low, high] = std::ranges::minmax(extremes.download());
   return ValueRange::between(low, high);
 }
